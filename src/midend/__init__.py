@@ -1,0 +1,1 @@
+"""LLVM's mid-end in Python."""

@@ -1,0 +1,1 @@
+"""Questions about values and memory. Nothing here changes IR."""

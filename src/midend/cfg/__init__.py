@@ -1,0 +1,1 @@
+"""Analyses of control flow alone: block orders, dominators and loops."""

@@ -1,0 +1,1 @@
+"""The `midend` and `midend-opt` commands."""

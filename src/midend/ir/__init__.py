@@ -1,0 +1,1 @@
+"""Types, values, data layout, effects, and the only code that may change them."""

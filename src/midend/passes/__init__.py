@@ -1,0 +1,1 @@
+"""The passes. None imports another."""

@@ -1,0 +1,1 @@
+"""Passes over the call graph and the whole module."""

@@ -1,0 +1,1 @@
+"""Tools that passes share: the simplifier, SSA repair, cloning and the expander."""

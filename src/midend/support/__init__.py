@@ -1,0 +1,1 @@
+"""Mathematics that knows nothing of IR: fixed-width integers, floats, ranges and graphs."""

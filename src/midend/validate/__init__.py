@@ -1,0 +1,1 @@
+"""Proofs, by SMT, that one function refines another."""
