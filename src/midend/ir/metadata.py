@@ -1,0 +1,189 @@
+"""Metadata and debug records.
+
+Treat a node as immutable once something refers to it; `None` stands for `null`. Metadata holds values by
+handle, so it never counts as a use and cannot change what a pass does.
+"""
+
+from __future__ import annotations
+
+from typing import final
+
+from midend.ir import opcodes as op
+from midend.ir.constants import ConstantInt, poison
+from midend.ir.types import METADATA
+from midend.ir.value import NO_OPERANDS, Value
+
+
+class Metadata:
+    """A string, a value, or a node."""
+
+
+@final
+class MetadataString(Metadata):
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+@final
+class ValueMetadata(Metadata):
+    """A constant or a local value."""
+
+    def __init__(self, value: Value) -> None:
+        self.type = value.type
+        self.handle = value.track()
+
+    @property
+    def value(self) -> Value:
+        """The value, or poison if it was erased."""
+        value = self.handle.get()
+        return poison(self.type) if value is None else value
+
+
+@final
+class MetadataNode(Metadata):
+    """A tuple `!{...}`, whose `kind` is empty, or a specialized node such as `!DILocation(...)`.
+
+    A specialized node keeps the text in its parentheses unparsed, cut into `pieces` around the metadata that
+    it refers to: `pieces[0] operands[0] pieces[1] ...`. A `DIArgList` has operands alone, like a tuple.
+    """
+
+    def __init__(
+        self,
+        operands: list[Metadata | None],
+        distinct: bool = False,
+        kind: str = "",
+        pieces: list[str] | None = None,
+    ) -> None:
+        self.operands = operands
+        self.distinct = distinct
+        self.kind = kind
+        self.pieces = pieces
+
+    def string(self, index: int) -> str | None:
+        operand = self.operands[index] if index < len(self.operands) else None
+        return operand.text if isinstance(operand, MetadataString) else None
+
+    def integer(self, index: int) -> int | None:
+        """The unsigned value of an operand that is an integer constant."""
+        operand = self.operands[index] if index < len(self.operands) else None
+        if isinstance(operand, ValueMetadata):
+            value = operand.value
+            if isinstance(value, ConstantInt):
+                return value.value
+        return None
+
+    def node(self, index: int) -> MetadataNode | None:
+        operand = self.operands[index] if index < len(self.operands) else None
+        return operand if isinstance(operand, MetadataNode) else None
+
+    def fields(self) -> dict[str, str | Metadata | None]:
+        """The fields of a specialized node: the text of each, or the metadata that it refers to."""
+        fields: dict[str, str | Metadata | None] = {}
+        for index, piece in enumerate(self.pieces or []):
+            name = ""
+            for part in _split_at_commas(piece):
+                if part.strip():
+                    name, _, text = part.partition(":")
+                    name = name.strip()
+                    fields[name] = text.strip()
+            if index < len(self.operands) and fields.get(name) == "":
+                fields[name] = self.operands[index]
+        return fields
+
+    def text_field(self, name: str) -> str:
+        """The text of a field, quotes included; empty if it is absent or refers to metadata."""
+        found = self.fields().get(name)
+        return found if isinstance(found, str) else ""
+
+    def number_field(self, name: str) -> int:
+        text = self.text_field(name)
+        return int(text) if text.isdigit() else 0
+
+    def node_field(self, name: str) -> MetadataNode | None:
+        found = self.fields().get(name)
+        return found if isinstance(found, MetadataNode) else None
+
+
+def _split_at_commas(text: str) -> list[str]:
+    if '"' not in text:
+        return text.split(",")
+    parts = [""]
+    for index, stretch in enumerate(text.split('"')):
+        if index % 2:
+            parts[-1] += f'"{stretch}"'
+        else:
+            pieces = stretch.split(",")
+            parts[-1] += pieces[0]
+            parts += pieces[1:]
+    return parts
+
+
+def specialized_node(
+    kind: str, fields: dict[str, str | Metadata | None], distinct: bool = False
+) -> MetadataNode:
+    """A node such as `!DILocation(...)`, from fields in the form that `MetadataNode.fields` gives."""
+    operands: list[Metadata | None] = []
+    pieces = [""]
+    separator = ""
+    for name, content in fields.items():
+        pieces[-1] += f"{separator}{name}: "
+        separator = ", "
+        if isinstance(content, str):
+            pieces[-1] += content
+        else:
+            operands.append(content)
+            pieces.append("")
+    return MetadataNode(operands, distinct, kind, pieces)
+
+
+def same_metadata(first: Metadata | None, second: Metadata | None, depth: int = 4) -> bool:
+    """Whether LLVM would take the two for one node. It may say no of deep nodes that are equal."""
+    if first is second:
+        return True
+    if isinstance(first, MetadataString) and isinstance(second, MetadataString):
+        return first.text == second.text
+    if isinstance(first, ValueMetadata) and isinstance(second, ValueMetadata):
+        return first.value is second.value
+    if not (isinstance(first, MetadataNode) and isinstance(second, MetadataNode)):
+        return False
+    if depth == 0 or first.distinct or second.distinct or first.kind != second.kind:
+        return False
+    if len(first.operands) != len(second.operands) or first.pieces != second.pieces:
+        return False
+    for index in range(len(first.operands)):
+        if not same_metadata(first.operands[index], second.operands[index], depth - 1):
+            return False
+    return True
+
+
+@final
+class MetadataValue(Value):
+    """Metadata as the argument of an intrinsic."""
+
+    def __init__(self, metadata: Metadata) -> None:
+        super().__init__(op.METADATA, METADATA, NO_OPERANDS, False)
+        self.metadata = metadata
+
+
+@final
+class DebugRecord:
+    """A `#dbg_KIND(...)` line; it stands before the instruction whose `records` hold it.
+
+    The operands are those of the text. For `value` and `declare`: the value, the variable, the expression
+    and the location; `assign` has its ID, address and address expression before the location.
+    """
+
+    def __init__(self, kind: str, operands: list[Metadata]) -> None:
+        self.kind = kind
+        self.operands = operands
+        for index in range(len(operands)):
+            self._register(operands[index])
+
+    def set_operand(self, index: int, operand: Metadata) -> None:
+        self.operands[index] = operand
+        self._register(operand)
+
+    def _register(self, operand: Metadata) -> None:
+        if isinstance(operand, ValueMetadata) and not op.is_constant(operand.value.opcode):
+            handle = operand.value.track()
+            handle.records.append(self)

@@ -1,0 +1,74 @@
+"""What passes tell the user: statistics, debug traces and remarks. Each costs almost nothing when off."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Final, final
+
+from midend.ir.debug_info import source_position
+from midend.ir.value import ACTIVITY
+
+if TYPE_CHECKING:
+    from midend.ir.instruction import Instruction
+
+PASSED: Final = "Passed"
+MISSED: Final = "Missed"
+
+
+@final
+class Remark:
+    """What a pass did (`PASSED`) or why it did not (`MISSED`). `name` is a stable word, such as `Inlined`."""
+
+    def __init__(self, kind: str, pass_name: str, name: str, at: Instruction, message: str) -> None:
+        self.kind = kind
+        self.pass_name = pass_name
+        self.name = name
+        self.function = at.function.name
+        self.message = message
+        file, line, column = source_position(at.location)
+        self.file = file
+        self.line = line
+        self.column = column
+
+    def __str__(self) -> str:
+        return f"{self.file or '<unknown>'}:{self.line}:{self.column}: {self.message}"
+
+
+@final
+class Reports:
+    def __init__(self) -> None:
+        self.statistics: dict[tuple[str, str], int] | None = None
+        self.traced: list[str] = []
+        self.remarks: list[Remark] | None = None
+
+
+REPORTS: Final = Reports()
+
+
+def count(description: str, amount: int = 1) -> None:
+    """Add to a statistic of the running pass, such as `Number of allocas promoted`."""
+    statistics = REPORTS.statistics
+    if statistics is not None and amount:
+        key = (ACTIVITY.pass_name, description)
+        statistics[key] = statistics.get(key, 0) + amount
+
+
+def tracing() -> bool:
+    """Whether `-debug-only=` names the running pass. Ask before building a costly message."""
+    return bool(REPORTS.traced) and ACTIVITY.pass_name in REPORTS.traced
+
+
+def trace(message: str) -> None:
+    if tracing():
+        print(message, file=sys.stderr)
+
+
+def wants_remarks() -> bool:
+    """Ask before building a costly message."""
+    return REPORTS.remarks is not None
+
+
+def remark(kind: str, name: str, at: Instruction, message: str) -> None:
+    """Say what the running pass did at an instruction that is still in its block, or why it did not."""
+    if REPORTS.remarks is not None:
+        REPORTS.remarks.append(Remark(kind, ACTIVITY.pass_name, name, at, message))

@@ -1,0 +1,19 @@
+"""The errors that are the user's to fix. Anything else that escapes is a fault of ours."""
+
+from __future__ import annotations
+
+
+class MidendError(Exception):
+    """Bad input or misuse. The message is complete, and the command line prints it as it is."""
+
+
+class IRError(MidendError):
+    """An edit that would corrupt the IR. It is refused before anything changes."""
+
+
+class ErasedValueError(IRError):
+    """An erased value was used or edited."""
+
+
+class StaleAnalysisError(MidendError):
+    """A result was kept across a change and cannot refresh itself, or contradicts a fresh one."""
