@@ -1,0 +1,73 @@
+"""Loop metadata: the `!llvm.loop` node on the branches of a loop's back edges.
+
+The node is distinct and names itself first. Its other operands are source locations, and options of the form
+`!{!"llvm.loop.NAME", arguments...}`. Names here leave out the `llvm.loop.`.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.cfg.loops import Loop
+from midend.ir.metadata import Metadata, MetadataNode, MetadataString
+
+LOOP_ID: Final = "llvm.loop"
+_PREFIX: Final = "llvm.loop."
+
+
+def loop_id(loop: Loop) -> MetadataNode | None:
+    """The node that all back edges carry."""
+    found: MetadataNode | None = None
+    for latch in loop.latches():
+        node = latch.terminator.get_metadata(LOOP_ID)
+        if node is None or node.node(0) is not node or (found is not None and node is not found):
+            return None
+        found = node
+    return found
+
+
+def find_option(identity: MetadataNode | None, name: str) -> MetadataNode | None:
+    if identity is not None:
+        for operand in identity.operands:
+            if isinstance(operand, MetadataNode) and operand.string(0) == _PREFIX + name:
+                return operand
+    return None
+
+
+def has_option(loop: Loop, name: str) -> bool:
+    """Whether an option such as `mustprogress` is there, and not given as false."""
+    option = find_option(loop_id(loop), name)
+    return option is not None and option.integer(1) != 0
+
+
+def option_number(loop: Loop, name: str) -> int | None:
+    """The argument of an option such as `unroll.count`."""
+    option = find_option(loop_id(loop), name)
+    return None if option is None else option.integer(1)
+
+
+def loop_location(loop: Loop) -> MetadataNode | None:
+    """Where the loop begins in the source."""
+    identity = loop_id(loop)
+    if identity is not None:
+        for operand in identity.operands:
+            if isinstance(operand, MetadataNode) and operand.kind == "DILocation":
+                return operand
+    preheader = loop.preheader()
+    location = None if preheader is None else preheader.terminator.location
+    return loop.header.terminator.location if location is None else location
+
+
+def derived_id(identity: MetadataNode | None, dropped: str, added: list[str]) -> MetadataNode:
+    """A new node without the options whose names begin with `dropped` (if not empty), and with those `added`."""
+    operands: list[Metadata | None] = [None]
+    if identity is not None:
+        for operand in identity.operands[1:]:
+            name = operand.string(0) if isinstance(operand, MetadataNode) else None
+            if not (dropped and name is not None and name.startswith(_PREFIX + dropped)):
+                operands.append(operand)
+    for option in added:
+        operands.append(MetadataNode([MetadataString(_PREFIX + option)]))
+    node = MetadataNode(operands, True)
+    operands[0] = node
+    return node
