@@ -1,0 +1,1 @@
+"""Passes that print an analysis."""

@@ -1,0 +1,73 @@
+"""Turns a pass's parameters, `foo-bar;no-baz;limit=3`, into its `Options` dataclass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from midend.pipeline.table import PassInfo
+from midend.support.errors import MidendError
+
+
+def suggestion(word: str, known: Iterable[str], prefix: str = "") -> str:
+    """The end of a message that names the nearest known word, if one is near."""
+    import difflib
+
+    nearest = difflib.get_close_matches(word[:100], list(known), 1, 0.5)
+    return f"; did you mean '{prefix}{nearest[0]}'?" if nearest else ""
+
+
+def option_types(info: PassInfo) -> dict[str, type]:
+    """The type of each option, by its name as users write it."""
+    options = info.load().options
+    if options is None:
+        return {}
+    import dataclasses
+
+    return {
+        field.name.replace("_", "-"): _field_type(field.default, field.type)
+        for field in dataclasses.fields(options)
+    }
+
+
+def _field_type(default: object, annotation: object) -> type:
+    if isinstance(default, bool | int | float | str):
+        return type(default)
+    for candidate in (bool, int, float):
+        if candidate.__name__ in str(annotation):
+            return candidate
+    return str
+
+
+def parse_boolean(text: str) -> bool:
+    if text.lower() not in ("true", "false", "1", "0"):
+        raise ValueError(text)
+    return text.lower() in ("true", "1")
+
+
+def make_options(info: PassInfo, parameters: list[str]) -> object:
+    """The options of one use of a pass, or None if it takes none. A later parameter wins."""
+    types = option_types(info)
+    values: dict[str, Any] = {}
+    for parameter in parameters:
+        name, equals, text = parameter.partition("=")
+        name = name if name in types else name.lower()
+        if not equals and name not in types and types.get(name.removeprefix("no-")) is bool:
+            name, equals, text = name.removeprefix("no-"), "=", "false"
+        if name not in types:
+            raise MidendError(f"the pass '{info.name}' has no option '{name}'{suggestion(name, types)}")
+        kind = types[name]
+        try:
+            if kind is not bool and not equals:
+                raise ValueError(text)
+            values[name.replace("-", "_")] = (
+                parse_boolean(text if equals else "1") if kind is bool else kind(text)
+            )
+        except ValueError:
+            wanted = {bool: "true or false", int: "an integer", float: "a number"}.get(kind, "a value")
+            raise MidendError(f"the option '{name}' of '{info.name}' needs {wanted}") from None
+    options = info.load().options
+    try:
+        return None if options is None else options(**values)
+    except (TypeError, ValueError) as error:
+        raise MidendError(f"bad options for '{info.name}': {error}") from None
