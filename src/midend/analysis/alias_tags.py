@@ -1,0 +1,127 @@
+"""What `!tbaa`, `!alias.scope` and `!noalias` say about two accesses. A malformed tag says nothing."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from midend.ir.metadata import MetadataNode, MetadataString, same_metadata
+
+_DEEPEST_TYPE: Final = 64
+
+
+def _same_type(first: MetadataNode, second: MetadataNode) -> bool:
+    # Namesakes may be different types, but taking them for one only makes more accesses alias.
+    return first is second or (first.string(0) is not None and first.string(0) == second.string(0))
+
+
+def _root(type: MetadataNode) -> MetadataNode | None:
+    for _ in range(_DEEPEST_TYPE):
+        parent = type.node(1)
+        if parent is None:
+            return type
+        type = parent
+    return None
+
+
+def _is_struct_path(tag: MetadataNode) -> bool:
+    base = tag.node(0)
+    if base is None or tag.node(1) is None or tag.integer(2) is None:
+        return False
+    # In the format with sizes, which we do not read, a type starts with its parent.
+    return len(base.operands) < 3 or base.node(0) is None
+
+
+def _offset_within(outer: MetadataNode, wanted: MetadataNode) -> int:
+    """Follow an access from its base type down its members, then up the scalar types, until `wanted`.
+
+    Gives the offset that is left there, -1 if the path does not meet that type, and -2 if it does not end.
+    """
+    type = outer.node(0)
+    offset = outer.integer(2) or 0
+    for _ in range(_DEEPEST_TYPE):
+        if type is None:
+            return -1
+        if _same_type(type, wanted):
+            return offset if type is wanted or same_metadata(type, wanted, 8) else -2
+        chosen = 1
+        for index in range(3, len(type.operands) - 1, 2):
+            if (type.integer(index + 1) or 0) > offset:
+                break
+            chosen = index
+        offset -= type.integer(chosen + 1) or 0
+        if offset < 0:
+            return -2
+        type = type.node(chosen)
+    return -2
+
+
+def _types_may_alias(first: MetadataNode, second: MetadataNode) -> bool:
+    if not (_is_struct_path(first) and _is_struct_path(second)):
+        return True
+    roots: list[MetadataNode] = []
+    for outer, inner in ((first, second), (second, first)):
+        base = inner.node(0)
+        access = inner.node(1)
+        assert base is not None and access is not None
+        offset = _offset_within(outer, base)
+        if offset != -1:
+            return offset == -2 or base is access or offset == inner.integer(2)
+        root = _root(access)
+        if root is None:
+            return True
+        roots.append(root)
+    return not same_metadata(roots[0], roots[1])
+
+
+def is_immutable(tag: MetadataNode | None) -> bool:
+    """Whether a type tag says that the memory is constant."""
+    return tag is not None and len(tag.operands) > 3 and _is_struct_path(tag) and tag.integer(3) == 1
+
+
+def scope_key(scope: MetadataNode) -> object:
+    """What identifies a scope or a domain: its name, or the node if that refers to itself."""
+    name = scope.operands[0] if scope.operands else None
+    return name.text if isinstance(name, MetadataString) and not scope.distinct else scope
+
+
+@final
+class Tags:
+    """Answers about metadata, which never changes."""
+
+    def __init__(self) -> None:
+        self._types: dict[MetadataNode, dict[MetadataNode, bool]] = {}
+        self._domains: dict[MetadataNode, dict[object, set[object]]] = {}
+
+    def types_may_alias(self, first: MetadataNode, second: MetadataNode) -> bool:
+        if first is second:
+            return True
+        row = self._types.get(first)
+        if row is None:
+            row = {}
+            self._types[first] = row
+        answer = row.get(second)
+        if answer is None:
+            answer = _types_may_alias(first, second)
+            row[second] = answer
+        return answer
+
+    def excludes(self, noalias: MetadataNode, scopes: MetadataNode, expired: set[object] | None) -> bool:
+        """Whether, in some domain, `noalias` lists all of `scopes`. Those that are `expired` do not count."""
+        excluded = self._by_domain(noalias)
+        for domain, members in self._by_domain(scopes).items():
+            listed = excluded.get(domain)
+            if listed is not None and members <= listed and (expired is None or expired.isdisjoint(members)):
+                return True
+        return False
+
+    def _by_domain(self, scopes: MetadataNode) -> dict[object, set[object]]:
+        domains = self._domains.get(scopes)
+        if domains is None:
+            domains = {}
+            for scope in scopes.operands:
+                if isinstance(scope, MetadataNode):
+                    domain = scope.node(1)
+                    if domain is not None:
+                        domains.setdefault(scope_key(domain), set()).add(scope_key(scope))
+            self._domains[scopes] = domains
+        return domains
