@@ -460,7 +460,9 @@ class AliasAnalysis:
                         if self.mod_ref(other, argument_location(call, index), across) & wanted:
                             return True
                 return False
-        return not self._tags_differ(Location(writer, AROUND, writer), Location(reader, AROUND, reader), across)
+        return not self._tags_differ(
+            Location(writer, AROUND, writer), Location(reader, AROUND, reader), across
+        )
 
 
 def _compare_extents(distance: int, size: int, other_size: int) -> int:

@@ -24,7 +24,10 @@ def call_captures(call: Call, index: int) -> bool:
     """Whether the call may keep or return a way to access what its operand points to."""
     if index >= call.argument_count:
         return index < len(call.operands) - 1 and call.intrinsic != "assume"
-    for attributes in (call.attributes, None if call.called_function is None else call.called_function.attributes):
+    for attributes in (
+        call.attributes,
+        None if call.called_function is None else call.called_function.attributes,
+    ):
         if attributes is not None:
             parameter = attributes.parameter(index)
             stated = parameter.get("captures")

@@ -190,7 +190,9 @@ class MemorySSA:
         known[state] = state
         return state
 
-    def _writes(self, state: Access, location: Location | None, call: Call | None, across: Block | None) -> bool:
+    def _writes(
+        self, state: Access, location: Location | None, call: Call | None, across: Block | None
+    ) -> bool:
         writer = state.instruction
         self._budget -= 1
         if writer is None or self._budget < 0:

@@ -426,7 +426,9 @@ def _steps_forward(gep: Value) -> bool:
     return True
 
 
-def _was_just_accessed(pointer: Value, size: int, alignment: int, layout: DataLayout, at: Instruction) -> bool:
+def _was_just_accessed(
+    pointer: Value, size: int, alignment: int, layout: DataLayout, at: Instruction
+) -> bool:
     earlier = at.previous
     for _ in range(_LONGEST_SCAN):
         if earlier is None:
