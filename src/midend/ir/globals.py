@@ -62,6 +62,11 @@ class Global(Constant):
         return self.linkage == "internal" or self.linkage == "private"
 
     @property
+    def is_implicitly_dso_local(self) -> bool:
+        """Whether its other keywords imply `dso_local`, which is then not printed."""
+        return self.is_local or (bool(self.visibility) and self.linkage != "extern_weak")
+
+    @property
     def is_discardable(self) -> bool:
         """Whether it may be dropped when this module does not use it."""
         return self.linkage in _DISCARDABLE

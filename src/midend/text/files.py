@@ -1,0 +1,96 @@
+"""Modules as the bytes of a file: text in the encodings that people save it in, or bitcode."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from midend.ir.module import Module
+from midend.text.bitcode import bitcode_to_text, is_bitcode, text_to_bitcode
+from midend.text.diagnostics import SourceError
+from midend.text.limits import LARGEST_FILE
+from midend.text.printer import print_module
+from midend.text.reader import parse_bytes
+
+_NEWEST_VERSION: Final = 22
+_EMIT: Final = "make IR with 'clang -S -emit-llvm' or 'rustc --emit=llvm-ir'"
+_BYTE_ORDER_MARKS: Final[list[tuple[bytes, str]]] = [
+    (b"\xff\xfe\0\0", "utf-32"),
+    (b"\0\0\xfe\xff", "utf-32"),
+    (b"\xff\xfe", "utf-16"),
+    (b"\xfe\xff", "utf-16"),
+]
+_BINARY_FORMATS: Final[list[tuple[bytes, str]]] = [
+    (b"\x7fELF", f"an ELF object file or program; {_EMIT}"),
+    (b"\xcf\xfa\xed\xfe", f"a Mach-O object file or program; {_EMIT}"),
+    (b"\xca\xfe\xba\xbe", f"a Mach-O universal binary; {_EMIT}"),
+    (b"\x64\x86", f"a COFF object file; {_EMIT}"),
+    (b"MZ", f"a Windows program; {_EMIT}"),
+    (b"\0asm", f"a WebAssembly binary; {_EMIT}"),
+    (b"!<arch>\n", "a static library; extract its members first"),
+    (b"\x1f\x8b", "a gzip file; decompress it first"),
+    (b"\xfd7zXZ", "an xz file; decompress it first"),
+    (b"\x28\xb5\x2f\xfd", "a zstd file; decompress it first"),
+    (b"PK\x03\x04", "a zip archive; extract it first"),
+]
+_OTHER_LANGUAGES: Final[list[tuple[bytes, str]]] = [
+    (rb"^\s*\.(text|file|section|globl)\b", f"assembly code; {_EMIT}"),
+    (rb"^(pub )?fn \w+|^use \w+::", "Rust source; make IR with 'rustc --emit=llvm-ir'"),
+    (
+        rb"^\s*#\s*(include|define|pragma|if)|^(static|int|void|typedef|struct|unsigned|extern|char|long|double)\b.*[;{)]",
+        "C or C++ source; make IR with 'clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm'",
+    ),
+]
+
+
+def module_text(data: bytes, filename: str) -> bytes:
+    """The UTF-8 text of the module in a file."""
+    if len(data) > LARGEST_FILE:
+        raise SourceError(f"{filename}: error: the file is larger than the limit of {LARGEST_FILE >> 20} MiB")
+    if is_bitcode(data):
+        return bitcode_to_text(data, filename)
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            try:
+                data = data.decode(encoding).encode("utf-8")
+            except UnicodeError:
+                raise SourceError(
+                    f"{filename}: error: the file starts as {encoding.upper()} but is damaged"
+                ) from None
+            break
+    for magic, description in _BINARY_FORMATS:
+        if data.startswith(magic):
+            raise SourceError(f"{filename}: error: this is not LLVM IR but {description}")
+    return data.removeprefix(b"\xef\xbb\xbf")
+
+
+def read_module(data: bytes, filename: str, triple: str | None = None, layout: str | None = None) -> Module:
+    """The module in a file, not yet verified. A triple or a data layout overrides the module's own."""
+    text = module_text(data, filename)
+    try:
+        return parse_bytes(text, filename, triple, layout)
+    except SourceError as error:
+        cause = _likely_cause(text)
+        if not cause:
+            raise
+        raise SourceError(f"{error}\n{filename}: note: {cause}") from None
+
+
+def _likely_cause(text: bytes) -> str:
+    """Why a file might not be IR that we can read; empty if it just has a mistake."""
+    producer = re.search(rb'!"[^"\n]*clang version (\d{1,3})\.', text)
+    if producer is not None and int(producer[1]) > _NEWEST_VERSION:
+        return f"this IR comes from LLVM {int(producer[1])}, and midend reads that of LLVM {_NEWEST_VERSION} and older"
+    head = text[:4096]
+    if b"\0" in head[:2] and len(head) > 4:
+        return "this may be UTF-16 without a byte-order mark; save it as UTF-8"
+    if re.search(rb"^(define |declare |target |source_filename|; ModuleID)", head, re.MULTILINE) is None:
+        for pattern, description in _OTHER_LANGUAGES:
+            if re.search(pattern, head, re.MULTILINE) is not None:
+                return f"this is not LLVM IR but looks like {description}"
+    return ""
+
+
+def encode_module(module: Module, bitcode: bool) -> bytes:
+    text = print_module(module)
+    return text_to_bitcode(text) if bitcode else text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,1 @@
+"""The parts of the reader, from tokens up to whole globals."""
