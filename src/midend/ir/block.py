@@ -50,6 +50,8 @@ class Block(Value):
         self.edge_indices: list[int] = []
         self.slots: list[int] = []
         self.rank = UNRANKED
+        # The function's epoch when an instruction or an edge of this block last changed.
+        self.changed_at = 0
         self.ordered = False
         self.address: BlockAddress | None = None
         self.effect_readers: list[Entry] | None = None
@@ -290,6 +292,7 @@ class Block(Value):
         self.function.record_edge(self, target, False)
 
     def record_change(self) -> None:
+        self.changed_at = self.function.epoch
         if self.readers is not None:
             self.function.memo.journal.extend(self.readers)
             self.readers = None

@@ -11,6 +11,7 @@ from midend.ir.value import Value
 
 _FRAGMENT: Final = "DW_OP_LLVM_fragment"
 _LONGEST_EXPRESSION: Final = 64
+_LONGEST_TYPEDEF_CHAIN: Final = 32
 _DWARF_OPERATIONS: Final = {
     op.ADD: "DW_OP_plus",
     op.SUB: "DW_OP_minus",
@@ -103,3 +104,58 @@ def source_position(location: MetadataNode | None) -> tuple[str, int, int]:
     file = None if scope is None else scope.node_field("file")
     name = "" if file is None else file.text_field("filename").strip('"')
     return name, location.number_field("line"), location.number_field("column")
+
+
+def declarations_of(address: Value) -> list[DebugRecord]:
+    """The `#dbg_declare` records that place a variable at this address."""
+    found: list[DebugRecord] = []
+    if address.handle is not None:
+        for record in address.handle.records:
+            held = record.operands[0]
+            if record.kind == "declare" and isinstance(held, ValueMetadata) and held.value is address:
+                if record not in found:
+                    found.append(record)
+    return found
+
+
+def _described_bits(record: DebugRecord) -> int:
+    """The size of the variable, or the part of it, that a record is about; 0 if it is not known."""
+    fragment = split_fragment(expression_items(record.operands[2]))[1]
+    if len(fragment) == 3:
+        return int(fragment[2])
+    variable = record.operands[1]
+    type = variable.node_field("type") if isinstance(variable, MetadataNode) else None
+    for _ in range(_LONGEST_TYPEDEF_CHAIN):
+        if type is None:
+            break
+        bits = type.number_field("size")
+        if bits:
+            return bits
+        type = type.node_field("baseType")
+    return 0
+
+
+def value_record(declaration: DebugRecord, value: Value) -> DebugRecord | None:
+    """The record that says that the declared slot now holds `value`; None if that cannot be said."""
+    body = split_fragment(expression_items(declaration.operands[2]))[0]
+    if body and body != ["DW_OP_deref"]:
+        return None
+    return DebugRecord("value", [ValueMetadata(value), *declaration.operands[1:]])
+
+
+def fragment_declaration(
+    declaration: DebugRecord, address: Value, start: int, size: int
+) -> DebugRecord | None:
+    """The record for a new slot that holds some bytes of a declared one; None if they are not the variable's."""
+    body, fragment = split_fragment(expression_items(declaration.operands[2]))
+    whole = _described_bits(declaration)
+    bits = min(size * 8, whole - start * 8)
+    if body or bits <= 0:
+        return None
+    expression = declaration.operands[2]
+    if bits != whole:
+        offset = start * 8 + (int(fragment[1]) if fragment else 0)
+        expression = debug_expression([_FRAGMENT, str(offset), str(bits)])
+    return DebugRecord(
+        "declare", [ValueMetadata(address), declaration.operands[1], expression, declaration.operands[3]]
+    )

@@ -206,6 +206,7 @@ class Instruction(Value):
             function = block.function
             function.epoch += 1
             self.changed_at = function.epoch
+            block.changed_at = function.epoch
             if self.readers is not None:
                 function.memo.journal.extend(self.readers)
                 self.readers = None

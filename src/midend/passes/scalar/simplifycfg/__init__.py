@@ -1,0 +1,1 @@
+"""Local simplification of control flow."""

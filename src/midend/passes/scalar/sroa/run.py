@@ -1,0 +1,84 @@
+"""`sroa`: breaks stack slots into the pieces that are used apart, and promotes those to SSA values.
+
+`slices` finds the bytes that each use touches, `preparation` brings awkward uses into that form, `partitions`
+cuts the slot and picks a type for each piece, and `rewriting` gives each piece a slot of its own.
+
+It ends because a rewrite replaces a slot by smaller ones or by one that is promoted.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final
+
+from midend.ir.function import Function
+from midend.ir.instructions import Alloca
+from midend.ir.reporting import count
+from midend.passes.scalar.sroa.partitions import partition
+from midend.passes.scalar.sroa.preparation import prepare
+from midend.passes.scalar.sroa.rewriting import Rewriter
+from midend.passes.scalar.sroa.slices import find_slices
+from midend.rewrite.promotion import accessed_type, is_promotable, promote_allocas
+
+# Each round frees the slots whose addresses were held in those of the round before.
+_MOST_ROUNDS: Final = 12
+_MOST_PREPARATIONS: Final = 6
+
+
+@dataclass(frozen=True)
+class Options:
+    """LLVM's parameters are accepted; the CFG is never changed."""
+
+    modify_cfg: bool = True
+    preserve_cfg: bool = False
+
+
+def run(function: Function, options: Options) -> None:
+    pending = [each for each in function.entry.instructions if isinstance(each, Alloca)]
+    for _ in range(_MOST_ROUNDS):
+        promotable: dict[Alloca, None] = {}
+        waiting: dict[Alloca, None] = {}
+        queue = dict.fromkeys(pending[::-1])
+        while queue:
+            alloca = queue.popitem()[0]
+            if not alloca.erased and alloca not in promotable:
+                _split(alloca, queue, promotable, waiting)
+        if not promotable:
+            return
+        promote_allocas(function, list(promotable))
+        pending = [alloca for alloca in waiting if not alloca.erased]
+
+
+def _split(
+    alloca: Alloca, queue: dict[Alloca, None], promotable: dict[Alloca, None], waiting: dict[Alloca, None]
+) -> None:
+    if alloca.inalloca or alloca.swifterror:
+        return
+    type = accessed_type(alloca)
+    if type is not None and (not type.is_aggregate or not alloca.has_uses() or alloca.size() <= 0):
+        promotable[alloca] = None
+        return
+    if alloca.size() <= 0:
+        return
+    found = find_slices(alloca)
+    for _ in range(_MOST_PREPARATIONS):
+        if found.escapes or not found.awkward or not prepare(found.awkward, queue):
+            break
+        found = find_slices(alloca)
+    if found.escapes or found.awkward:
+        if is_promotable(alloca):
+            promotable[alloca] = None
+        else:
+            waiting[alloca] = None
+        return
+    pieces = partition(alloca, found.slices)
+    if len(pieces) == 1 and pieces[0].size == alloca.size() and not pieces[0].promotable and not found.idle:
+        waiting[alloca] = None
+        return
+    rewriter = Rewriter(alloca, pieces)
+    rewriter.rewrite(found)
+    count("Number of new, smaller allocas introduced", len(pieces))
+    for piece in pieces:
+        (promotable if piece.promotable else waiting)[piece.slot] = None
+    for other in rewriter.touched:
+        queue[other] = None

@@ -1,0 +1,269 @@
+"""Promotion of stack slots to SSA values: pruned SSA after Cytron et al.
+
+One scan forwards stores to loads within each block, which is all that most slots need. What remains is each
+block's last store and the loads before its first. Phis go on the iterated frontier of the storing blocks, where
+the slot is live, and one walk of the dominator tree renames all slots together.
+"""
+
+from __future__ import annotations
+
+from typing import final
+
+from midend.cfg.dominators import DominatorTree, dominators
+from midend.cfg.frontiers import iterated_frontier
+from midend.ir.block import Block
+from midend.ir.call import intrinsic_of
+from midend.ir.constants import is_undef_or_poison, undef
+from midend.ir.debug_info import declarations_of, value_record
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction, instruction_users
+from midend.ir.instructions import Alloca, Load, Phi, Store
+from midend.ir.metadata import DebugRecord, ValueMetadata
+from midend.ir.reporting import count
+from midend.ir.types import Type
+from midend.ir.value import Value, fresh_mark
+from midend.rewrite.simplify import simplify
+
+
+def is_lifetime_marker(value: Value) -> bool:
+    intrinsic = intrinsic_of(value)
+    return intrinsic == "lifetime.start" or intrinsic == "lifetime.end"
+
+
+def accessed_type(alloca: Alloca) -> Type | None:
+    """The one type that the slot is loaded and stored as, if nothing else is done with it."""
+    found: Type | None = None
+    use = alloca.first_use
+    while use is not None:
+        user = use.user
+        if isinstance(user, Load) and not user.volatile:
+            type = user.type
+        elif isinstance(user, Store) and not user.volatile and use.index == 1:
+            type = user.operands[0].type
+        elif is_lifetime_marker(user):
+            use = use.next
+            continue
+        else:
+            return None
+        if found is not None and found is not type:
+            return None
+        found = type
+        use = use.next
+    return alloca.allocated_type if found is None else found
+
+
+def is_promotable(alloca: Alloca) -> bool:
+    return not alloca.inalloca and not alloca.swifterror and accessed_type(alloca) is not None
+
+
+@final
+class _Slot:
+    def __init__(self, alloca: Alloca) -> None:
+        self.alloca = alloca
+        type = accessed_type(alloca)
+        assert type is not None
+        self.type = type
+        self.declarations = declarations_of(alloca)
+        # The last store of each block, and the loads that no store in their block precedes.
+        self.stores: list[Store] = []
+        self.loads: list[Load] = []
+        self.value: Value = undef(type)
+
+
+@final
+class _Work:
+    """What the renaming walk has to do in one block."""
+
+    def __init__(self) -> None:
+        self.phis: list[tuple[_Slot, Phi]] = []
+        self.loads: list[tuple[_Slot, Load]] = []
+        self.stores: list[tuple[_Slot, Store]] = []
+
+
+def promote_allocas(function: Function, allocas: list[Alloca]) -> None:
+    """Replace promotable slots by values. The function must have no unreachable blocks."""
+    if not allocas:
+        return
+    slots = [_Slot(alloca) for alloca in allocas]
+    _forward_within_blocks(function, slots)
+    live = [slot for slot in slots if slot.loads]
+    phis = _rename(function, live) if live else []
+    for slot in slots:
+        for user in instruction_users(slot.alloca):
+            user.erase()
+        slot.alloca.erase()
+    _remove_redundant_phis(phis)
+    count("Number of allocas promoted", len(slots))
+
+
+def _forward_within_blocks(function: Function, slots: list[_Slot]) -> None:
+    first_mark = fresh_mark(len(slots))
+    for index, slot in enumerate(slots):
+        slot.alloca.mark = first_mark + index
+    for block in function.blocks:
+        following = block.first
+        while following is not None:
+            instruction = following
+            following = instruction.next
+            if instruction.records is not None:
+                _drop_declarations(instruction, instruction.records, first_mark)
+            if isinstance(instruction, Load):
+                index = instruction.operands[0].mark - first_mark
+                if index >= 0:
+                    slot = slots[index]
+                    if slot.stores and slot.stores[-1].parent is block:
+                        instruction.replace_all_uses_with(slot.stores[-1].operands[0])
+                        instruction.erase()
+                    else:
+                        slot.loads.append(instruction)
+            elif isinstance(instruction, Store):
+                index = instruction.operands[1].mark - first_mark
+                if index >= 0:
+                    slot = slots[index]
+                    if slot.stores and slot.stores[-1].parent is block:
+                        slot.stores.pop().erase()
+                    slot.stores.append(instruction)
+                    if slot.declarations:
+                        _describe(slot, instruction.operands[0], instruction)
+
+
+def _drop_declarations(instruction: Instruction, records: list[DebugRecord], first_mark: int) -> None:
+    """Remove the records that place a variable in a slot which is promoted, or is gone already."""
+    kept: list[DebugRecord] = []
+    for record in records:
+        address = record.operands[0]
+        if record.kind == "declare" and isinstance(address, ValueMetadata):
+            if address.value.mark >= first_mark or address.handle.get() is None:
+                continue
+        kept.append(record)
+    instruction.records = kept or None
+
+
+def _describe(slot: _Slot, value: Value, position: Instruction) -> None:
+    for declaration in slot.declarations:
+        record = value_record(declaration, value)
+        if record is not None:
+            position.add_record(record)
+
+
+def _live_in_blocks(slot: _Slot) -> set[Block]:
+    storing = {store.block for store in slot.stores}
+    pending = [load.block for load in slot.loads]
+    live: set[Block] = set()
+    while pending:
+        block = pending.pop()
+        if block not in live:
+            live.add(block)
+            for predecessor in block.predecessors:
+                if predecessor not in storing:
+                    pending.append(predecessor)
+    return live
+
+
+def _forward_only_store(slot: _Slot, tree: DominatorTree) -> bool:
+    store = slot.stores[0]
+    for load in slot.loads:
+        if not tree.strictly_dominates(store.block, load.block):
+            return False
+    for load in slot.loads:
+        load.replace_all_uses_with(store.operands[0])
+    return True
+
+
+def _work_in(work: dict[Block, _Work], block: Block) -> _Work:
+    found = work.get(block)
+    if found is None:
+        found = work[block] = _Work()
+    return found
+
+
+def _rename(function: Function, slots: list[_Slot]) -> list[Phi]:
+    tree = dominators(function)
+    work: dict[Block, _Work] = {}
+    phis: list[Phi] = []
+    for slot in slots:
+        if len(slot.stores) == 1 and _forward_only_store(slot, tree):
+            continue
+        for load in slot.loads:
+            _work_in(work, load.block).loads.append((slot, load))
+        for store in slot.stores:
+            _work_in(work, store.block).stores.append((slot, store))
+        frontier = iterated_frontier(tree, [store.block for store in slot.stores], _live_in_blocks(slot))
+        for number, block in enumerate(frontier):
+            phi = Phi(slot.type)
+            phi.name = slot.alloca.name and f"{slot.alloca.name}.{number}"
+            block.insert_phi(phi)
+            phis.append(phi)
+            _work_in(work, block).phis.append((slot, phi))
+            if slot.declarations:
+                position = block.insertion_point()
+                if position is not None:
+                    _describe(slot, phi, position)
+    if work:
+        _walk(tree, work)
+    return phis
+
+
+def _walk(tree: DominatorTree, work: dict[Block, _Work]) -> None:
+    undo: list[tuple[_Slot, Value]] = []
+    # The length of `undo` on entering each block of the path from the root.
+    heights: list[int] = []
+    root_depth = -1
+    for block in tree.preorder():
+        if root_depth < 0:
+            root_depth = tree.depth(block)
+        depth = tree.depth(block) - root_depth
+        if depth < len(heights):
+            height = heights[depth]
+            while len(heights) > depth:
+                heights.pop()
+            while len(undo) > height:
+                slot, value = undo.pop()
+                slot.value = value
+        heights.append(len(undo))
+        here = work.get(block)
+        if here is not None:
+            for slot, phi in here.phis:
+                undo.append((slot, slot.value))
+                slot.value = phi
+            for slot, load in here.loads:
+                load.replace_all_uses_with(slot.value)
+            for slot, store in here.stores:
+                undo.append((slot, slot.value))
+                slot.value = store.operands[0]
+        for successor in block.successors:
+            if successor.has_phis():
+                there = work.get(successor)
+                if there is not None:
+                    for slot, phi in there.phis:
+                        phi.add_incoming(slot.value, block)
+
+
+def _remove_redundant_phis(phis: list[Phi]) -> None:
+    new = set(phis)
+    pending = dict.fromkeys(phis)
+    while pending:
+        wave = pending
+        pending = {}
+        for phi in wave:
+            value = None if phi.erased else _redundant_value(phi)
+            if value is not None:
+                for user in phi.users():
+                    if isinstance(user, Phi) and user in new:
+                        pending[user] = None
+                phi.replace_all_uses_with(value)
+                phi.erase()
+
+
+def _redundant_value(phi: Phi) -> Value | None:
+    found: Value | None = None
+    has_undef = False
+    for value in phi.operands:
+        if is_undef_or_poison(value):
+            has_undef = True
+        elif value is not phi and value is not found:
+            if found is not None:
+                return None
+            found = value
+    # Dropping an undef input needs dominance and freedom from poison, which the simplifier checks.
+    return simplify(phi) if has_undef else found
