@@ -1,0 +1,95 @@
+"""Compiles the hot layers with mypyc. With no C compiler, or MIDEND_PURE=1, the package stays pure Python."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+
+HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis rewrite passes".split()
+# Users subclass or catch these, or they run too seldom to be worth their compile time.
+COLD_PARTS = ["__init__.py", "support/errors.py", "support/output.py", "support/version.py", "/printers/"]
+# Commands that must not compile: a stale extension beside the source would shadow edits to it.
+PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
+JOBS = os.cpu_count() or 1
+
+
+def can_compile():
+    compiler = (os.environ.get("CC") or sysconfig.get_config_var("CC") or "").split()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "probe.c").write_text("#include <Python.h>\n")
+        command = [*compiler, "-I", sysconfig.get_path("include"), "-c", "probe.c"]
+        try:
+            return bool(compiler) and subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+        except OSError:
+            return False
+
+
+def extensions():
+    if os.environ.get("MIDEND_PURE") == "1" or PURE_COMMANDS & set(sys.argv):
+        return []
+    if not can_compile():
+        print("midend: no C compiler or no Python headers; installing as pure Python", file=sys.stderr)
+        return []
+    from mypyc.build import mypycify
+
+    paths = sorted(
+        path.as_posix() for layer in HOT_LAYERS for path in Path("src/midend", layer).rglob("*.py")
+    )
+    paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
+    found = mypycify(
+        ["--config-file=pyproject.toml", *paths],
+        opt_level=os.environ.get("MIDEND_C_LEVEL", "2"),
+        debug_level="0",
+        multi_file=True,
+        group_name="midend._native",
+    )
+    for extension in found:
+        # Calls between compiled modules go direct, not through the dynamic linker's tables.
+        extension.extra_compile_args = [
+            *extension.extra_compile_args,
+            "-fvisibility=hidden",
+            "-fno-plt",
+            "-w",
+        ]
+    return found
+
+
+def bundle(sources, count):
+    """Join mypyc's many C files into a few of like size: each must parse the same huge header."""
+    generated = [Path(source) for source in sources if Path(source).name.startswith("__native_midend")]
+    if len(generated) <= count:
+        return sources
+    total = sum(path.stat().st_size for path in generated)
+    groups, size = [[] for _ in range(count)], 0
+    for path in generated:
+        groups[size * count // total].append(path)
+        size += path.stat().st_size
+    bundles = [generated[0].with_name(f"bundle{number}.c") for number in range(count)]
+    for path, group in zip(bundles, groups):
+        path.write_text("".join(f'#include "{member.resolve().as_posix()}"\n' for member in group))
+    return [str(path) for path in bundles] + [source for source in sources if Path(source) not in generated]
+
+
+class ParallelBuild(build_ext):
+    def build_extensions(self):
+        compile_serially = self.compiler.compile
+
+        def compile_in_parallel(sources, **options):
+            with ThreadPoolExecutor(JOBS) as pool:
+                objects = pool.map(
+                    lambda source: compile_serially([source], **options), bundle(sources, 4 * JOBS)
+                )
+            return [name for names in objects for name in names]
+
+        self.compiler.compile = compile_in_parallel
+        self.parallel = JOBS
+        super().build_extensions()
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})
