@@ -1,0 +1,71 @@
+"""Patterns and rules for passes written by users."""
+
+from __future__ import annotations
+
+from midend.analysis.value_facts.query import Query
+from midend.ir.builder import Builder
+from midend.ir.deletion import erase_if_dead
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Compare
+from midend.ir.predicates import name_of
+from midend.ir.value import Value
+from midend.rewrite.rules.match import Match, code_of
+from midend.rewrite.rules.replacement import build, fits
+from midend.rewrite.rules.rule_set import variants_of
+from midend.rewrite.rules.syntax import expand_choices, parse_pattern, parse_rule
+
+
+class Pattern:
+    """A pattern such as `mul %x, 8`, or a rule such as `mul %x, 8 -> shl %x, 3`."""
+
+    def __init__(self, text: str) -> None:
+        self.rules = [
+            parse_rule(line) if "->" in line else parse_pattern(line) for line in expand_choices(text)
+        ]
+        self._variants = [variant for rule in self.rules for variant in variants_of(rule, True)]
+
+    def _attempt(self, instruction: Instruction, index: int) -> Match | None:
+        variant = self._variants[index]
+        if variant.source.code != code_of(instruction):
+            return None
+        query = Query(instruction.function.layout, True, True, instruction)
+        match = Match(query, instruction.type, len(variant.rule.names))
+        predicate = instruction.predicate if isinstance(instruction, Compare) else 0
+        if match.root(variant.source, instruction.operands, instruction.flags, predicate):
+            return match if match.holds(variant.rule.condition) else None
+        return None
+
+    def bindings(self, instruction: Instruction) -> dict[str, Value | str] | None:
+        """What each name stands for, in the order of first mention; None if the instruction does not match."""
+        for index, variant in enumerate(self._variants):
+            match = self._attempt(instruction, index)
+            if match is not None:
+                return {
+                    name: name_of(match.numbers[slot]) if name.startswith("P") else match.values[slot]
+                    for slot, name in enumerate(variant.rule.names)
+                }
+        return None
+
+    def apply(self, instruction: Instruction) -> Value | None:
+        """Replace the instruction if the rule matches it, whatever that costs; gives the replacement."""
+        for index, variant in enumerate(self._variants):
+            target = variant.rule.target
+            match = None if target is None else self._attempt(instruction, index)
+            if target is not None and match is not None and fits(target, instruction.type, match):
+                operands = instruction.operands.copy()
+                replacement = build(target, instruction.type, match, Builder(before=instruction))
+                instruction.replace_with(replacement)
+                for operand in operands:
+                    if operand is not replacement:
+                        erase_if_dead(operand)
+                return replacement
+        return None
+
+    def apply_everywhere(self, function: Function) -> int:
+        """Apply the rule once to each instruction that is there now; gives the number of replacements."""
+        count = 0
+        for instruction in function.instructions:
+            if not instruction.erased and self.apply(instruction) is not None:
+                count += 1
+        return count
