@@ -153,13 +153,8 @@ class MemorySSA:
 
     def clobber_from(self, state: Access, instruction: Instruction) -> Access:
         """As `clobber`, if the instruction stood just after `state`, which must dominate it."""
-        self._refresh()
-        if state.epoch != self._epoch:
-            raise StaleAnalysisError(f"{self.function.label()} has changed since this access was looked up")
         if isinstance(instruction, MemoryAccess) and instruction.is_unordered:
-            location = self.aliases.location(instruction)
-            key = (location.pointer, location.size, location.type_tag, location.scopes, location.noalias)
-            return self._walk(state, key, location, None)
+            return self.clobber_of_location(state, self.aliases.location(instruction))
         if isinstance(instruction, Call) and not effects(instruction) & WRITES:
             if instruction.metadata is None and not instruction.bundles:
                 attributes = instruction.attributes
@@ -168,7 +163,15 @@ class MemorySSA:
             return self._walk(state, instruction, None, instruction)
         return state
 
+    def clobber_of_location(self, state: Access, location: Location) -> Access:
+        """The nearest state, from this one upward, that may have changed the location."""
+        key = (location.pointer, location.size, location.type_tag, location.scopes, location.noalias)
+        return self._walk(state, key, location, None)
+
     def _walk(self, start: Access, key: object, location: Location | None, call: Call | None) -> Access:
+        self._refresh()
+        if start.epoch != self._epoch:
+            raise StaleAnalysisError(f"{self.function.label()} has changed since this access was looked up")
         known = self._walks.get(key)
         if known is None:
             known = {}

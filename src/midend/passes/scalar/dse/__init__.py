@@ -1,0 +1,1 @@
+"""`dse`: dead store elimination."""

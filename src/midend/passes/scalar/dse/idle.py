@@ -1,0 +1,143 @@
+"""Writes of what memory holds already, and constant stores that can become part of a wider one before them."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.analysis.alias import argument_location, is_block_operation
+from midend.analysis.memory_ssa import Access, MemorySSA, memory_effects
+from midend.analysis.pointers import initial_value, underlying_object
+from midend.cfg.dominators import dominators
+from midend.cfg.order import reverse_postorder
+from midend.ir import opcodes as op
+from midend.ir import predicates
+from midend.ir.call import Call
+from midend.ir.constants import ConstantInt, const_int, is_zero
+from midend.ir.deletion import erase_with_operands
+from midend.ir.effects import MEMORY_INTRINSICS, OBSERVABLE, effects, may_leave
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Compare, Load, Store
+from midend.ir.reporting import count
+from midend.ir.value import Value
+from midend.rewrite.forwarding import available_from
+
+_LONGEST_GAP: Final = 16
+
+
+def remove_idle_writes(memory: MemorySSA) -> None:
+    idle: list[Instruction] = []
+    merges: list[tuple[Store, Store, int]] = []
+    for block in reverse_postorder(memory.function):
+        instruction = block.first
+        while instruction is not None:
+            if isinstance(instruction, Store) and instruction.is_unordered:
+                if _is_idle_store(memory, instruction):
+                    idle.append(instruction)
+                elif isinstance(instruction.value, ConstantInt) and instruction.is_simple:
+                    _plan_merge(memory, instruction, merges)
+            elif isinstance(instruction, Call) and instruction.intrinsic in MEMORY_INTRINSICS:
+                if not effects(instruction) & OBSERVABLE and _is_idle_block_operation(memory, instruction):
+                    idle.append(instruction)
+            instruction = instruction.next
+    for instruction in idle:
+        erase_with_operands(instruction)
+    count("Number of redundant stores deleted", len(idle))
+    for wide, narrow, offset in merges:
+        if not wide.erased:
+            _merge(wide, narrow, offset)
+
+
+def _is_idle_store(memory: MemorySSA, store: Store) -> bool:
+    value = store.value
+    if value.opcode == op.POISON:
+        return True
+    clobber = memory.clobber(store)
+    if _is_still_there(memory, value, store, clobber):
+        return True
+    if clobber.instruction is not None:
+        address = memory.aliases.address(store.pointer)
+        available = available_from(memory.aliases, clobber.instruction, store, address)
+        if available is not None and available.handle.get() is value:
+            return True
+    # A branch may have found the location equal to the value. Equal pointers may still differ in provenance.
+    tree = dominators(memory.function)
+    above = tree.immediate(store.block)
+    if above is None or above.terminator.opcode != op.BR or len(above.successors) != 2:
+        return False
+    test = above.terminator.operands[0]
+    if not isinstance(test, Compare) or not predicates.is_equality(test.predicate):
+        return False
+    if test.operands[1] is not value or not (value.type.is_int or is_zero(value)):
+        return False
+    target = above.successors[0 if test.predicate == predicates.EQ else 1]
+    return tree.edge_dominates(above, target, store.block) and _is_still_there(
+        memory, test.operands[0], store, clobber
+    )
+
+
+def _is_still_there(memory: MemorySSA, value: Value, store: Store, clobber: Access) -> bool:
+    """Whether the value was loaded from where the store points, after the last write there."""
+    if not isinstance(value, Load) or memory.aliases.distance(value.pointer, store.pointer) != 0:
+        return False
+    access = memory.access(value)
+    return access is not None and (clobber is access or memory.dominates(clobber, access.previous))
+
+
+def _is_idle_block_operation(memory: MemorySSA, call: Call) -> bool:
+    aliases = memory.aliases
+    destination, source, length = call.operands[0], call.operands[1], call.operands[2]
+    if is_zero(length):
+        return True
+    if not call.intrinsic.startswith("memset"):
+        return aliases.distance(destination, source) == 0
+    access = memory.access(call)
+    if access is None:
+        return False
+    earlier = memory.clobber_of_location(access.previous, argument_location(call, 0)).instruction
+    if earlier is underlying_object(destination):
+        return initial_value(earlier, source.type) is source
+    if not isinstance(earlier, Call) or not is_block_operation(earlier) or earlier.operands[1] is not source:
+        return False
+    offset = aliases.distance(earlier.operands[0], destination)
+    whole = earlier.operands[2]
+    if offset is not None and isinstance(length, ConstantInt) and isinstance(whole, ConstantInt):
+        return 0 <= offset <= whole.value - length.value
+    return offset == 0 and whole is length
+
+
+def _plan_merge(memory: MemorySSA, narrow: Store, merges: list[tuple[Store, Store, int]]) -> None:
+    wide = memory.clobber(narrow).instruction
+    if not isinstance(wide, Store) or not wide.is_simple or not isinstance(wide.value, ConstantInt):
+        return
+    offset = memory.aliases.distance(wide.pointer, narrow.pointer)
+    bits = narrow.value.type.width
+    if (
+        offset is None
+        or bits % 8
+        or wide.value.type.width % 8
+        or not 0 <= offset * 8 <= wide.value.type.width - bits
+    ):
+        return
+    between = narrow.previous
+    for _ in range(_LONGEST_GAP):
+        if between is wide:
+            merges.append((wide, narrow, offset))
+        if between is None or between is wide or may_leave(between):
+            return
+        if memory_effects(between) and memory.aliases.mod_ref(between, memory.aliases.location(narrow)):
+            return
+        between = between.previous
+
+
+def _merge(wide: Store, narrow: Store, offset: int) -> None:
+    whole = wide.value
+    part = narrow.value
+    assert isinstance(whole, ConstantInt) and isinstance(part, ConstantInt)
+    bits = part.type.width
+    shift = whole.type.width - bits - offset * 8 if wide.function.layout.big_endian else offset * 8
+    kept = whole.value & ~((1 << bits) - 1 << shift)
+    wide.set_operand(0, const_int(whole.type, kept | part.value << shift))
+    for name in ("tbaa", "alias.scope", "noalias", "invariant.group"):
+        wide.set_metadata(name, None)
+    erase_with_operands(narrow)
+    count("Number of stores merged")

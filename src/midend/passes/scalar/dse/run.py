@@ -1,0 +1,25 @@
+"""`dse`: remove writes that change nothing, and writes that nothing reads.
+
+The two kinds go in separate steps, since of two equal stores each would otherwise excuse the other.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.analysis.memory_ssa import MemorySSA
+from midend.ir.function import Function
+from midend.passes.scalar.dse.idle import remove_idle_writes
+from midend.passes.scalar.dse.unread import remove_unread_writes
+
+_MOST_ROUNDS: Final = 3
+
+
+def run(function: Function) -> None:
+    memory = MemorySSA(function)
+    for _ in range(_MOST_ROUNDS):
+        epoch = function.epoch
+        remove_unread_writes(memory.aliases)
+        remove_idle_writes(memory)
+        if function.epoch == epoch:
+            break

@@ -1,0 +1,1 @@
+"""`gvn`: value numbering, then partial redundancy elimination."""

@@ -1,0 +1,1 @@
+"""Optimistic value numbering: the engine of `newgvn` and `gvn`."""
