@@ -1,0 +1,277 @@
+"""What is certain at a point of the program: the conditions that hold, and the values that are not poison.
+
+A point is the start or the end of a block. A flag says nothing by itself, since its breach only gives poison. It
+counts at a point if that poison would reach an instruction for which poison is undefined behaviour, and that
+instruction either has run already or is certain to run.
+"""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from midend.cfg.dominators import dominators
+from midend.cfg.loops import loops
+from midend.ir import opcodes as op
+from midend.ir import predicates
+from midend.ir.block import Block
+from midend.ir.call import Call, intrinsic_of
+from midend.ir.constants import FALSE, TRUE, is_all_ones
+from midend.ir.effects import may_leave
+from midend.ir.flags import SAMESIGN
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Compare, MemoryAccess, Switch
+from midend.ir.types import I1
+from midend.ir.value import Value
+
+_MOST_CARRIERS: Final = 16
+_MOST_USES: Final = 64
+_BLOCKS_AHEAD: Final = 3
+# Dominators are visited up to this many in a row; then the walk jumps to the header of the loop, if any.
+_NEAR_DOMINATORS: Final = 24
+_MOST_DOMINATORS: Final = 72
+_MOST_GUARDS: Final = 32
+_MOST_CONDITIONS: Final = 16
+_MOST_CASES: Final = 8
+_CARRYING_INTRINSICS: Final = frozenset(
+    "smax smin umax umin abs sadd.with.overflow ssub.with.overflow smul.with.overflow "
+    "uadd.with.overflow usub.with.overflow umul.with.overflow".split()
+)
+
+
+@final
+class Guard:
+    """A comparison of integers or pointers that is known to hold."""
+
+    def __init__(self, predicate: int, left: Value, right: Value) -> None:
+        self.predicate = predicate
+        self.left = left
+        self.right = right
+
+    @property
+    def is_equation(self) -> bool:
+        return self.predicate == predicates.EQ
+
+
+@final
+class Junction:
+    """`left and right` or `left or right`. If `lazy`, the right side counts only when the left does not decide."""
+
+    def __init__(self, is_and: bool, left: Value, right: Value, lazy: bool) -> None:
+        self.is_and = is_and
+        self.left = left
+        self.right = right
+        self.lazy = lazy
+
+
+def as_junction(value: Value) -> Junction | None:
+    if value.type is I1:
+        operands = value.operands
+        if value.opcode == op.AND or value.opcode == op.OR:
+            return Junction(value.opcode == op.AND, operands[0], operands[1], False)
+        if value.opcode == op.SELECT and operands[2] is FALSE:
+            return Junction(True, operands[0], operands[1], True)
+        if value.opcode == op.SELECT and operands[1] is TRUE:
+            return Junction(False, operands[0], operands[2], True)
+    return None
+
+
+def is_negation(value: Value) -> bool:
+    return value.opcode == op.XOR and is_all_ones(value.operands[1])
+
+
+def has_expression(value: Value) -> bool:
+    return value.type.is_int or value.type.is_pointer
+
+
+@final
+class _Summary:
+    def __init__(self) -> None:
+        self.first_barrier: Instruction | None = None
+        self.last_barrier: Instruction | None = None
+        self.assumptions: list[Instruction] = []
+
+
+@final
+class Points:
+    """Answers for one state of a function. Its reads go to the entry of the memo that is active."""
+
+    def __init__(self, function: Function) -> None:
+        self.memo = function.memo
+        self.tree = dominators(function)
+        self.forest = loops(function)
+        self._summaries: dict[Block, _Summary] = {}
+        self._entry_guards: dict[Block, list[Guard]] = {}
+        self._sinks: dict[Value, list[Instruction]] = {}
+
+    def _summary(self, block: Block) -> _Summary:
+        summary = self._summaries.get(block)
+        if summary is None:
+            summary = self._summaries[block] = _Summary()
+            self.memo.read_effects(block)
+            instruction = block.first
+            while instruction is not None and instruction is not block.last:
+                if instruction.opcode >= op.CALL:
+                    stem = intrinsic_of(instruction)
+                    if stem == "assume" or stem == "experimental.guard":
+                        summary.assumptions.append(instruction)
+                    if may_leave(instruction):
+                        summary.first_barrier = summary.first_barrier or instruction
+                        summary.last_barrier = instruction
+                instruction = instruction.next
+        return summary
+
+    def reaches_end(self, instruction: Instruction) -> bool:
+        """Whether control is certain to go on from an instruction to the terminator of its block."""
+        barrier = self._summary(instruction.block).last_barrier
+        return barrier is None or barrier.comes_before(instruction)
+
+    def is_certain(self, instruction: Instruction, block: Block, at_end: bool) -> bool:
+        """Whether the instruction has run whenever control is at the point, or else is about to."""
+        home = instruction.block
+        if home is block and at_end:
+            return True
+        if home is not block and self.tree.dominates(home, block):
+            return True
+        for _ in range(_BLOCKS_AHEAD + 1):
+            barrier = None if at_end else self._summary(block).first_barrier
+            if block is home:
+                return barrier is None or not barrier.comes_before(instruction)
+            if barrier is not None or len(block.successors) != 1 or block.terminator.opcode != op.BR:
+                return False
+            if self.tree.dominates(block.successors[0], block):
+                return False
+            block = block.successors[0]
+            at_end = False
+        return False
+
+    def is_not_poison(self, value: Instruction, block: Block, at_end: bool) -> bool:
+        for sink in self._sinks_of(value):
+            if self.is_certain(sink, block, at_end):
+                return True
+        return False
+
+    def _sinks_of(self, value: Instruction) -> list[Instruction]:
+        """Instructions that have undefined behaviour if the value is poison."""
+        sinks = self._sinks.get(value)
+        if sinks is None:
+            sinks = self._sinks[value] = []
+            carriers = [value]
+            budget = _MOST_USES
+            for carrier in carriers:
+                use = carrier.first_use
+                while use is not None and budget > 0:
+                    budget -= 1
+                    user = use.user
+                    if isinstance(user, Instruction) and user.parent is not None:
+                        if rejects_poison(user, use.index):
+                            self.memo.read(user)
+                            sinks.append(user)
+                        elif len(carriers) < _MOST_CARRIERS and carries_poison(user, use.index):
+                            if user not in carriers:
+                                self.memo.read(user)
+                                carriers.append(user)
+                    use = use.next
+        return sinks
+
+    def guards(self, block: Block, at_end: bool) -> list[Guard]:
+        """Conditions that hold at the point, the nearest last."""
+        guards: list[Guard] = []
+        current: Block | None = block
+        run = 0
+        for _ in range(_MOST_DOMINATORS):
+            if current is None or len(guards) >= _MOST_GUARDS:
+                break
+            for call in self._summary(current).assumptions[-_MOST_GUARDS:]:
+                # A guard intrinsic may leave, so what it checks is known only behind it.
+                if current is not block or at_end:
+                    self.add_condition(call.operands[0], True, guards)
+                elif intrinsic_of(call) == "assume" and self.is_certain(call, block, False):
+                    self.add_condition(call.operands[0], True, guards)
+            guards.extend(self._guards_on_entry(current))
+            loop = self.forest.loop_of(current)
+            run = 0 if loop is not None and loop.header is current else run + 1
+            if run < _NEAR_DOMINATORS:
+                current = self.tree.immediate(current)
+            else:
+                current = None if loop is None else loop.header
+        guards.reverse()
+        return guards
+
+    def _guards_on_entry(self, block: Block) -> list[Guard]:
+        guards = self._entry_guards.get(block)
+        if guards is None:
+            source = block.unique_predecessor()
+            loop = self.forest.loop_of(block)
+            if loop is not None and loop.header is block:
+                source = loop.entering_block()
+            guards = self._entry_guards[block] = [] if source is None else self.guards_on_edge(source, block)
+        return guards
+
+    def guards_on_edge(self, source: Block, target: Block) -> list[Guard]:
+        guards: list[Guard] = []
+        branch = source.terminator
+        self.memo.read(branch)
+        if branch.opcode == op.BR and len(source.successors) == 2:
+            if source.successors[0] is not source.successors[1]:
+                self.add_condition(branch.operands[0], source.successors[0] is target, guards)
+        elif isinstance(branch, Switch):
+            edges = source.edges_to(target)
+            if len(edges) == 1 and edges[0] > 0:
+                guards.append(Guard(predicates.EQ, branch.operands[0], branch.operands[edges[0]]))
+            elif len(edges) == 1:
+                for case in branch.operands[1 : _MOST_CASES + 1]:
+                    guards.append(Guard(predicates.NE, branch.operands[0], case))
+        return guards
+
+    def add_condition(self, condition: Value, truth: bool, guards: list[Guard]) -> None:
+        pending = [(condition, truth)]
+        for _ in range(_MOST_CONDITIONS):
+            if not pending:
+                break
+            value, holds = pending.pop()
+            self.memo.read(value)
+            junction = as_junction(value)
+            if junction is not None and junction.is_and == holds:
+                pending.append((junction.left, holds))
+                pending.append((junction.right, holds))
+            elif is_negation(value):
+                pending.append((value.operands[0], not holds))
+            elif isinstance(value, Compare) and has_expression(value.operands[0]):
+                predicate = value.predicate if holds else predicates.inverse(value.predicate)
+                left, right = value.operands
+                guards.append(Guard(predicate, left, right))
+                if value.flags & SAMESIGN and not predicates.is_equality(predicate):
+                    signed = predicates.is_signed(predicate)
+                    twin = predicates.to_unsigned(predicate) if signed else predicates.to_signed(predicate)
+                    guards.append(Guard(twin, left, right))
+            else:
+                guards.append(Guard(predicates.EQ, value, TRUE if holds else FALSE))
+
+
+def carries_poison(user: Instruction, index: int) -> bool:
+    """Whether poison in this operand makes all of the result poison."""
+    opcode = user.opcode
+    if op.ADD <= opcode <= op.GETELEMENTPTR:
+        return not user.type.is_vector and (opcode != op.SELECT or index == 0)
+    if opcode == op.PHI:
+        return len(user.operands) == 1
+    if opcode == op.EXTRACTVALUE:
+        return isinstance(user.operands[0], Call)
+    return intrinsic_of(user) in _CARRYING_INTRINSICS
+
+
+def rejects_poison(user: Instruction, index: int) -> bool:
+    """Whether poison in this operand is undefined behaviour."""
+    opcode = user.opcode
+    if opcode == op.BR or opcode == op.SWITCH or opcode == op.INDIRECTBR:
+        return True
+    if op.is_division(opcode):
+        return index == 1
+    if isinstance(user, MemoryAccess):
+        return index == (1 if opcode == op.STORE else 0)
+    if isinstance(user, Call):
+        if index >= user.argument_count:
+            return index == len(user.operands) - 1
+        return user.intrinsic == "assume" or user.parameter_attribute(index, "noundef") is not None
+    return opcode == op.RET and user.function.attributes.result.has("noundef")
