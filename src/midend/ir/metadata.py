@@ -44,7 +44,8 @@ class MetadataNode(Metadata):
     """A tuple `!{...}`, whose `kind` is empty, or a specialized node such as `!DILocation(...)`.
 
     A specialized node keeps the text in its parentheses unparsed, cut into `pieces` around the metadata that
-    it refers to: `pieces[0] operands[0] pieces[1] ...`. A `DIArgList` has operands alone, like a tuple.
+    it refers to: `pieces[0] operands[0] pieces[1] ...`. The piece before a field's operand ends in
+    `name: `. A `DIArgList` has operands alone, like a tuple.
     """
 
     def __init__(
@@ -100,8 +101,16 @@ class MetadataNode(Metadata):
         return int(text) if text.isdigit() else 0
 
     def node_field(self, name: str) -> MetadataNode | None:
-        found = self.fields().get(name)
-        return found if isinstance(found, MetadataNode) else None
+        pieces = self.pieces
+        if pieces is not None:
+            label = name + ": "
+            for index in range(len(self.operands)):
+                piece = pieces[index]
+                if piece.endswith(label):
+                    before = len(piece) - len(label) - 1
+                    if before < 0 or not piece[before].isalpha():
+                        return self.node(index)
+        return None
 
 
 def _split_at_commas(text: str) -> list[str]:

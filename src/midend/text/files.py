@@ -64,7 +64,7 @@ def module_text(data: bytes, filename: str) -> bytes:
     return data.removeprefix(b"\xef\xbb\xbf")
 
 
-def read_module(data: bytes, filename: str, triple: str | None = None, layout: str | None = None) -> Module:
+def read_module(data: bytes, filename: str, triple: str = "", layout: str = "") -> Module:
     """The module in a file, not yet verified. A triple or a data layout overrides the module's own."""
     text = module_text(data, filename)
     try:

@@ -11,6 +11,7 @@ from midend.ir.function import Function
 from midend.ir.globals import Comdat
 from midend.ir.layout import DataLayout
 from midend.ir.module import Module
+from midend.ir.triples import implied_layout
 from midend.ir.types import Type
 from midend.support.errors import MidendError
 from midend.text.diagnostics import SourceError
@@ -28,7 +29,6 @@ from midend.text.reading.metadata import read_named_metadata, read_node_definiti
 from midend.text.reading.parser import Parser
 from midend.text.reading.types import find_recursive_struct, read_type_definition
 from midend.text.reading.upgrade import upgrade_intrinsics
-from midend.text.triples import implied_layout
 
 
 def parse_module(text: str, filename: str = "<string>") -> Module:
@@ -39,8 +39,8 @@ def parse_module(text: str, filename: str = "<string>") -> Module:
 def parse_bytes(
     data: bytes,
     filename: str,
-    triple: str | None = None,
-    layout: str | None = None,
+    triple: str = "",
+    layout: str = "",
     positions: dict[object, int] | None = None,
 ) -> Module:
     """Read UTF-8 text. A triple or a data layout overrides the module's own.
@@ -51,7 +51,7 @@ def parse_bytes(
     parser.positions = positions
     parser.fixed_triple = triple
     parser.fixed_layout = layout
-    _set_target(parser, "", "")
+    _set_target(parser)
     parser.advance()
     heads: list[Unfinished] = []
     while parser.kind != token.END:
@@ -132,17 +132,20 @@ def _read_target(parser: Parser) -> None:
     parser.expect(token.EQUALS)
     start = parser.start
     text = parser.take_string()
-    module = parser.module
+    if is_triple:
+        parser.module.triple = text
+    else:
+        parser.stated_layout = text
     try:
-        _set_target(parser, text if is_triple else module.triple, module.layout.text if is_triple else text)
+        _set_target(parser)
     except MidendError as error:
         raise parser.error(str(error), start) from None
 
 
-def _set_target(parser: Parser, triple: str, layout: str) -> None:
+def _set_target(parser: Parser) -> None:
     module = parser.module
-    module.triple = triple if parser.fixed_triple is None else parser.fixed_triple
-    layout = parser.fixed_layout or layout
+    module.triple = parser.fixed_triple or module.triple
+    layout = parser.fixed_layout or parser.stated_layout
     module.layout = DataLayout(layout) if layout else implied_layout(module.triple)
 
 

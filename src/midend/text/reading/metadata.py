@@ -221,7 +221,8 @@ def _read_fields(parser: Parser, node: MetadataNode, schema: Schema) -> None:
         inner = not (listed and parser.accept(token.CLOSE_BRACE))
         while inner:
             if not _skip_plain_value(parser, field):
-                pieces.append(_piece(parser, cut, parser.start))
+                piece = _piece(parser, cut, parser.start)
+                pieces.append(piece if listed or piece.endswith(": ") else piece.rstrip() + " ")
                 node.operands.append(read_metadata(parser))
                 cut = parser.previous_end
             inner = listed and parser.continues(token.CLOSE_BRACE)

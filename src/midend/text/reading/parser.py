@@ -38,8 +38,9 @@ class Parser(Lexer):
         super().__init__(data, filename)
         self.module = Module(filename)
         # What the command line says in place of the module.
-        self.fixed_triple: str | None = None
-        self.fixed_layout: str | None = None
+        self.fixed_triple = ""
+        self.fixed_layout = ""
+        self.stated_layout = ""
         self.depth = 0
         self.after_comma = False
         self.keyword_types: dict[str, Type] = {}

@@ -1,0 +1,167 @@
+"""The rules of debug information that a pass can break: locations, scopes, records and expressions.
+
+Types and other nodes that passes never touch are not looked into, which keeps `-g` cheap. As in LLVM, debug
+information counts only in a module that states its version.
+"""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from midend.ir.call import Call
+from midend.ir.debug_info import expression_items
+from midend.ir.function import Argument, Function
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Phi
+from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, ValueMetadata
+from midend.ir.module import Module
+from midend.verify.faults import DebugInfoError
+
+_VERSION: Final = 3
+_ARGUMENT_COUNTS: Final = {
+    "DW_OP_LLVM_fragment": 2,
+    "DW_OP_LLVM_convert": 2,
+    "DW_OP_LLVM_extract_bits_sext": 2,
+    "DW_OP_LLVM_extract_bits_zext": 2,
+    "DW_OP_LLVM_arg": 1,
+    "DW_OP_LLVM_entry_value": 1,
+    "DW_OP_constu": 1,
+    "DW_OP_consts": 1,
+    "DW_OP_plus_uconst": 1,
+    "DW_OP_deref_size": 1,
+}
+
+
+def verify_debug_info(module: Module, functions: list[Function]) -> None:
+    if module.flag("Debug Info Version") != _VERSION:
+        return
+    scopes = _Scopes()
+    owners: dict[MetadataNode, Function] = {}
+    for function in functions:
+        subprogram = function.get_metadata("dbg")
+        if subprogram is not None:
+            if subprogram.kind != "DISubprogram" or subprogram.distinct == function.is_declaration:
+                rule = "!dbg must be a DISubprogram, and distinct for a definition alone"
+                raise DebugInfoError(rule, function, function)
+            if subprogram.distinct and owners.setdefault(subprogram, function) is not function:
+                raise DebugInfoError("two functions have the same DISubprogram", function, function)
+        for instruction in function.instructions:
+            fault = _instruction_fault(instruction, subprogram, scopes)
+            if fault:
+                raise DebugInfoError(fault, instruction, function)
+
+
+@final
+class _Scopes:
+    """Follows chains of scopes and of inlining, each once."""
+
+    def __init__(self) -> None:
+        self._subprograms: dict[MetadataNode, MetadataNode | None] = {}
+        self._outermost: dict[MetadataNode, MetadataNode | None] = {}
+        self.valid_expressions: set[MetadataNode] = set()
+
+    def subprogram(self, node: MetadataNode) -> MetadataNode | None:
+        """The subprogram in whose source a location, a variable or a label stands."""
+        known = self._subprograms
+        path: list[MetadataNode] = []
+        scope = node.node_field("scope")
+        while scope is not None and scope.kind != "DISubprogram":
+            if scope in known:
+                scope = known[scope]
+                break
+            # Should the chain be a cycle, this ends it.
+            known[scope] = None
+            path.append(scope)
+            scope = scope.node_field("scope")
+        for each in path:
+            known[each] = scope
+        return scope
+
+    def host(self, location: MetadataNode) -> MetadataNode | None:
+        """The subprogram into which a location has been inlined, or else its own."""
+        site = location.node_field("inlinedAt") if len(location.operands) > 1 else None
+        if site is None:
+            return self.subprogram(location)
+        known = self._outermost
+        path: list[MetadataNode] = []
+        while site is not None and site not in known:
+            known[site] = None
+            path.append(site)
+            site = site.node_field("inlinedAt")
+        found = self.subprogram(path[-1]) if site is None else known[site]
+        for each in path:
+            known[each] = found
+        return found
+
+
+def _instruction_fault(instruction: Instruction, subprogram: MetadataNode | None, scopes: _Scopes) -> str:
+    if instruction.records is not None:
+        if isinstance(instruction, Phi):
+            return "a debug record cannot stand before a phi"
+        for record in instruction.records:
+            fault = _record_fault(record, instruction.function, scopes) or _location_fault(
+                record.operands[-1], subprogram, scopes
+            )
+            if fault:
+                return f"in a #dbg_{record.kind} before this: {fault}"
+    if instruction.location is not None:
+        return _location_fault(instruction.location, subprogram, scopes)
+    if subprogram is not None and isinstance(instruction, Call):
+        callee = instruction.called_function
+        if (
+            callee is not None
+            and not callee.is_declaration
+            and callee.get_metadata("dbg") is not None
+            and not callee.is_interposable
+        ):
+            return "an inlinable call in a function with debug info must have a !dbg location"
+    return ""
+
+
+def _location_fault(location: Metadata, subprogram: MetadataNode | None, scopes: _Scopes) -> str:
+    if not isinstance(location, MetadataNode) or location.kind != "DILocation":
+        return "a location must be a DILocation"
+    if subprogram is not None and scopes.host(location) is not subprogram:
+        return "the location's scope is not in this function's DISubprogram"
+    return ""
+
+
+def _record_fault(record: DebugRecord, function: Function, scopes: _Scopes) -> str:
+    is_label = record.kind == "label"
+    subject = record.operands[0 if is_label else 1]
+    expected = "DILabel" if is_label else "DILocalVariable"
+    if not isinstance(subject, MetadataNode) or subject.kind != expected:
+        return f"expected a {expected}"
+    location = record.operands[-1]
+    if isinstance(location, MetadataNode) and scopes.subprogram(location) is not scopes.subprogram(subject):
+        return f"the {expected} and the location are in different subprograms"
+    if is_label:
+        return ""
+    held = record.operands[0]
+    if isinstance(held, ValueMetadata):
+        value = held.value
+        if isinstance(value, Argument) and value.function is not function:
+            return "the value is another function's"
+        if isinstance(value, Instruction) and (value.parent is None or value.parent.function is not function):
+            return "the value is not in this function"
+    elif not isinstance(held, MetadataNode) or (held.operands and held.kind != "DIArgList"):
+        return "expected a value, a DIArgList or an empty node"
+    expression = record.operands[2]
+    if not isinstance(expression, MetadataNode) or expression.kind != "DIExpression":
+        return "expected a DIExpression"
+    if expression not in scopes.valid_expressions and not _is_valid_expression(expression_items(expression)):
+        return "invalid DIExpression"
+    scopes.valid_expressions.add(expression)
+    return ""
+
+
+def _is_valid_expression(items: list[str]) -> bool:
+    index = 0
+    while index < len(items):
+        operation = items[index]
+        index += 1 + _ARGUMENT_COUNTS.get(operation, 0)
+        if index > len(items) or (operation == "DW_OP_LLVM_fragment" and index < len(items)):
+            return False
+        if operation == "DW_OP_stack_value" and index < len(items) and items[index] != "DW_OP_LLVM_fragment":
+            return False
+    return True
