@@ -1,0 +1,51 @@
+"""Who calls whom. It is read from the use lists each time, so it cannot be stale."""
+
+from __future__ import annotations
+
+from midend.ir.call import Call
+from midend.ir.function import Function
+from midend.ir.module import Module
+from midend.support.components import strong_components
+
+
+def calls_in(function: Function) -> list[Call]:
+    calls: list[Call] = []
+    block = function.first
+    while block is not None:
+        instruction = block.first
+        while instruction is not None:
+            if isinstance(instruction, Call):
+                calls.append(instruction)
+            instruction = instruction.next
+        block = block.next
+    return calls
+
+
+def all_calls_of(function: Function) -> list[Call] | None:
+    """Every call of a function, if it can be reached in no other way: not from outside, nor by address."""
+    if not function.is_local:
+        return None
+    function.remove_dead_users()
+    calls: list[Call] = []
+    for use in function.uses():
+        user = use.user
+        if not isinstance(user, Call) or use.index != len(user.operands) - 1:
+            return None
+        if user.signature is not function.signature or user.parent is None:
+            return None
+        calls.append(user)
+    return calls
+
+
+def bottom_up_components(module: Module) -> list[list[Function]]:
+    """The defined functions, grouped by cycles of direct calls, with callees before their callers."""
+    functions = module.definitions()
+    numbers = {function: number for number, function in enumerate(functions)}
+    callees: list[list[int]] = [[] for _ in functions]
+    for number, function in enumerate(functions):
+        for user in function.users():
+            if isinstance(user, Call) and user.callee is function and user.parent is not None:
+                caller = numbers.get(user.function)
+                if caller is not None:
+                    callees[caller].append(number)
+    return [[functions[number] for number in component] for component in strong_components(callees)]

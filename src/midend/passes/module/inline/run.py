@@ -1,0 +1,118 @@
+"""`inline`: inlines calls whose cost is under a threshold, bottom-up, so that callees are already simplified.
+
+A call that inlining brings in is looked at again only if it knows more than it did in the callee. It is never
+inlined if its callee is among those that brought it in, so the process ends.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final
+
+from midend.analysis.call_graph import calls_in
+from midend.ir import opcodes as op
+from midend.ir.call import Call
+from midend.ir.function import Function
+from midend.ir.reachability import remove_unreachable_blocks
+from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
+from midend.passes.module.inline.cost import PROHIBITIVE, inlining_cost, points_to_slot
+from midend.rewrite.inlining.inline import inline_call
+from midend.rewrite.inlining.legality import obstacle_at_call, obstacle_in_body
+
+_COLD_THRESHOLD: Final = 45
+_SIZE_THRESHOLD: Final = 50
+_MINIMUM_SIZE_THRESHOLD: Final = 5
+# Inlining the only call of a local function adds nothing, since the function then goes.
+_LAST_CALL_BONUS: Final = 15000
+_STACK_LIMIT: Final = 1 << 20
+_RECURSIVE_STACK_LIMIT: Final = 1024
+_DEEPEST_HISTORY: Final = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    threshold: int = 225
+    hint_threshold: int = 325
+    only_mandatory: bool = False
+
+
+def run(component: list[Function], options: Options) -> None:
+    for caller in component:
+        if not caller.erased and not caller.has_attribute("optnone"):
+            _inline_into(caller, component, options)
+
+
+def _inline_into(caller: Function, component: list[Function], options: Options) -> None:
+    calls = calls_in(caller)
+    recursive = len(component) > 1 or len([call for call in calls if call.callee is caller]) > 0
+    stack_limit = _RECURSIVE_STACK_LIMIT if recursive else _STACK_LIMIT
+    # Last first, so that splitting a block moves each instruction once.
+    pending: list[tuple[Call, list[Function]]] = [(call, []) for call in calls if not call.intrinsic]
+    while pending:
+        call, history = pending.pop()
+        callee = None if call.erased else call.called_function
+        if callee is None or callee.is_declaration or callee in history:
+            continue
+        obstacle = _decide(call, callee, options, stack_limit)
+        if wants_remarks():
+            message = f"{callee.label()} is {'not ' if obstacle else ''}inlined into {caller.label()}"
+            if obstacle:
+                remark(MISSED, "NotInlined", call, f"{message}: {obstacle}")
+            else:
+                remark(PASSED, "Inlined", call, message)
+        if obstacle:
+            continue
+        remove_unreachable_blocks(callee)
+        for original, copy in inline_call(call, callee):
+            if len(history) < _DEEPEST_HISTORY and not copy.intrinsic and _knows_more(copy, original):
+                pending.append((copy, [*history, callee]))
+        count("Number of calls inlined")
+        if callee.is_discardable and not callee.has_uses() and (callee.comdat is None or callee.is_local):
+            callee.module.erase([callee])
+            count("Number of functions deleted because all callers were found")
+
+
+def _knows_more(copy: Call, original: Call) -> bool:
+    for new, old in zip(copy.operands, original.operands):
+        if new is not old and (
+            op.is_constant(new.opcode) or (points_to_slot(new) and not points_to_slot(old))
+        ):
+            return True
+    return False
+
+
+def _decide(call: Call, callee: Function, options: Options, stack_limit: int) -> str:
+    """Why the call is not to be inlined; empty if it is."""
+    if call.attributes.function.has("noinline"):
+        return "the call is `noinline`"
+    if not call.has_attribute("alwaysinline"):
+        if callee.has_attribute("noinline") or callee.has_attribute("optnone"):
+            return "it is `noinline`"
+        if options.only_mandatory:
+            return "it is not `alwaysinline`"
+        threshold = _threshold(call, callee, options)
+        cost = inlining_cost(call, callee, threshold, stack_limit)
+        if cost == PROHIBITIVE:
+            return "it needs too much of the stack, or a varying amount"
+        if cost >= max(threshold, 1):
+            return f"it costs more than the threshold of {threshold}"
+    return obstacle_at_call(call, callee) or obstacle_in_body(callee)
+
+
+def _threshold(call: Call, callee: Function, options: Options) -> int:
+    caller = call.function
+    threshold = options.threshold
+    if caller.has_attribute("minsize"):
+        threshold = min(threshold, _MINIMUM_SIZE_THRESHOLD)
+    elif caller.has_attribute("optsize"):
+        threshold = min(threshold, _SIZE_THRESHOLD)
+    elif call.has_attribute("cold"):
+        threshold = min(threshold, _COLD_THRESHOLD)
+    elif callee.has_attribute("inlinehint"):
+        threshold = max(threshold, options.hint_threshold)
+    onward = call.successors[0] if call.opcode == op.INVOKE else call.block
+    if onward.terminator.opcode == op.UNREACHABLE:
+        return 0
+    if callee.block_count == 1:
+        threshold += threshold // 2
+    return threshold + _LAST_CALL_BONUS if callee.is_local and callee.has_one_use() else threshold

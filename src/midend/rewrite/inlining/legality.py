@@ -1,0 +1,139 @@
+"""When a call can be inlined, and what that does to the caller's attributes."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.ir import opcodes as op
+from midend.ir.attributes import AttributeSet
+from midend.ir.call import Call
+from midend.ir.function import Function
+from midend.ir.types import address_space_of
+
+_UNINLINABLE_INTRINSICS: Final = frozenset(
+    "va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot".split()
+)
+_MUST_MATCH: Final = """sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread
+    sanitize_type safestack shadowcallstack strictfp "denormal-fp-math" "denormal-fp-math-f32" "use-soft-float"
+    "sign-return-address" "aarch64_pstate_sm_enabled" "aarch64_pstate_sm_body" "aarch64_new_za" """.split()
+# The caller keeps one of these only if the callee has it too, and gains one of those if the callee has it.
+_PROMISES: Final = """ "no-infs-fp-math" "no-nans-fp-math" "no-signed-zeros-fp-math" "unsafe-fp-math"
+    "approx-func-fp-math" "less-precise-fpmad" """.split()
+_DEMANDS: Final = """noimplicitfloat null_pointer_is_valid speculative_load_hardening "no-jump-tables"
+    "probe-stack" "stack-probe-size" """.split()
+_PROTECTORS: Final = ["ssp", "sspstrong", "sspreq"]
+_VECTOR_WIDTH: Final = '"min-legal-vector-width"'
+
+
+def _text(attributes: AttributeSet, name: str) -> str:
+    found = attributes.get(name)
+    return "" if found is None else found.argument.strip('"') or name
+
+
+def _are_compatible(caller: AttributeSet, callee: AttributeSet) -> bool:
+    for name in _MUST_MATCH:
+        if _text(caller, name) != _text(callee, name):
+            return False
+    for attribute in callee.attributes:
+        if attribute.name.startswith('"no-builtin') and not (
+            caller.has(attribute.name) or caller.has('"no-builtins"')
+        ):
+            return False
+    available = _text(caller, '"target-features"')
+    needed = _text(callee, '"target-features"')
+    if needed and needed != available and not set(needed.split(",")) <= set(available.split(",")):
+        return False
+    return _text(callee, '"target-cpu"') in ("", _text(caller, '"target-cpu"'))
+
+
+def obstacle_at_call(call: Call, callee: Function) -> str:
+    """Why this call cannot be inlined, whatever the callee's body holds; empty if it can."""
+    caller = call.function
+    if callee.is_declaration:
+        return "its definition is not available"
+    if callee.is_interposable:
+        return "its definition may be replaced at link time"
+    if callee is caller:
+        return "it is recursive"
+    if (
+        call.opcode == op.CALLBR
+        or call.bundles
+        or call.tail == "musttail"
+        or call.convention != callee.convention
+    ):
+        return "the call is of a special kind"
+    if callee.has_attribute("naked") or callee.has_attribute("presplitcoroutine"):
+        return "it is naked, or a coroutine"
+    if callee.garbage_collector != caller.garbage_collector:
+        return "it has another garbage collector"
+    personality = callee.personality
+    if personality is not None and caller.personality is not None and caller.personality is not personality:
+        return "it has another personality"
+    if call.opcode == op.INVOKE and call.successors[1].first_non_phi().opcode != op.LANDINGPAD:
+        return "the call unwinds to a funclet"
+    mine, theirs = caller.attributes.function, callee.attributes.function
+    if mine is not theirs and not _are_compatible(mine, theirs):
+        return "its attributes conflict with the caller's"
+    for argument in callee.arguments:
+        stated = argument.attributes
+        if stated.has("inalloca") or stated.has("preallocated") or stated.has("swifterror"):
+            return "an argument is passed in a special way"
+        if stated.has("byval") != (call.parameter_attribute(argument.index, "byval") is not None):
+            return "the call and the callee disagree on an argument"
+        if stated.has("byval") and address_space_of(argument.type) != caller.layout.alloca_address_space:
+            return "an argument is passed in another address space"
+    return ""
+
+
+def obstacle_in_body(callee: Function) -> str:
+    """Why no call of this function can be inlined; empty if one can."""
+    for block in callee.blocks:
+        if block.has_address_taken():
+            return "the address of one of its blocks is taken"
+        instruction = block.first
+        while instruction is not None:
+            opcode = instruction.opcode
+            if (
+                opcode == op.INDIRECTBR
+                or opcode == op.CALLBR
+                or (op.is_pad(opcode) and opcode != op.LANDINGPAD)
+            ):
+                return f"it holds a `{instruction.opname}`"
+            if isinstance(instruction, Call):
+                if instruction.callee is callee:
+                    return "it is recursive"
+                if instruction.tail == "musttail" or instruction.intrinsic in _UNINLINABLE_INTRINSICS:
+                    return "it makes a call that depends on its frame"
+                if instruction.has_attribute("returns_twice") or instruction.has_attribute("noduplicate"):
+                    return "it makes a call that returns twice or must not be duplicated"
+                if instruction.intrinsic.startswith("experimental.convergence"):
+                    return "it holds convergence tokens"
+            instruction = instruction.next
+    return ""
+
+
+def merge_attributes(caller: Function, callee: Function) -> None:
+    mine, theirs = caller.attributes.function, callee.attributes.function
+    if caller.personality is None and callee.personality is not None:
+        caller.set_role("personality", callee.personality)
+    if mine is theirs:
+        return
+    lost = [name for name in _PROMISES if mine.has(name) and _text(mine, name) != _text(theirs, name)]
+    # The caller's promise to make progress would otherwise come to cover loops that never made it.
+    if not theirs.has("mustprogress") and not theirs.willreturn:
+        lost.append("mustprogress")
+    width, needed = _text(mine, _VECTOR_WIDTH), _text(theirs, _VECTOR_WIDTH)
+    if width != needed and width.isdigit():
+        if not needed.isdigit():
+            lost.append(_VECTOR_WIDTH)
+        elif int(needed) > int(width):
+            mine = mine.adding(_VECTOR_WIDTH, f'"{needed}"')
+    mine = mine.without(lost)
+    for name in _DEMANDS:
+        demand = theirs.get(name)
+        if demand is not None and not mine.has(name):
+            mine = mine.adding(name, demand.argument)
+    protectors = [name for name in _PROTECTORS if mine.has(name) or theirs.has(name)]
+    if protectors and not mine.has(protectors[-1]):
+        mine = mine.without(_PROTECTORS).adding(protectors[-1])
+    caller.set_attributes(caller.attributes.with_function(mine))
