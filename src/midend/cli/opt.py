@@ -8,7 +8,6 @@ import sys
 from midend.cli.files import display_name, read_bytes
 from midend.cli.main import INTERNAL_FAULT, version_text
 from midend.cli.opt_flags import Flags, help_text, parse_flags, passes_text
-from midend.ir.layout import DataLayout
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS
 from midend.pipeline import observers
@@ -16,8 +15,8 @@ from midend.pipeline.manager import Manager, Observer, PassFault
 from midend.pipeline.plan import Group, plan_pipeline
 from midend.support.errors import MidendError
 from midend.support.output import write_bytes
-from midend.target.triples import apply_default_layout
 from midend.text.files import encode_module, read_module
+from midend.verify.loading import load_module
 from midend.verify.verifier import verify_module
 
 
@@ -65,14 +64,9 @@ def optimize_file(path: str, output: str, flags: Flags, plan: Group) -> int:
 
 
 def _read(data: bytes, name: str, flags: Flags) -> Module:
-    module = read_module(data, name)
-    module.triple = flags.get("mtriple", module.triple)
+    read = read_module if flags.has("disable-verify") else load_module
+    module = read(data, name, flags.get("mtriple"), flags.get("data-layout"))
     module.cpu = flags.get("mcpu")
-    if flags.has("data-layout"):
-        module.layout = DataLayout(flags.get("data-layout"))
-    apply_default_layout(module)
-    if not flags.has("disable-verify"):
-        verify_module(module)
     return module
 
 
@@ -97,6 +91,16 @@ def _observers(flags: Flags) -> list[Observer]:
         found.append(observers.PrintChanged(flags.get("print-changed")))
     if flags.has("stats"):
         found.append(observers.Statistics())
+    if flags.has("pass-remarks") or flags.has("pass-remarks-missed") or flags.has("pass-remarks-output"):
+        from midend.pipeline.remarks import Remarks
+
+        patterns = flags.get("pass-remarks"), flags.get("pass-remarks-missed")
+        found.append(Remarks(*patterns, flags.get("pass-remarks-output")))
+    if flags.has("validate"):
+        from midend.pipeline.validation import DEFAULT_TIMEOUT, ReportedValidation
+
+        timeout = flags.number("validate-timeout", DEFAULT_TIMEOUT)
+        found.append(ReportedValidation(timeout, flags.get("validate") == "revert"))
     if flags.has("verify-analyses"):
         found.append(observers.VerifyAnalyses())
     if flags.has("verify-each"):

@@ -1,0 +1,70 @@
+"""Shows the remarks of passes, and writes them as LLVM's YAML."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+
+from midend.ir.reporting import MISSED, PASSED, REPORTS, Remark
+from midend.pipeline.manager import Observer, Run
+from midend.support.errors import MidendError
+from midend.support.output import write_bytes
+
+
+class CollectRemarks(Observer):
+    def __init__(self) -> None:
+        self.remarks: list[Remark] = []
+
+    def before(self, run: Run) -> None:
+        REPORTS.remarks = self.remarks
+
+    def after(self, run: Run) -> None:
+        REPORTS.remarks = None
+
+
+class Remarks(CollectRemarks):
+    """`passed` and `missed` are patterns for the names of passes; an empty one shows nothing."""
+
+    def __init__(self, passed: str, missed: str, path: str) -> None:
+        super().__init__()
+        self.path = path
+        self.shown = 0
+        try:
+            self.patterns = {
+                kind: re.compile(text) for kind, text in ((PASSED, passed), (MISSED, missed)) if text
+            }
+        except re.error as error:
+            raise MidendError(f"{error.pattern!r} is not a regular expression: {error.msg}") from None
+
+    def after(self, run: Run) -> None:
+        super().after(run)
+        for remark in self.remarks[self.shown :]:
+            if remark.kind in self.patterns and self.patterns[remark.kind].search(remark.pass_name):
+                print(f"remark: {remark}", file=sys.stderr)
+        self.shown = len(self.remarks)
+
+    def finish(self) -> None:
+        if self.path:
+            write_bytes(self.path, "".join(_yaml(remark) for remark in self.remarks).encode())
+
+
+def _scalar(text: str) -> str:
+    """A JSON string is a YAML one too."""
+    plain = re.fullmatch(r"[A-Za-z_][\w.-]*", text, re.ASCII) and text.lower() not in (
+        "true",
+        "false",
+        "null",
+    )
+    return text if plain else json.dumps(text)
+
+
+def _yaml(remark: Remark) -> str:
+    rows = [("Pass", _scalar(remark.pass_name)), ("Name", _scalar(remark.name))]
+    if remark.file:
+        rows.append(
+            ("DebugLoc", f"{{ File: {_scalar(remark.file)}, Line: {remark.line}, Column: {remark.column} }}")
+        )
+    rows.append(("Function", _scalar(remark.function)))
+    body = "".join(f"{key + ':':17}{value}\n" for key, value in rows)
+    return f"--- !{remark.kind}\n{body}Args:\n  - String:          {_scalar(remark.message)}\n...\n"

@@ -1,0 +1,1 @@
+"""The public Python API, and the tools that are built on it."""
