@@ -43,7 +43,7 @@ def extensions():
     )
     paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
     found = mypycify(
-        ["--config-file=pyproject.toml", *paths],
+        ["--config-file=pyproject.toml", "--follow-imports=silent", *paths],
         opt_level=os.environ.get("MIDEND_C_LEVEL", "2"),
         debug_level="0",
         multi_file=True,

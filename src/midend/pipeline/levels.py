@@ -1,4 +1,4 @@
-"""The standard pipelines, as one table."""
+"""The standard pipelines, as one table. Each row is a pass and the levels that run it."""
 
 from __future__ import annotations
 
@@ -6,19 +6,62 @@ from typing import Final
 
 LEVELS: Final = ("O0", "O1", "O2", "O3", "Os", "Oz")
 
-# Each row is a pass and the levels that run it.
-_EARLY: Final = [
-    ("lower-expect", "123sz"),
-    ("sroa", "123sz"),
-    ("early-cse", "123sz"),
-    ("simplifycfg", "123sz"),
-    ("adce", "123sz"),
+_ALL: Final = "123sz"
+_FULL: Final = "23sz"
+_FAST: Final = "23"
+
+# Dead functions go first, so that no time is spent on them.
+_PREPARE: Final = [
+    ("globaldce", _ALL),
+    ("inferattrs", _ALL),
+]
+_CLEAN_UP: Final = [
+    ("lower-expect", _ALL),
+    ("sroa", _ALL),
+    ("early-cse", _ALL),
+    ("simplifycfg", _ALL),
+]
+_ACROSS_FUNCTIONS: Final = [
+    ("always-inline", "0" + _ALL),
+    ("globalopt", _ALL),
+]
+# Bottom-up over the call graph: a function is simplified before it is inlined into its callers.
+_INLINE: Final = [
+    ("inline", "12sz"),
+    ("inline<threshold=250>", "3"),
+]
+_SIMPLIFY: Final = [
+    ("sroa", _ALL),
+    ("early-cse", _ALL),
+    ("instsimplify", _ALL),
+    ("simplifycfg", _ALL),
+    ("tailcallelim", _FULL),
+    ("gvn", _FULL),
+    ("memcpyopt", _ALL),
+    ("dse", _ALL),
+    ("adce", _ALL),
+    ("simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>", _ALL),
+]
+_SHRINK: Final = [
+    ("deadargelim", _ALL),
+    ("globalopt", _ALL),
+    ("elim-avail-extern", _ALL),
+    ("globaldce", _ALL),
+]
+# What would hide a function's meaning from the inliner, or make it look larger, comes last.
+_FINISH: Final = [
+    ("simplifycfg<switch-to-lookup;switch-range-to-icmp;no-keep-loops>", _ALL),
 ]
 
 
-def _select(rows: list[tuple[str, str]], level: str) -> str:
-    return ",".join(name for name, levels in rows if level[1] in levels)
-
-
 def standard_pipeline(level: str) -> str:
-    return f"function({_select(_EARLY, level)})"
+    def rows(table: list[tuple[str, str]]) -> str:
+        return ",".join(name for name, levels in table if level[1] in levels)
+
+    if level == "O0":
+        return rows(_ACROSS_FUNCTIONS)
+    return (
+        f"{rows(_PREPARE)},function({rows(_CLEAN_UP)}),{rows(_ACROSS_FUNCTIONS)},"
+        f"cgscc({rows(_INLINE)},function({rows(_SIMPLIFY)}),function-attrs),"
+        f"{rows(_SHRINK)},function({rows(_FINISH)})"
+    )
