@@ -1,7 +1,7 @@
 """Loop metadata: the `!llvm.loop` node on the branches of a loop's back edges.
 
 The node is distinct and names itself first. Its other operands are source locations, and options of the form
-`!{!"llvm.loop.NAME", arguments...}`. Names here leave out the `llvm.loop.`.
+`!{!"llvm.loop.NAME", arguments...}`. Names here may leave out the `llvm.loop.`.
 """
 
 from __future__ import annotations
@@ -28,8 +28,9 @@ def loop_id(loop: Loop) -> MetadataNode | None:
 
 def find_option(identity: MetadataNode | None, name: str) -> MetadataNode | None:
     if identity is not None:
+        spelling = name if name.startswith("llvm.") else _PREFIX + name
         for operand in identity.operands:
-            if isinstance(operand, MetadataNode) and operand.string(0) == _PREFIX + name:
+            if isinstance(operand, MetadataNode) and operand.string(0) == spelling:
                 return operand
     return None
 

@@ -1,0 +1,1 @@
+"""Loop-invariant code motion: sinking, hoisting, and promotion of memory to registers."""

@@ -1,0 +1,210 @@
+"""`loop-rotate`: turns a loop that tests at the top into one that tests at the bottom.
+
+The header is copied into the preheader, where it guards the loop, and the original becomes the latch. The body is
+then certain to run once the loop is entered, so more can be hoisted, and a trip takes one branch.
+
+The loop is closed, so no search repairs SSA: a value of the header is used on its exit edge, which gets an entry
+for the copy, or under the new header, which gets a phi of the two.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final, final
+
+from midend.analysis.code_size import size_of_blocks
+from midend.cfg.loop_metadata import LOOP_ID
+from midend.cfg.loops import Loop
+from midend.ir import opcodes as op
+from midend.ir.block import Block
+from midend.ir.call import intrinsic_of
+from midend.ir.cfg_edit import branch_always, redirect_edges, replace_terminator, split_edge
+from midend.ir.constants import poison
+from midend.ir.effects import can_duplicate, effects
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction, instruction_users
+from midend.ir.instructions import Phi
+from midend.ir.metadata import ValueMetadata
+from midend.ir.reporting import MISSED, PASSED, count, remark
+from midend.ir.value import Value
+from midend.rewrite.cloning import add_entries_like, clone_instruction, entry_values, renew_scopes
+from midend.rewrite.loop_batches import Leftovers, LoopBody, LoopChange, LoopPlanner, transform_loops
+from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
+from midend.rewrite.ssa_repair import records_in, uses_outside
+
+FORM: Final = SIMPLIFIED | CLOSED
+
+
+@dataclass(frozen=True)
+class Options:
+    header_duplication: bool = True
+    # Accepted for LLVM's sake; no later inlining is prepared for.
+    prepare_for_lto: bool = False
+    max_header_size: int = 16
+
+
+def run(function: Function, options: Options) -> None:
+    duplicates = options.header_duplication and not function.has_attribute("minsize")
+    transform_loops(function, _Planner(options.max_header_size if duplicates else 0))
+
+
+@final
+class _Planner(LoopPlanner):
+    def __init__(self, largest_header: int) -> None:
+        self.largest_header = largest_header
+
+    def plan(self, loop: Loop) -> LoopChange | None:
+        header = loop.header
+        latch = loop.latch()
+        if latch is None or latch is header:
+            return None
+        if loop.is_exiting(latch) and not _leaves_with_old_value(loop):
+            return None
+        folds_latch = _can_fold_latch(loop, latch)
+        rotates = _is_exit_test(loop, header) and not (folds_latch and latch.predecessors[0] is header)
+        if rotates:
+            obstacle = self._obstacle(header)
+            if obstacle:
+                remark(MISSED, "NotRotated", header.terminator, f"loop not rotated: {obstacle}")
+                rotates = False
+        if not rotates and not folds_latch:
+            return None
+        remark(PASSED, "Rotated", header.terminator, "loop rotated to test at the bottom")
+        return _Rotation(LoopBody(loop), folds_latch, rotates)
+
+    def _obstacle(self, header: Block) -> str:
+        if size_of_blocks([header], self.largest_header) > self.largest_header:
+            return "its header is too large to copy"
+        for instruction in header.instructions:
+            if not can_duplicate(instruction):
+                return "its header cannot be copied"
+        return ""
+
+
+def _is_exit_test(loop: Loop, block: Block) -> bool:
+    return block.terminator.opcode == op.BR and len(block.successors) == 2 and loop.is_exiting(block)
+
+
+def _leaves_with_old_value(loop: Loop) -> bool:
+    """Whether a phi of the header serves only the header's exit. Rotation frees the register that it takes."""
+    header = loop.header
+    for phi in header.phis():
+        users = instruction_users(phi)
+        if len(users) == 1 and not loop.contains(users[0].block) and users[0].block in header.successors:
+            return True
+    return False
+
+
+def _can_fold_latch(loop: Loop, latch: Block) -> bool:
+    """Whether the latch only steps a counter after an exit test, so that the step can go before the test."""
+    source = latch.single_predecessor()
+    if source is None or not _is_exit_test(loop, source) or loop.forest.loop_of(source) is not loop:
+        return False
+    if len(latch.successors) != 1 or latch.terminator.opcode != op.BR or latch.has_address_taken():
+        return False
+    steps = 0
+    for instruction in latch.instructions[:-1]:
+        if op.TRUNC <= instruction.opcode <= op.SEXT:
+            continue
+        if not (op.is_binary(instruction.opcode) or instruction.opcode == op.GETELEMENTPTR):
+            return False
+        variables = [operand for operand in instruction.operands if not op.is_constant(operand.opcode)]
+        steps += 1
+        if steps > 1 or len(variables) != 1 or effects(instruction) or instruction.type.is_float:
+            return False
+        for user in instruction_users(variables[0]):
+            if not loop.contains(user.block):
+                return False  # The old and the new value would both be live at the test.
+    return True
+
+
+@final
+class _Rotation(LoopChange):
+    def __init__(self, body: LoopBody, folds_latch: bool, rotates: bool) -> None:
+        self.body = body
+        self.latch = body.latch
+        self.folds_latch = folds_latch
+        self.rotates = rotates
+
+    def commit(self, leftovers: Leftovers) -> None:
+        count("Number of loops rotated")
+        if self.folds_latch:
+            self._fold_latch()
+        if self.rotates:
+            self._rotate(leftovers)
+
+    def _fold_latch(self) -> None:
+        old = self.latch
+        header = self.body.header
+        self.latch = old.predecessors[0]
+        test = self.latch.terminator
+        for instruction in old.instructions[:-1]:
+            instruction.move_before(test)
+        test.set_metadata(LOOP_ID, old.terminator.get_metadata(LOOP_ID))
+        redirect_edges(self.latch, old, header)
+        for phi in header.phis():
+            phi.replace_block(old, self.latch)
+        branch_always(old, old)
+
+    def _rotate(self, leftovers: Leftovers) -> None:
+        body = self.body
+        header = body.header
+        body.close_debug_records()
+        stays = 0 if header.successors[0] in body.inside else 1
+        top = header.successors[stays]
+        if len(top.predecessors) > 1:
+            top = split_edge(header, top)
+        originals = header.instructions
+        mapping = entry_values(header, body.preheader)
+        copies = [clone_instruction(each, mapping) for each in originals if each.opcode != op.PHI]
+        guard = copies[-1]
+        for copy in copies[:-1]:
+            copy.insert_before(body.preheader.terminator)
+        replace_terminator(body.preheader, guard)
+        guard.set_metadata(LOOP_ID, None)
+        for successor in header.successors:
+            add_entries_like(successor, header, body.preheader, mapping)
+        for instruction in originals:
+            phi = self._carry(instruction, mapping[instruction], top)
+            if phi is not None:
+                leftovers.instructions.append(phi)
+        _separate_scopes(originals, copies, top)
+        header.terminator.set_metadata(LOOP_ID, self.latch.terminator.get_metadata(LOOP_ID))
+        self.latch.terminator.set_metadata(LOOP_ID, None)
+        header.move_after(self.latch)
+        leftovers.instructions.extend(copies)
+        leftovers.instructions.extend(header.phis())
+        leftovers.seams.append(header)
+
+    def _carry(self, original: Instruction, copy: Value, top: Block) -> Phi | None:
+        """Make the rest of the loop see the copy of a header value on the first trip, and then the original."""
+        uses = uses_outside(original)
+        phi: Phi | None = None
+        if uses:
+            phi = Phi(original.type)
+            phi.name = original.name
+            phi.add_incoming(copy, self.body.preheader)
+            phi.add_incoming(original, self.body.header)
+            top.insert(phi, top.first_non_phi())
+            for use in uses:
+                use.user.set_operand(use.index, phi)
+        handle = original.handle
+        if handle is not None and handle.records:
+            unmoved = records_in([self.body.header])
+            for record in handle.records.copy():
+                held = record.operands[0]
+                if record not in unmoved and isinstance(held, ValueMetadata) and held.value is original:
+                    record.set_operand(0, ValueMetadata(poison(original.type) if phi is None else phi))
+        return phi
+
+
+def _separate_scopes(originals: list[Instruction], copies: list[Instruction], top: Block) -> None:
+    """A noalias scope that the header declares would now straddle the back edge; give each part its own."""
+    declares = False
+    for instruction in originals:
+        if intrinsic_of(instruction) == "experimental.noalias.scope.decl":
+            instruction.clone().insert_before(top.first_non_phi())
+            declares = True
+    if declares:
+        renew_scopes(copies)
+        renew_scopes(originals)

@@ -1,0 +1,1 @@
+"""Loop unrolling: how far to unroll a loop, and the copying itself."""
