@@ -1,0 +1,1 @@
+"""`jump-threading`: see `run`."""

@@ -1,0 +1,49 @@
+"""Removing the edges of a switch that its operand cannot choose."""
+
+from __future__ import annotations
+
+from midend.ir import opcodes as op
+from midend.ir.branch_weights import branch_weights, set_branch_weights
+from midend.ir.cfg_edit import CfgEdit, branch_always
+from midend.ir.deletion import erase_if_dead
+from midend.ir.instructions import Switch, unreachable
+from midend.support.ranges import Range
+
+
+def prune_switch(switch: Switch, possible: list[Range]) -> int:
+    """The operand lies in one of these ranges. Returns how many edges went. If one target is left, it is a jump."""
+    block, value = switch.block, switch.operands[0]
+    dead: list[int] = []
+    covered = [0] * len(possible)
+    for index in range(1, len(switch.operands)):
+        alive = False
+        for position in range(len(possible)):
+            if possible[position].contains(switch.case_value(index).value):
+                covered[position] += 1
+                alive = True
+        if not alive:
+            dead.append(index)
+    needs_default = covered != [each.size for each in possible]
+    drops_default = not needs_default and switch.successors[0].first_non_phi().opcode != op.UNREACHABLE
+    weights = branch_weights(switch)
+    with CfgEdit(block.function):
+        for index in reversed(dead):
+            switch.remove_case(index)
+            if weights is not None:
+                weights[index] = weights[-1]
+                weights.pop()
+        targets = switch.successors if needs_default else switch.successors[1:]
+        if targets and targets.count(targets[0]) == len(targets):
+            branch_always(block, targets[0])
+        else:
+            if drops_default:
+                end = block.function.add_block("default.unreachable", block)
+                end.append(unreachable())
+                switch.set_successor(0, end)
+                if weights is not None:
+                    weights[0] = 0
+            if dead or drops_default:
+                set_branch_weights(switch, weights)
+    if switch.erased:
+        erase_if_dead(value)
+    return len(dead) + int(drops_default)
