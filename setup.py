@@ -50,6 +50,7 @@ def extensions():
         group_name="midend._native",
     )
     for extension in found:
+        extension.include_dirs = [*extension.include_dirs, "build/midend"]
         # Calls between compiled modules go direct, not through the dynamic linker's tables.
         extension.extra_compile_args = [
             *extension.extra_compile_args,

@@ -23,6 +23,7 @@ _CLEAN_UP: Final = [
 ]
 _ACROSS_FUNCTIONS: Final = [
     ("always-inline", "0" + _ALL),
+    ("ipsccp", _ALL),
     ("globalopt", _ALL),
 ]
 # Bottom-up over the call graph: a function is simplified before it is inlined into its callers.
@@ -33,6 +34,8 @@ _INLINE: Final = [
 _SIMPLIFY: Final = [
     ("sroa", _ALL),
     ("early-cse", _ALL),
+    ("jump-threading", _FULL),
+    ("correlated-propagation", _FULL),
     ("instsimplify", _ALL),
     ("simplifycfg", _ALL),
     ("tailcallelim", _FULL),

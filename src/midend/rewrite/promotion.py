@@ -11,9 +11,11 @@ from typing import final
 
 from midend.cfg.dominators import DominatorTree, dominators
 from midend.cfg.frontiers import iterated_frontier
+from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import intrinsic_of
-from midend.ir.constants import is_undef_or_poison, undef
+from midend.ir.builder import Builder
+from midend.ir.call import Call, intrinsic_of
+from midend.ir.constants import TRUE, is_undef_or_poison, undef
 from midend.ir.debug_info import declarations_of, value_record
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
@@ -21,13 +23,38 @@ from midend.ir.instructions import Alloca, Load, Phi, Store
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.reporting import count
 from midend.ir.types import Type
-from midend.ir.value import Value, fresh_mark
+from midend.ir.value import Use, Value, fresh_mark
 from midend.rewrite.simplify import simplify
 
 
 def is_lifetime_marker(value: Value) -> bool:
     intrinsic = intrinsic_of(value)
     return intrinsic == "lifetime.start" or intrinsic == "lifetime.end"
+
+
+def is_assumption_about(use: Use) -> bool:
+    """Whether a pointer is used in a bundle of `llvm.assume`, which only states a fact and may be dropped."""
+    return use.index > 0 and intrinsic_of(use.user) == "assume"
+
+
+def drop_assumptions_about(pointer: Value) -> None:
+    for call in instruction_users(pointer):
+        if isinstance(call, Call) and not call.erased and call.intrinsic == "assume":
+            kept = [(tag, values) for tag, values in call.bundle_operands() if pointer not in values]
+            if kept or call.operands[0] is not TRUE:
+                operands = [call.operands[0], *[value for _, values in kept for value in values], call.callee]
+                bundles = [(tag, len(values)) for tag, values in kept]
+                Builder(call).insert(Call(call.signature, operands, call.attributes, bundles=bundles))
+            call.erase()
+
+
+def _is_only_assumed_about(address: Value) -> bool:
+    if address.opcode != op.GETELEMENTPTR and address.opcode != op.BITCAST:
+        return False
+    for use in address.uses():
+        if not is_assumption_about(use):
+            return False
+    return True
 
 
 def accessed_type(alloca: Alloca) -> Type | None:
@@ -40,7 +67,7 @@ def accessed_type(alloca: Alloca) -> Type | None:
             type = user.type
         elif isinstance(user, Store) and not user.volatile and use.index == 1:
             type = user.operands[0].type
-        elif is_lifetime_marker(user):
+        elif is_lifetime_marker(user) or is_assumption_about(use) or _is_only_assumed_about(user):
             use = use.next
             continue
         else:
@@ -89,7 +116,10 @@ def promote_allocas(function: Function, allocas: list[Alloca]) -> None:
     live = [slot for slot in slots if slot.loads]
     phis = _rename(function, live) if live else []
     for slot in slots:
+        drop_assumptions_about(slot.alloca)
         for user in instruction_users(slot.alloca):
+            if user.first_use is not None:
+                drop_assumptions_about(user)
             user.erase()
         slot.alloca.erase()
     _remove_redundant_phis(phis)

@@ -12,9 +12,7 @@ from midend.ir.cfg_edit import (
     CfgEdit,
     branch_always,
     can_merge_into_predecessor,
-    can_redirect,
     merge_into_predecessor,
-    redirect_edges,
 )
 from midend.ir.debug_info import line_zero
 from midend.ir.function import Function
@@ -23,10 +21,9 @@ from midend.ir.instructions import Phi
 from midend.ir.stated_facts import intersect_facts
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
-from midend.passes.scalar.simplifycfg.context import Context, is_closed
+from midend.passes.scalar.simplifycfg.context import Context
+from midend.rewrite.bypassing import bypass, bypassing_sources
 
-# Bypassing a block gives each phi of its successor an entry for each predecessor.
-_MOST_NEW_ENTRIES: Final = 1000
 _WIDEST_COMPARED_PHI: Final = 32
 
 
@@ -60,68 +57,23 @@ def simplify_phis(block: Block) -> bool:
     return changed
 
 
-def _value_through(phi: Phi, middle: Block, source: Block) -> Value:
-    """What a phi gets when control comes from `source` through `middle`."""
-    value = phi.value_from(middle)
-    return value.value_from(source) if isinstance(value, Phi) and value.parent is middle else value
-
-
-def _can_skip(source: Block, middle: Block, target: Block, phis: list[Phi]) -> bool:
-    if not can_redirect(source):
-        return False
-    # One branch cannot carry the metadata of two loops.
-    if middle.terminator.get_metadata("llvm.loop") is not None:
-        if source.terminator.get_metadata("llvm.loop") is not None:
-            return False
-    if phis and source.edge_count(target):
-        for phi in phis:
-            if phi.value_from(source) is not _through_poison(phi, middle, source):
-                if phi.value_from(source).opcode != op.POISON:
-                    return False
-    return True
-
-
-def _through_poison(phi: Phi, middle: Block, source: Block) -> Value:
-    """As `_value_through`; but poison may be anything, so it agrees with the direct edge."""
-    value = _value_through(phi, middle, source)
-    return phi.value_from(source) if value.opcode == op.POISON and phi.index_of(source) >= 0 else value
-
-
 def bypass_if_empty(block: Block, context: Context) -> bool:
     """Send the predecessors of a block that only branches straight to its successor."""
+    if block.first_non_phi() is not block.last:
+        return False
     target = block.successors[0]
+    is_header = block in context.headers
     if (
-        block.first_non_phi() is not block.last
-        or target is block
-        or block.is_entry
-        or block.has_address_taken()
+        context.options.keep_loops
+        and len(block.predecessors) > 1
+        and (is_header or target in context.headers)
     ):
         return False
-    if context.options.keep_loops and len(block.predecessors) > 1:
-        if block in context.headers or target in context.headers:
-            return False
-    for own in block.phis():
-        if not is_closed(own):
-            return False
-    phis = target.phis()
-    if len(phis) > 1 and (len(block.predecessors) - 1) * len(phis) > _MOST_NEW_ENTRIES:
-        return False
-    sources = distinct_blocks(block.predecessors)
-    movable = [source for source in sources if _can_skip(source, block, target, phis)]
-    if not movable or (len(movable) < len(sources) and block in context.headers):
+    sources = bypassing_sources(block)
+    if not sources or (is_header and len(sources) < len(distinct_blocks(block.predecessors))):
         return False
     context.hand_over(block, target)
-    loop = block.terminator.get_metadata("llvm.loop")
-    with CfgEdit(context.function):
-        for source in movable:
-            edges = redirect_edges(source, block, target)
-            for phi in phis:
-                value = _through_poison(phi, block, source)
-                phi.set_value_from(source, value)
-                for _ in range(edges):
-                    phi.add_incoming(value, source)
-            if loop is not None:
-                source.terminator.set_metadata("llvm.loop", loop)
+    bypass(block, sources)
     return True
 
 

@@ -92,7 +92,7 @@ class Packer:
                 return self.builder.insert_element(whole, part, first)
             count = part.type.count
             lanes = [lane if lane < count else -1 for lane in range(type.count)]
-            wide = self.builder.shuffle(part, poison(part.type), self._mask(lanes))
+            wide = self._make(op.SHUFFLEVECTOR, type, [part, poison(part.type), self._mask(lanes)])
             lanes = [
                 type.count + lane - first if first <= lane < first + count else lane
                 for lane in range(type.count)

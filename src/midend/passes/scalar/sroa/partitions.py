@@ -8,7 +8,7 @@ from typing import Final, final
 from midend.ir.constants import is_zero
 from midend.ir.instructions import Alloca
 from midend.ir.layout import DataLayout
-from midend.ir.types import I8, ArrayType, StructType, Type, VectorType, array_type, int_type
+from midend.ir.types import I8, ArrayType, StructType, Type, VectorType, array_type, int_type, vector_type
 from midend.passes.scalar.sroa.slices import FILL, Slice
 
 _MOST_PIECES: Final = 1024
@@ -163,6 +163,13 @@ def _common_type(piece: Piece, whole: list[Type], partial: bool, layout: DataLay
     for type in whole:
         if isinstance(type, VectorType) and _fits_lanes(piece, type, layout):
             return type
+    if [type for type in whole if type.is_vector]:
+        for each in piece.slices:
+            lane = None if each.type is None else each.type.scalar
+            if lane is not None and lane.width >= 8 and 8 * piece.size % lane.width == 0:
+                vector = vector_type(lane, 8 * piece.size // lane.width)
+                if _fits_lanes(piece, vector, layout):
+                    return vector
     if not partial:
         # A pointer first, so that it keeps its provenance where it can.
         for type in whole:

@@ -8,14 +8,15 @@ from midend.analysis.pointers import is_dereferenceable
 from midend.ir import opcodes as op
 from midend.ir.block import distinct_blocks
 from midend.ir.builder import Builder
-from midend.ir.constants import FALSE, TRUE, Constant, poison
+from midend.ir.call import Call
+from midend.ir.constants import FALSE, TRUE, Constant, ConstantInt, const_int, poison
 from midend.ir.effects import MAY_LEAVE, WRITES, effects
 from midend.ir.flags import INBOUNDS, NUSW
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, GetElementPtr, Load, MemberAccess, MemoryAccess, Phi
 from midend.ir.layout import DataLayout, common_alignment
 from midend.ir.stated_facts import keep_metadata
-from midend.ir.types import StructType, Type, element_count, element_type
+from midend.ir.types import StructType, Type, element_count, element_type, int_type
 from midend.ir.value import Value
 from midend.passes.scalar.sroa.slices import constant_offset
 
@@ -45,6 +46,10 @@ def prepare(awkward: list[Instruction], queue: dict[Alloca, None]) -> bool:
         if isinstance(user, MemoryAccess):
             changed = _split_aggregate_access(user, layout) or changed
             continue
+        if isinstance(user, Call):
+            _copy_as_integer(user)
+            changed = True
+            continue
         others = [slot_and_offset(operand, layout)[0] for operand in user.operands]
         if _unfold_index(user) if isinstance(user, GetElementPtr) else _remove_choice(user, layout):
             changed = True
@@ -52,6 +57,14 @@ def prepare(awkward: list[Instruction], queue: dict[Alloca, None]) -> bool:
                 if other is not None:
                     queue[other] = None
     return changed
+
+
+def _copy_as_integer(copy: Call) -> None:
+    length = copy.operands[2]
+    assert isinstance(length, ConstantInt)
+    builder = Builder(copy)
+    builder.store(builder.load(int_type(8 * length.value), copy.operands[1], 1), copy.operands[0], 1)
+    copy.erase()
 
 
 def _leaves(type: Type, layout: DataLayout) -> list[tuple[list[int], int, Type]] | None:
@@ -112,11 +125,12 @@ def _member(builder: Builder, aggregate: Value, path: list[int]) -> Value:
 def _unfold_index(address: GetElementPtr) -> bool:
     """`gep p, (select c, 1, 2)` is `select c, (gep p, 1), (gep p, 2)`."""
     choice = address.operands[-1]
-    for operand in address.operands[1:-1] + choice.operands[1:]:
+    indices: list[Value] = choice.operands[1:] or [const_int(choice.type, 1), const_int(choice.type, 0)]
+    for operand in address.operands[1:-1] + indices:
         if operand.opcode != op.CONSTANT_INT:
             return False
     builder = Builder(address)
-    arms = [builder.insert(address.clone([*address.operands[:-1], arm])) for arm in choice.operands[1:]]
+    arms = [builder.insert(address.clone([*address.operands[:-1], arm])) for arm in indices]
     address.replace_with(builder.select(choice.operands[0], arms[0], arms[1]))
     return True
 

@@ -19,7 +19,8 @@ from midend.ir.value import Value
 from midend.passes.scalar.sroa.packing import Packer
 from midend.passes.scalar.sroa.partitions import Piece
 from midend.passes.scalar.sroa.preparation import slot_and_offset
-from midend.passes.scalar.sroa.slices import COPY_IN, FILL, LOAD, STORE, Slice, Uses
+from midend.passes.scalar.sroa.slices import COPY_IN, COPY_OUT, FILL, LOAD, STORE, Slice, Uses
+from midend.rewrite.promotion import drop_assumptions_about
 
 _WITHIN: Final = INBOUNDS | NUSW
 
@@ -64,7 +65,9 @@ class Rewriter:
         for marker in uses.markers:
             marker.erase()
         for address in reversed(uses.addresses):
+            drop_assumptions_about(address)
             address.erase()
+        drop_assumptions_about(self.alloca)
         self.alloca.erase()
 
     def _note_other_end(self, pointer: Value) -> None:
@@ -96,7 +99,7 @@ class Rewriter:
     def _repoint(self, access: Slice, piece: Piece) -> None:
         user = access.user
         address, alignment = self._address(Builder(user), piece, access.start)
-        index = 0 if access.kind == LOAD or access.kind == COPY_IN else 1
+        index = access.operand
         user.set_operand(index, address)
         if isinstance(user, Call):
             stated = (
@@ -179,3 +182,21 @@ class Rewriter:
             builder.memcpy(address, other, length, (alignment, other_alignment), stem)
         else:
             builder.memcpy(other, address, length, (other_alignment, alignment), stem)
+
+
+def shadow_pieces(alloca: Alloca, pieces: list[Piece]) -> list[Alloca]:
+    """For a slot that calls may read, and so must stay: a promotable copy of each piece, to serve its loads."""
+    shadows: list[Alloca] = []
+    for piece in pieces:
+        accesses = [each for each in piece.slices if each.kind != COPY_OUT]
+        exact = [each for each in accesses if each.type is piece.type and each.start == piece.start]
+        if not piece.promotable or len(exact) < len(accesses) or not [each for each in exact if each.reads]:
+            continue
+        shadow = Builder(alloca).alloca(piece.type, 0, alloca.name)
+        for each in exact:
+            if each.reads:
+                each.user.set_operand(0, shadow)
+            else:
+                Builder(each.user).store(each.user.operands[0], shadow)
+        shadows.append(shadow)
+    return shadows

@@ -16,7 +16,7 @@ from midend.ir.instructions import Alloca
 from midend.ir.reporting import count
 from midend.passes.scalar.sroa.partitions import partition
 from midend.passes.scalar.sroa.preparation import prepare
-from midend.passes.scalar.sroa.rewriting import Rewriter
+from midend.passes.scalar.sroa.rewriting import Rewriter, shadow_pieces
 from midend.passes.scalar.sroa.slices import find_slices
 from midend.rewrite.promotion import accessed_type, is_promotable, promote_allocas
 
@@ -72,6 +72,11 @@ def _split(
             waiting[alloca] = None
         return
     pieces = partition(alloca, found.slices)
+    if found.lent:
+        for shadow in shadow_pieces(alloca, pieces):
+            promotable[shadow] = None
+        waiting[alloca] = None
+        return
     if len(pieces) == 1 and pieces[0].size == alloca.size() and not pieces[0].promotable and not found.idle:
         waiting[alloca] = None
         return

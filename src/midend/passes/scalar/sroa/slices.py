@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.ir import opcodes as op
+from midend.ir.attributes import ANY_WRITE
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt, is_zero
 from midend.ir.instruction import Instruction, as_instruction
@@ -12,13 +13,15 @@ from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, St
 from midend.ir.layout import DataLayout
 from midend.ir.types import StructType, Type
 from midend.ir.value import Value
-from midend.rewrite.promotion import is_lifetime_marker
+from midend.rewrite.promotion import is_assumption_about, is_lifetime_marker
 
 LOAD: Final = 0
 STORE: Final = 1
 FILL: Final = 2
 COPY_IN: Final = 3
 COPY_OUT: Final = 4
+
+_LONGEST_INNER_COPY: Final = 32
 
 
 @final
@@ -37,6 +40,11 @@ class Slice:
         self.divisible = type is None
 
     @property
+    def operand(self) -> int:
+        """Which operand of the user is the address."""
+        return 1 if self.kind == STORE or self.kind == COPY_OUT else 0
+
+    @property
     def reads(self) -> bool:
         return self.kind == LOAD or self.kind == COPY_OUT
 
@@ -45,13 +53,15 @@ class Slice:
 class Uses:
     def __init__(self) -> None:
         self.escapes = False
+        # It is passed to a call that can only read it.
+        self.lent = False
         self.slices: list[Slice] = []
         # Addresses derived from the slot, each after its base.
         self.addresses: list[Instruction] = []
         self.markers: list[Call] = []
         # Accesses that do nothing, or lie outside the slot and so are undefined.
         self.idle: list[Instruction] = []
-        # Phis, selects and accesses of whole aggregates, which `preparation` may get rid of.
+        # Phis, selects, copies within the slot and accesses of whole aggregates, which `preparation` may get rid of.
         self.awkward: list[Instruction] = []
 
 
@@ -96,22 +106,45 @@ def find_slices(alloca: Alloca) -> Uses:
                 if step is not None:
                     found.addresses.append(user)
                     pending.append((user, (offset + step + half) % (2 * half) - half))
-                elif len(user.operands) <= 3 and user.operands[-1].opcode == op.SELECT:
+                elif len(user.operands) <= 3 and _is_either_of_two(user.operands[-1]):
                     found.awkward.append(user)
                 else:
                     found.escapes = True
-            elif user.opcode == op.BITCAST and user.type.is_pointer:
+            elif (user.opcode == op.BITCAST or user.opcode == op.ADDRSPACECAST) and user.type.is_pointer:
                 found.addresses.append(user)
                 pending.append((user, offset))
             elif user.opcode == op.PHI or user.opcode == op.SELECT:
                 found.awkward.append(user)
             elif isinstance(user, Call) and is_lifetime_marker(user):
                 found.markers.append(user)
+            elif is_assumption_about(use):
+                continue
+            elif isinstance(user, Call) and not user.intrinsic and _only_reads(user, use.index):
+                found.lent = True
             elif isinstance(user, Call) and use.index < 2:
                 _add_intrinsic(found, user, use.index, offset, size, copies)
             else:
                 found.escapes = True
+    for each in found.slices:
+        if each.pinned and each.user.operands[each.operand].type is not alloca.type:
+            found.escapes = True
     return found
+
+
+def _is_either_of_two(index: Value) -> bool:
+    return index.opcode == op.SELECT or (index.opcode == op.ZEXT and index.operands[0].type.width == 1)
+
+
+def _only_reads(call: Call, index: int) -> bool:
+    if index >= call.argument_count:
+        return False
+    if call.parameter_attribute(index, "byval") is not None:
+        return True
+    captures = call.parameter_attribute(index, "captures")
+    if captures is None or "provenance" in captures.argument.replace("read_provenance", ""):
+        return False
+    stated = call.parameter_attribute(index, "readonly") or call.parameter_attribute(index, "readnone")
+    return stated is not None or not call.memory_access() & ANY_WRITE
 
 
 def _add_access(found: Uses, access: MemoryAccess, offset: int, size: int, layout: DataLayout) -> None:
@@ -157,8 +190,10 @@ def _add_intrinsic(
             found.slices.remove(other)
             found.idle.append(call)
             return
-        if other is not None:
-            # A copy within the slot stays whole, since its two ends would be cut differently.
+        if other is not None and length.value <= _LONGEST_INNER_COPY:
+            found.awkward.append(call)
+        elif other is not None:
+            # A long copy within the slot stays whole, since its two ends would be cut differently.
             piece.pinned = other.pinned = True
             piece.divisible = other.divisible = False
         found.slices.append(piece)
