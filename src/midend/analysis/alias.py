@@ -15,6 +15,7 @@ from typing import Final, final
 
 from midend.analysis.alias_tags import Tags, is_immutable, scope_key
 from midend.analysis.escapes import Escapes, passes_pointer_on
+from midend.analysis.facts import value_range
 from midend.analysis.pointers import (
     Address,
     decompose,
@@ -204,6 +205,12 @@ class AliasAnalysis:
                 return False
         return True
 
+    def _is_thread_local(self, pointer: Value, at: Instruction) -> bool:
+        # A loop may wait for another thread to write through a `noalias` argument, whatever that promises.
+        if not self.is_private(pointer, at):
+            return False
+        return not any(isinstance(each, Argument) for each in self._pointer(pointer).objects or [])
+
     def distance(self, first: Value, second: Value, across: Block | None = None) -> int | None:
         """How many bytes `second` lies after `first`, if that is a constant."""
         one = self.address(first)
@@ -287,7 +294,7 @@ class AliasAnalysis:
             null_is_valid = self.function.has_attribute("null_pointer_is_valid")
             return address_space_of(first.type) == 0 and not null_is_valid
         if not is_identified_object(first):
-            return False
+            return first.opcode == op.UNDEF or first.opcode == op.POISON
         if is_identified_object(second) or 0 <= object_size(first, self.layout) < size:
             return True
         if not is_local_object(first) or passes_pointer_on(second):
@@ -393,9 +400,7 @@ class AliasAnalysis:
                 result = READS if opcode == op.LOAD else WRITES if opcode == op.STORE else ACCESSES_MEMORY
                 if not instruction.is_unordered and instruction.ordering:
                     result = ACCESSES_MEMORY
-            if not instruction.ordering:
-                return result
-            if not self.is_private(location.pointer, instruction):
+            if instruction.ordering and not self._is_thread_local(location.pointer, instruction):
                 result |= _ORDERING_EFFECTS.get(instruction.ordering, 0)
                 if isinstance(instruction, Atomic):
                     result |= _ORDERING_EFFECTS.get(instruction.failure_ordering, 0)
@@ -404,7 +409,7 @@ class AliasAnalysis:
         else:
             result = effects(instruction) & ACCESSES_MEMORY
             if isinstance(instruction, Fence):
-                private = self.is_private(location.pointer, instruction)
+                private = self._is_thread_local(location.pointer, instruction)
                 result = 0 if private else _ORDERING_EFFECTS.get(instruction.ordering, ACCESSES_MEMORY)
         return result & READS if result & WRITES and self.is_constant(location) else result
 
@@ -478,5 +483,7 @@ def _compare_extents(distance: int, size: int, other_size: int) -> int:
 
 
 def _bounds(value: Value, unsigned: bool) -> tuple[int, int]:
-    width = value.type.width
-    return (0, (1 << width) - 1) if unsigned else (-1 << width - 1, (1 << width - 1) - 1)
+    known = value_range(value)
+    if known.size == 0:
+        return 0, 0
+    return (known.unsigned_min, known.unsigned_max) if unsigned else (known.signed_min, known.signed_max)

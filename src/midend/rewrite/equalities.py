@@ -132,7 +132,8 @@ class Equalities:
         """The best value that may stand for this operand of the user."""
         found = self.table.entries.get(value)
         if found is None:
-            return value
+            decided = self.decide(value) if isinstance(value, Compare) else None
+            return value if decided is None else decided
         if isinstance(found, _SameAddress):
             found = found.pointer if _needs_only_address(user, found.pointer) else value
         return found if isinstance(found, Value) and not found.erased else value

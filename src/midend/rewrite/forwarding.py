@@ -189,12 +189,12 @@ def plan_forwarding(memory: MemorySSA) -> list[tuple[Load, Available]]:
     for block in tree.preorder():
         load = block.first
         while load is not None:
-            if isinstance(load, Load) and load.is_unordered:
+            if isinstance(load, Load):
                 address = aliases.address(load.pointer)
                 loads = earlier.setdefault((address.origin(), address.offset >> 6), [])
                 while loads and not tree.dominates(loads[-1].block, block):
                     loads.pop()
-                available = _find_dominating(memory, load, address, loads)
+                available = _find_dominating(memory, load, address, loads) if load.is_unordered else None
                 if available is None:
                     loads.append(load)
                 else:

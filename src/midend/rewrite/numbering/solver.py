@@ -228,14 +228,19 @@ class Solver:
                 if origin is not None and origin.moved_in == partition.sweep and origin.former is not None:
                     congruence = origin.former
                     partition.touch(node)
-                differs = differs or congruence is not old
-            elif common is None:
+                if congruence is old:
+                    key.append(congruence)
+                    continue
+            if common is None:
                 common = congruence
-            else:
-                differs = differs or congruence is not common
+            differs = differs or congruence is not common
             key.append(congruence)
+        if common is None:
+            common = old
         if differs or common is None or not partition.join(node, common):
             partition.place(node, tuple(key))
+        elif old is not None and common is not old:
+            partition.touch(node)
 
     def _visit_operation(self, node: Node, instruction: Instruction) -> None:
         names = instruction.operands

@@ -204,7 +204,7 @@ class _Search:
                 if budget < 0 or (self.needed and write.instruction.opcode == op.STORE):
                     return write.all_bytes
             if not live:
-                ends = True
+                ends = ends or events[index - 1] is not write.instruction
                 continue
             if block.terminator.opcode == op.RET and outlives:
                 self.needed |= live
