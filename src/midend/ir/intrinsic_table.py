@@ -24,6 +24,11 @@ _ATOMIC: Final = "nosync nounwind willreturn"
 _WRITTEN: Final = "writeonly captures(none)"
 _READ: Final = "readonly captures(none)"
 
+
+def _constrained(names: str) -> str:
+    return " ".join(["experimental.constrained." + name for name in names.split()])
+
+
 # By function attributes, then by signature: the names.
 _TABLE: Final[dict[str, dict[str, str]]] = {
     _TOTAL: {
@@ -118,6 +123,7 @@ _TABLE: Final[dict[str, dict[str, str]]] = {
     f"{_QUIET} memory(inaccessiblemem:write)": {"void: i1 noundef": "assume"},
     f"{_QUIET} memory(argmem:readwrite)": {
         "void: P captures(none)": "lifetime.start lifetime.end",
+        f"void: ptr {_WRITTEN}, ptr readnone, ptr readnone": "init.trampoline",
         "ptr: i64 immarg, P captures(none)": "invariant.start",
         "void: ptr, i64 immarg, P captures(none)": "invariant.end",
     },
@@ -126,9 +132,11 @@ _TABLE: Final[dict[str, dict[str, str]]] = {
     },
     f"{_QUIET} memory(argmem:read)": {
         "V: P captures(none), mask0, 0": "masked.load",
+        "V: P captures(none), mask0, i32": "vp.load",
         "ptr: ptr, I": "load.relative",
+        "ptr: ptr": "adjust.trampoline",
     },
-    f"{_QUIET} memory(argmem:write)": {"void: V, P captures(none), mask0": "masked.store"},
+    f"{_QUIET} memory(argmem:write)": {"void: V, P captures(none), mask0": "masked.store", "void: V, P captures(none), mask0, i32": "vp.store",},
     f"{_QUIET} memory(read)": {"V: V, mask0, 0": "masked.gather", "I: metadata": "read_register"},
     f"{_QUIET} memory(write)": {"void: V, V, mask0": "masked.scatter"},
     f"{_VOLATILE} memory(argmem:readwrite)": {
@@ -145,6 +153,18 @@ _TABLE: Final[dict[str, dict[str, str]]] = {
     },
     f"{_ATOMIC} memory(argmem:write)": {
         f"void: P {_WRITTEN}, i8, I, i32 immarg": "memset.element.unordered.atomic"
+    },
+    f"{_HIDDEN_STATE} strictfp": {
+        "F: 0, 0, metadata, metadata": _constrained("fadd fsub fmul fdiv frem pow atan2"),
+        "F: 0, 0, 0, metadata, metadata": _constrained("fma fmuladd"),
+        "F: 0, metadata, metadata": _constrained("sqrt sin cos tan exp exp2 log log2 log10 rint nearbyint"),
+        "F: 0, metadata": _constrained("ceil floor round roundeven trunc"),
+        "F: 0, 0, metadata": _constrained("maxnum minnum maximum minimum"),
+        "F: F, metadata, metadata": _constrained("fptrunc"),
+        "F: F, metadata": _constrained("fpext"),
+        "F: I, metadata, metadata": _constrained("sitofp uitofp"),
+        "I: F, metadata": _constrained("fptosi fptoui lround llround"),
+        "mask0: F, 0, metadata, metadata": _constrained("fcmp fcmps"),
     },
     "cold noreturn nounwind memory(inaccessiblemem:write)": {"void:": "trap", "void: i8 immarg": "ubsantrap"},
     "nounwind memory(none)": {"i32: P": "eh.typeid.for"},

@@ -49,10 +49,19 @@ def spell_float(bits: int, type: Type) -> str:
         return "0x" + letter + format(bits, "X").zfill(type.width // 4)
     if type.width == 32:
         bits = FORMATS["float"].convert(bits, DOUBLE, False)
-    if DOUBLE.is_finite(bits):
-        # Six significant digits, if they give back the same value.
-        number = DOUBLE.to_float(bits)
-        short = format(number, ".5e")
-        if float(short) == number:
-            return short.replace("e", "0e")
-    return "0x" + format(bits, "X")
+    short = _six_digits(DOUBLE.to_float(bits)) if DOUBLE.is_finite(bits) else "nan"
+    return short if float(short) == DOUBLE.to_float(bits) else "0x" + format(bits, "X")
+
+
+def _six_digits(number: float) -> str:
+    """Six significant digits. LLVM cuts to about that many before it rounds, so 9.2 comes out as 9.19999."""
+    if not number:
+        return format(number, "e")
+    numerator, denominator = abs(number).as_integer_ratio()
+    places = denominator.bit_length() - 1
+    whole: int = numerator * 5**places
+    digits = str(whole)
+    kept = digits[: len(digits) - max(whole.bit_length() - 20, 0) * 59 // 196]
+    rounded = str(int(kept[:6].ljust(6, "0")) + (kept[6:7] >= "5"))
+    exponent = len(digits) - 1 - places + len(rounded) - 6
+    return f"{'-' if number < 0 else ''}{rounded[0]}.{rounded[1:6]}0e{format(exponent, '+03d')}"

@@ -8,7 +8,7 @@ from typing import Final, final
 from midend.ir.attributes import EMPTY_SET, WRITE_ARGUMENTS, AttributeList, AttributeSet
 from midend.ir.layout import DataLayout
 from midend.ir.type_rules import is_sized, takes_fast_math
-from midend.ir.types import VOID, FunctionType, Type
+from midend.ir.types import TOKEN, VOID, FunctionType, Type
 
 _NEED_AN_INTEGER: Final = ("signext", "zeroext", "allocalign")
 _NEED_A_POINTER: Final = (
@@ -168,7 +168,8 @@ def _position_fault(attributes: AttributeList, signature: FunctionType, types: l
         if sum(parameter.has(name) for parameter in parameters) > 1:
             return f"more than one parameter has the attribute '{name}'"
     for index, parameter in enumerate(parameters):
-        if parameter.has("sret") and (index > 1 or index >= len(signature.parameters)):
+        # A statepoint, which returns a token, passes its variadic arguments on as fixed ones.
+        if parameter.has("sret") and index >= min(len(signature.parameters), 2) and signature.result is not TOKEN:
             return "attribute 'sret' must be on the first or second fixed parameter"
         if parameter.has("inalloca") and index != len(types) - 1:
             return "attribute 'inalloca' must be on the last parameter"

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import EMPTY_SET
 from midend.ir.call import Call
-from midend.ir.constants import ConstantInt
+from midend.ir.constants import ConstantInt, is_undef_or_poison
 from midend.ir.function import Function
 from midend.ir.globals import Global
 from midend.ir.intrinsic_table import find_intrinsic
@@ -40,17 +39,14 @@ def intrinsic_call_fault(call: Call, callee: Function) -> str:
     if call.signature is not callee.signature:
         return "an intrinsic must be called with the type of its declaration"
     for index, attributes in enumerate(callee.attributes.parameters):
-        if (
-            attributes is not EMPTY_SET
-            and attributes.has("immarg")
-            and call.operands[index].opcode > op.CONSTANT_FLOAT
-        ):
-            if not call.operands[index].type.is_vector:
-                return f"argument {index + 1} of this intrinsic must be an immediate constant"
+        # A constant that mentions no global is untracked, and LLVM folds it to a number.
+        argument = call.operands[index]
+        if (argument.tracked or is_undef_or_poison(argument)) and attributes.has("immarg"):
+            return f"argument {index + 1} of this intrinsic must be an immediate constant"
     stem = callee.intrinsic
     if stem in _NEED_A_COLLECTOR and not call.function.garbage_collector:
         return "this intrinsic needs a function that names a 'gc'"
-    # The rules below rely on the signature, which is checked only with the declaration.
+    # The rules below rely on the signature, and only a declaration that fits it gets the table's attributes.
     intrinsic = find_intrinsic(stem)
     if intrinsic is None or callee.attributes is not intrinsic.attributes:
         return ""
@@ -86,8 +82,13 @@ def _argument_fault(call: Call, stem: str) -> str:
     if stem == "experimental.guard" or stem == "experimental.deoptimize":
         if [tag for tag, _ in call.bundles].count("deopt") != 1:
             return "this intrinsic needs exactly one 'deopt' operand bundle"
-        if stem == "experimental.deoptimize" and (call.next is None or call.next.opcode != op.RET):
-            return "a call of llvm.experimental.deoptimize must be followed by a ret"
+        if stem == "experimental.deoptimize" and not _is_returned(call):
+            return "a call of llvm.experimental.deoptimize must be followed by a ret of its value"
     if stem == "localescape" and not call.block.is_entry:
         return "llvm.localescape must be in the entry block"
     return ""
+
+
+def _is_returned(call: Call) -> bool:
+    following = call.next
+    return following is not None and following.opcode == op.RET and following.operands in ([], [call])

@@ -201,7 +201,17 @@ def _read_keyword_attribute(parser: Parser) -> Attribute:
     argument = _read_argument(parser)
     if re.fullmatch(_ARGUMENTS[name], argument) is None:
         raise parser.error(f"invalid argument for the attribute '{name}'", start)
-    return Attribute(name, "" if argument == "async" else argument)
+    return Attribute(name, _usual_spelling(name, argument))
+
+
+def _usual_spelling(name: str, argument: str) -> str:
+    if name == "memory" and "target_mem" not in argument:
+        return access.encode_memory(attribute_set([Attribute(name, argument)]).memory)
+    if name == "vscale_range" and "," not in argument:
+        return f"{argument},{argument}"
+    if name == "vscale_range" or name == "allocsize":
+        return argument.replace(" ", "")
+    return "" if argument == "async" else argument
 
 
 def _read_argument(parser: Parser) -> str:

@@ -140,11 +140,11 @@ def _implied_signature(result: Type, arguments: list[Value], callee: Value) -> F
 def _declare_intrinsic(
     parser: Parser, name: str, signature: FunctionType, pointer: Type, start: int
 ) -> Function:
-    function = parser.implicit_intrinsics.get((name, signature))
+    function = parser.implicit_intrinsics.pop((name, signature), None)
     if function is None:
         function = Function(parser.module, name, signature, address_space_of(pointer))
-        parser.implicit_intrinsics[name, signature] = function
         parser.note(function, start)
+    parser.implicit_intrinsics[name, signature] = function
     return function
 
 

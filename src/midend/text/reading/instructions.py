@@ -7,7 +7,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
-from midend.ir.constants import ConstantInt, scalar_int
+from midend.ir.constants import ConstantInt, aggregate, as_constant, poison, scalar_int
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import (
     Alloca,
@@ -115,7 +115,15 @@ def _read_computation(parser: Parser, opcode: int) -> Instruction:
     type = second.type if opcode == op.SELECT else first.type
     if opcode == op.SHUFFLEVECTOR:
         type = with_scalar(third.type, type.scalar)
+        third = _without_undef(third)
     return Instruction(opcode, type, [first, second, third])
+
+
+def _without_undef(mask: Value) -> Value:
+    """In a shuffle's mask, `undef` is an old spelling of `poison`."""
+    if mask.opcode != op.AGGREGATE:
+        return poison(mask.type) if mask.opcode == op.UNDEF else mask
+    return aggregate(mask.type, [as_constant(poison(lane.type) if lane.opcode == op.UNDEF else lane) for lane in mask.operands])
 
 
 def _read_member_access(parser: Parser, operands: list[Value]) -> Instruction:

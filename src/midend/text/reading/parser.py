@@ -71,7 +71,7 @@ class Parser(Lexer):
         self.lone_attachments: dict[MetadataNode, dict[str, MetadataNode]] = {}
         # Types, comdats and metadata that are used but not yet defined, with where each was first used.
         self.undefined: dict[Type | Comdat | MetadataNode, int] = {}
-        # Declarations for intrinsics that are called without one, by name and signature.
+        # Declarations for intrinsics that are called without one, by name and signature, the latest last.
         self.implicit_intrinsics: dict[tuple[str, Type], Function] = {}
         self.calls_debug_intrinsics = False
         self.has_debug_records = False

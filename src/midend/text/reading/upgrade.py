@@ -14,10 +14,10 @@ from midend.ir.constants import FALSE, ConstantInt, is_zero
 from midend.ir.debug_info import debug_expression, expression_items, split_fragment
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.intrinsic_table import find_intrinsic
+from midend.ir.intrinsic_table import Intrinsic, find_intrinsic
 from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, MetadataValue
 from midend.ir.module import Module
-from midend.ir.types import I1, FunctionType, function_type
+from midend.ir.types import I1, VOID, FunctionType, Type, address_space_of, function_type
 from midend.ir.value import Value
 from midend.support.errors import MidendError
 
@@ -65,22 +65,21 @@ def record_for_call(call: Call) -> DebugRecord | None:
 
 def upgrade_intrinsics(module: Module, undeclared: list[Function]) -> None:
     """Upgrade the module's intrinsics, and add those that were called without a declaration."""
+    # LLVM takes them by name, and those of one name by their last call, backwards.
     for function in sorted(undeclared, key=_name, reverse=True)[::-1]:
-        if not _upgrade(module, function):
-            earlier = module.functions.get(function.name)
-            if earlier is not None:
-                function.name = module.unused_name(function.name)
+        if not _upgrade(module, function, False):
+            function.name = module.unused_name(function.name)
             module.add(function)
     for function in list(module.functions.values()):
         if function.intrinsic and function.is_declaration and not function.erased:
-            _upgrade(module, function)
+            _upgrade(module, function, True)
 
 
 def _name(function: Function) -> str:
     return function.name
 
 
-def _upgrade(module: Module, function: Function) -> bool:
+def _upgrade(module: Module, function: Function, listed: bool) -> bool:
     """Give an intrinsic its attributes, or replace it with another declaration and say so."""
     if function.intrinsic in _DEBUG_ARGUMENTS and not function.has_uses():
         module.erase([function])
@@ -92,26 +91,45 @@ def _upgrade(module: Module, function: Function) -> bool:
     overloads = intrinsic.overloads(signature)
     if overloads is None:
         return False
-    name = intrinsic.full_name(overloads)
-    spellable = all(type.scalar.width or type.scalar.is_pointer for type in overloads)
-    if signature is function.signature and (name == function.name or not spellable):
+    if signature is function.signature:
         function.attributes = intrinsic.attributes
-        return False
-    if name == function.name and module.lookup(name) is function:
-        module.rename(function, module.unused_name(name + ".old"))
-    new = module.lookup(name)
-    if new is None:
-        new = module.add_function(name, signature)
-    if not isinstance(new, Function) or new.signature is not signature or new.type is not function.type:
-        return False
-    new.attributes = intrinsic.attributes
-    if signature is not function.signature:
-        for user in function.users():
-            if isinstance(user, Call) and user.opcode == op.CALL and user.called_function is function:
-                _upgrade_call(user, new)
-    function.replace_all_uses_with(new)
+        # The suffix for a struct depends on more than the type, so such a name stays as it is.
+        spellable = all(type.scalar.width or type.scalar.is_pointer for type in overloads)
+        if not spellable or (listed and function.name == intrinsic.full_name(overloads)):
+            return False
+        function.replace_all_uses_with(_declare(module, intrinsic, signature, function.type))
+    else:
+        calls = [user for user in function.users() if isinstance(user, Call) and _is_plain_call(user, function)]
+        if len(calls) != len(function.uses()):
+            return False
+        if listed:
+            module.rename(function, module.unused_name(function.name + ".old"))
+        if intrinsic.stem.startswith("lifetime."):
+            _upgrade_markers(module, intrinsic, function, calls)
+        else:
+            callee = _declare(module, intrinsic, signature, function.type)
+            for call in calls:
+                _upgrade_call(call, callee)
     module.erase([function])
     return True
+
+
+def _is_plain_call(call: Call, callee: Function) -> bool:
+    types = [argument.type for argument in call.arguments]
+    return call.opcode == op.CALL and call.called_function is callee and types == callee.signature.parameters
+
+
+def _declare(module: Module, intrinsic: Intrinsic, signature: FunctionType, pointer: Type) -> Function:
+    """The declaration under the name that the signature gives. A global that has that name by mistake yields it."""
+    name = intrinsic.full_name(intrinsic.overloads(signature) or [])
+    found = module.lookup(name)
+    if not (isinstance(found, Function) and found.signature is signature and found.type is pointer):
+        if found is not None:
+            module.rename(found, module.unused_name(name + ".old"))
+        found = Function(module, name, signature, address_space_of(pointer))
+        module.add(found)
+    found.attributes = intrinsic.attributes
+    return found
 
 
 def _new_signature(function: Function) -> FunctionType:
@@ -123,28 +141,35 @@ def _new_signature(function: Function) -> FunctionType:
     return function_type(old.result, parameters, old.variadic)
 
 
+def _upgrade_markers(module: Module, intrinsic: Intrinsic, old: Function, calls: list[Call]) -> None:
+    """Lifetime markers have lost their size, and apply to nothing but a whole `alloca`."""
+    # LLVM 22 leaves this unused declaration behind. Without it, it would not see the same module in our output.
+    size = old.signature.parameters[:1]
+    if module.lookup(intrinsic.full_name(size)) is None:
+        module.add_function(intrinsic.full_name(size), function_type(VOID, size))
+    for call in calls:
+        pointer = _without_casts(call.operands[1])
+        if pointer.opcode == op.ALLOCA:
+            callee = _declare(module, intrinsic, function_type(VOID, [pointer.type]), old.type)
+            marker = Call(callee.signature, [pointer, callee])
+            marker.location = call.location
+            marker.insert_after(call)
+        call.erase()
+
+
 def _upgrade_call(call: Call, callee: Function) -> None:
-    arguments = call.arguments
-    if len(arguments) != len(call.signature.parameters):
-        return
-    key = (callee.intrinsic, len(arguments))
-    arguments += [FALSE] * _ADDED.get(key, 0)
+    key = (callee.intrinsic, call.argument_count)
+    arguments = call.arguments + [FALSE] * _ADDED.get(key, 0)
     keeps_attributes = callee.intrinsic.startswith("mem")
     attributes = call.attributes if keeps_attributes else NO_ATTRIBUTES
     if key in _DROPPED:
         index, aligned = _DROPPED[key]
         attributes = _with_alignment(attributes, arguments.pop(index), aligned, index)
-    if callee.intrinsic.startswith("lifetime."):
-        arguments[0] = _without_casts(arguments[0])
-        # The markers now apply to nothing but a whole `alloca`.
-        if arguments[0].opcode != op.ALLOCA or arguments[0].type is not callee.signature.parameters[0]:
-            call.erase()
-            return
     new = Call(callee.signature, [*arguments, callee], attributes)
     new.location = call.location
     if keeps_attributes:
         new.tail = call.tail
-    if callee.intrinsic.startswith(("mem", "masked.")):
+    if key in _DROPPED:
         new.metadata = call.metadata
     new.insert_after(call)
     call.replace_with(new)
@@ -174,7 +199,7 @@ def _without_casts(pointer: Value) -> Value:
         offsetless = pointer.opcode == op.GETELEMENTPTR and all(
             is_zero(each) for each in pointer.operands[1:]
         )
-        if pointer.opcode != op.BITCAST and not offsetless:
+        if pointer.opcode not in (op.BITCAST, op.ADDRSPACECAST) and not offsetless:
             break
         pointer = pointer.operands[0]
     return pointer
