@@ -83,6 +83,8 @@ _TABLE: Final[dict[str, dict[str, str]]] = {
         "P: i32 immarg": "frameaddress",
         "P:": "addressofreturnaddress sponentry thread.pointer",
         "ptr: ptr, ptr, i32 immarg": "localrecover",
+        "A: token, i32 immarg, i32 immarg": "experimental.gc.relocate",
+        "A: token": "experimental.gc.result",
         "i16: F": "convert.to.fp16",
         "F: i16": "convert.from.fp16",
         "ptr+i1: ptr, i32, metadata": "type.checked.load type.checked.load.relative",
@@ -133,10 +135,15 @@ _TABLE: Final[dict[str, dict[str, str]]] = {
     f"{_QUIET} memory(argmem:read)": {
         "V: P captures(none), mask0, 0": "masked.load",
         "V: P captures(none), mask0, i32": "vp.load",
+        "V: ptr captures(none), I, i1 immarg, i32 immarg, i32 immarg": "matrix.column.major.load",
         "ptr: ptr, I": "load.relative",
         "ptr: ptr": "adjust.trampoline",
     },
-    f"{_QUIET} memory(argmem:write)": {"void: V, P captures(none), mask0": "masked.store", "void: V, P captures(none), mask0, i32": "vp.store",},
+    f"{_QUIET} memory(argmem:write)": {
+        "void: V, P captures(none), mask0": "masked.store",
+        "void: V, P captures(none), mask0, i32": "vp.store",
+        f"void: V, ptr {_WRITTEN}, I, i1 immarg, i32 immarg, i32 immarg": "matrix.column.major.store",
+    },
     f"{_QUIET} memory(read)": {"V: V, mask0, 0": "masked.gather", "I: metadata": "read_register"},
     f"{_QUIET} memory(write)": {"void: V, V, mask0": "masked.scatter"},
     f"{_VOLATILE} memory(argmem:readwrite)": {

@@ -169,7 +169,11 @@ def _position_fault(attributes: AttributeList, signature: FunctionType, types: l
             return f"more than one parameter has the attribute '{name}'"
     for index, parameter in enumerate(parameters):
         # A statepoint, which returns a token, passes its variadic arguments on as fixed ones.
-        if parameter.has("sret") and index >= min(len(signature.parameters), 2) and signature.result is not TOKEN:
+        if (
+            parameter.has("sret")
+            and index >= min(len(signature.parameters), 2)
+            and signature.result is not TOKEN
+        ):
             return "attribute 'sret' must be on the first or second fixed parameter"
         if parameter.has("inalloca") and index != len(types) - 1:
             return "attribute 'inalloca' must be on the last parameter"

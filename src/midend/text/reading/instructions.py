@@ -123,7 +123,10 @@ def _without_undef(mask: Value) -> Value:
     """In a shuffle's mask, `undef` is an old spelling of `poison`."""
     if mask.opcode != op.AGGREGATE:
         return poison(mask.type) if mask.opcode == op.UNDEF else mask
-    return aggregate(mask.type, [as_constant(poison(lane.type) if lane.opcode == op.UNDEF else lane) for lane in mask.operands])
+    return aggregate(
+        mask.type,
+        [as_constant(poison(lane.type) if lane.opcode == op.UNDEF else lane) for lane in mask.operands],
+    )
 
 
 def _read_member_access(parser: Parser, operands: list[Value]) -> Instruction:

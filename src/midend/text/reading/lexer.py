@@ -234,9 +234,7 @@ class Lexer:
         self.kind = kind
         if _ZERO <= character <= _NINE:
             self.end = self._scan_digits(first)
-            self.word = ""
-            if self.number >= 1 << 32:
-                raise self.error("value number is too large")
+            self._be_numbered()
         elif character == _QUOTE:
             self.end = self._string_end(first)
             self.word = self._quoted_name(first)
@@ -246,6 +244,11 @@ class Lexer:
             if self.end == first:
                 raise self.error(f"expected a name after '{self.text[self.start]}'")
             self.word = self.text[first : self.end]
+
+    def _be_numbered(self) -> None:
+        self.word = ""
+        if self.number >= 1 << 32:
+            raise self.error("value number is too large")
 
     def _scan_metadata(self) -> None:
         first = self.start + 1
@@ -278,8 +281,8 @@ class Lexer:
         following: i64 = data[end]
         if following == COLON and first == start:
             self.kind = LABEL
-            self.word = ""
             self.end = end + 1
+            self._be_numbered()
             return
         if (following == COLON or _CLASSES[following] >= _NAME_MARK) and self._scan_label():
             return

@@ -8,7 +8,7 @@ from typing import Final
 from midend.ir import types
 from midend.ir.type_rules import is_first_class, is_storable
 from midend.ir.types import ArrayType, StructType, TargetType, Type
-from midend.text.limits import LONGEST_VECTOR, WIDEST_INTEGER
+from midend.text.limits import LONGEST_ALIASED_TYPE, LONGEST_VECTOR, WIDEST_INTEGER
 from midend.text.reading import lexer as token
 from midend.text.reading.parser import Parser
 
@@ -249,6 +249,10 @@ def read_type_definition(parser: Parser) -> None:
         type = read_type(parser)
         if key in parser.named_types:
             raise parser.error("forward references to non-struct type", start)
+        if len(type.text) > LONGEST_ALIASED_TYPE:
+            raise parser.error(
+                f"this type is longer than {LONGEST_ALIASED_TYPE} characters; make it a struct", start
+            )
         parser.named_types[key] = type
         return
     struct = known if isinstance(known, StructType) else _new_struct(key)

@@ -99,7 +99,9 @@ def _upgrade(module: Module, function: Function, listed: bool) -> bool:
             return False
         function.replace_all_uses_with(_declare(module, intrinsic, signature, function.type))
     else:
-        calls = [user for user in function.users() if isinstance(user, Call) and _is_plain_call(user, function)]
+        calls = [
+            user for user in function.users() if isinstance(user, Call) and _is_plain_call(user, function)
+        ]
         if len(calls) != len(function.uses()):
             return False
         if listed:
