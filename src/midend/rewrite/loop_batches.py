@@ -173,6 +173,9 @@ def cut_back_edge(latch: Block, header: Block) -> None:
 class LoopChange:
     """A planned change of one loop."""
 
+    def prepare(self) -> None:
+        """Insert what the commit needs, such as an expansion. All plans are made by now, and the CFG is whole."""
+
     def commit(self, leftovers: Leftovers) -> None:
         raise NotImplementedError
 
@@ -198,7 +201,9 @@ def transform_loops(function: Function, planner: LoopPlanner) -> None:
             if change is not None:
                 changes.append(change)
         if changes:
-            establish(function, CLOSED)  # A planner may have used a value of another loop.
+            for planned in changes:
+                planned.prepare()
+            establish(function, CLOSED)  # New code may have used a value of another loop.
             leftovers = Leftovers()
             with CfgEdit(function):
                 for planned in changes:

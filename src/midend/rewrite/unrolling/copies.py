@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import final
 
+from midend.analysis.evolution.expression import Expression
 from midend.cfg.loop_metadata import LOOP_ID, derived_id
 from midend.ir import predicates
 from midend.ir.block import Block
@@ -21,6 +22,7 @@ from midend.ir.metadata import MetadataNode
 from midend.ir.reporting import count
 from midend.ir.value import Value
 from midend.rewrite.cloning import add_entries_like, clone_region
+from midend.rewrite.expander import Expander
 from midend.rewrite.loop_batches import Leftovers, LoopBody, LoopChange, cut_back_edge
 
 
@@ -141,18 +143,27 @@ class PartialUnrolling(LoopChange):
 class RuntimeUnrolling(LoopChange):
     """A new loop makes the trips `factor` at a time with no test between, and the old loop makes the rest.
 
-    `backedges` is how often the latch's test stays: a `freeze` in the preheader.
+    `backedges` is how often the latch's test stays: an expression that can be expanded in the preheader.
     The factor is a power of two, so the arithmetic is right even if the number of trips wraps to zero.
     """
 
-    def __init__(self, body: LoopBody, factor: int, backedges: Instruction) -> None:
+    def __init__(self, body: LoopBody, factor: int, backedges: Expression) -> None:
         self.body = body
         self.factor = factor
         self.backedges = backedges
+        self.frozen: Instruction | None = None
+
+    def prepare(self) -> None:
+        end = self.body.preheader.terminator
+        with Expander(self.body.function) as expander:
+            # The loop may be left in another way before its test has had a chance to branch on poison.
+            self.frozen = Builder(before=end).freeze(expander.expand(self.backedges, end))
 
     def commit(self, leftovers: Leftovers) -> None:
         count("Number of loops unrolled with run-time trip counts")
         body = self.body
+        backedges = self.frozen
+        assert backedges is not None
         stays_if = body.latch.successors[0] is body.header
         exit = body.latch.successors[1 if stays_if else 0]
         chain = _Chain(body, self.factor, False)
@@ -163,14 +174,12 @@ class RuntimeUnrolling(LoopChange):
         bottom = chain.block(body.latch, -1)
 
         builder = Builder(before=body.preheader.terminator)
-        trips = builder.add(self.backedges, 1)
+        trips = builder.add(backedges, 1)
         rest = builder.and_(trips, self.factor - 1, "xtraiter")
         bulk = builder.and_(trips, -self.factor, "unroll_iter")
-        is_short = builder.compare(predicates.ULT, self.backedges, self.factor - 1)
+        is_short = builder.compare(predicates.ULT, backedges, self.factor - 1)
         replace_terminator(body.preheader, conditional_branch(is_short, body.header, top))
-        leftovers.instructions.extend(
-            [self.backedges, trips, rest, bulk, is_short, body.preheader.terminator]
-        )
+        leftovers.instructions.extend([backedges, trips, rest, bulk, is_short, body.preheader.terminator])
 
         between = body.function.add_block(exit.name and exit.name + ".unr", bottom)
         builder = Builder(at_end=between)

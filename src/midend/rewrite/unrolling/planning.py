@@ -20,7 +20,6 @@ from midend.analysis.termination import runs_on_every_trip
 from midend.cfg.loop_metadata import has_option, option_number
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
-from midend.ir.builder import Builder
 from midend.ir.function import Function
 from midend.ir.reporting import MISSED, PASSED, remark
 from midend.rewrite.cloning import can_clone
@@ -195,11 +194,9 @@ def _runtime(loop: Loop, counts: LoopCounts, factor: int, requested: bool) -> Lo
             not requested and expander.price(count, end) > _DEAREST_COUNT
         ):
             return None
-        # The loop may be left in another way before its test has had a chance to branch on poison.
-        backedges = Builder(before=end).freeze(expander.expand(count, end))
     message = f"unrolled loop by a factor of {factor} with run-time trip count"
     remark(PASSED, "PartialUnrolled", body.header.terminator, message)
-    return RuntimeUnrolling(body, factor, backedges)
+    return RuntimeUnrolling(body, factor, count)
 
 
 def full_size_limit(function: Function, aggressive: bool, given: int | None) -> int:
