@@ -22,12 +22,14 @@ def error_of(data):
     "data",
     [
         TEXT.replace("\n", "\r\n").encode(),
+        TEXT.replace("\n", "\r").encode(),
+        TEXT.replace("\n", "\r", 40).encode(),
         TEXT.encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode("utf-16"),
         ("\ufeff" + TEXT).encode("utf-16-be"),
         TEXT.replace("\n  ", "\n\t").rstrip().encode(),
     ],
-    ids=["crlf", "bom", "utf-16", "utf-16-be", "tabs-and-no-last-newline"],
+    ids=["crlf", "cr", "mixed", "bom", "utf-16", "utf-16-be", "tabs-and-no-last-newline"],
 )
 def test_saved_forms_read_like_clean_text(data):
     assert print_module(read_module(data, "é.ll")) == print_module(read_module(TEXT.encode(), "é.ll"))
@@ -52,6 +54,8 @@ def test_a_syntax_error_shows_its_place():
     ("data", "cause"),
     [
         ("#include <stdio.h>\nint main(void) {}", "C or C++ source"),
+        ("declare\u00a0void @f()", "no-break space"),
+        ("\x1b[1mdeclare void @f()", "colour codes"),
         ("fn main() {}", "Rust source"),
         ("\t.text\n\t.globl main\n", "assembly code"),
         (b"\x7fELF\x02\x01\x01\0", "ELF object file"),

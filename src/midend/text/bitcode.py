@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+import sys
+from typing import Final
+
 from midend.support.errors import MidendError
 from midend.text.diagnostics import SourceError
+
+_DISASSEMBLE: Final = """
+import sys
+from llvmlite import binding
+sys.stdout.buffer.write(str(binding.parse_bitcode(sys.stdin.buffer.read())).encode())
+"""
 
 
 def is_bitcode(data: bytes) -> bool:
@@ -12,16 +21,19 @@ def is_bitcode(data: bytes) -> bool:
 
 
 def bitcode_to_text(data: bytes, filename: str) -> bytes:
-    from llvmlite import binding
+    import subprocess
 
-    try:
-        text: str = str(binding.parse_bitcode(data, binding.create_context()))
-    except RuntimeError as error:
-        reason = str(error).strip().splitlines()[-1]
-        raise SourceError(
-            f"{filename}: error: the bitcode is truncated, damaged, or from an LLVM newer than 22 ({reason})"
-        ) from None
-    return text.encode("utf-8", "surrogateescape")
+    # LLVM crashes on some damaged bitcode, so it gets a process of its own.
+    child = subprocess.run([sys.executable, "-P", "-c", _DISASSEMBLE], input=data, capture_output=True)
+    if child.returncode == 0:
+        return child.stdout
+    lines = child.stderr.decode("utf-8", "replace").strip().splitlines()
+    reason = lines[-1][:200] if lines else "LLVM crashed on it"
+    if reason.startswith(("ModuleNotFoundError", "ImportError")):
+        raise SourceError(f"{filename}: error: reading bitcode needs llvmlite ({reason})")
+    raise SourceError(
+        f"{filename}: error: the bitcode is truncated, damaged, or from an LLVM newer than 22 ({reason})"
+    )
 
 
 def text_to_bitcode(text: str) -> bytes:

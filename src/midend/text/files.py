@@ -61,6 +61,8 @@ def module_text(data: bytes, filename: str) -> bytes:
     for magic, description in _BINARY_FORMATS:
         if data.startswith(magic):
             raise SourceError(f"{filename}: error: this is not LLVM IR but {description}")
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     return data.removeprefix(b"\xef\xbb\xbf")
 
 

@@ -90,7 +90,7 @@ _CLASSES: Final = bytes([_classify(chr(code)) for code in range(256)])
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 _HEXADECIMAL: Final = bytes([int(chr(code), 16) if chr(code) in _HEX_DIGITS else 16 for code in range(256)])
 _BYTES: Final[list[bytes]] = [bytes([code]) for code in range(256)]
-_UP_TO_BRACE: Final = re.compile(r"""(?:[^{}";/]++|;.*+|"[^"]*+"|/\*(?s:.*?)\*/|/)*+""")
+_UP_TO_BRACE: Final = re.compile(r"""(?:[^{}";/]++|;[^\r\n]*+|"[^"]*+"|/\*(?s:.*?)\*/|/)*+""")
 
 
 def _decimal(digits: str) -> int:
@@ -99,6 +99,18 @@ def _decimal(digits: str) -> int:
     half = len(digits) // 2
     scale: int = 10**half
     return _decimal(digits[:-half]) * scale + _decimal(digits[-half:])
+
+
+def _stray_character(data: bytes) -> str:
+    import unicodedata
+
+    character = data.decode("utf-8", "replace")[0]
+    if character == "\x1b":
+        return "unexpected escape character; was this saved with a terminal's colour codes?"
+    if character.isascii():
+        return f"unexpected character {character!r}"
+    name = unicodedata.name(character, "").lower()
+    return f"unexpected character U+{format(ord(character), '04X')} ({name}); only ASCII may stand outside quotes"
 
 
 def decode_name(data: bytes) -> str:
@@ -139,6 +151,7 @@ class Lexer:
         self.data = data + b"\n\0\0"
         # The same positions as `data`. Slicing this one gives a string in one step.
         self.text = self.data.decode("latin-1")
+        self._has_returns = "\r" in self.text
         self.previous_end: i64 = 0
         self.start: i64 = 0
         self.end: i64 = 0
@@ -165,7 +178,7 @@ class Lexer:
             if group == _SPACE:
                 position += 1
             elif character == _SEMICOLON:
-                position = self.text.find("\n", position)
+                position = self._line_end(position)
             elif character == _SLASH and data[position + 1] == STAR:
                 position = self._skip_comment(position)
             else:
@@ -195,6 +208,11 @@ class Lexer:
             self._scan_variable(GLOBAL)
         else:
             self._scan_rare(character)
+
+    def _line_end(self, position: i64) -> i64:
+        end: i64 = self.text.find("\n", position)
+        early: i64 = self.text.find("\r", position, end) if self._has_returns else -1
+        return end if early < 0 else early
 
     def _skip_comment(self, position: i64) -> i64:
         end: i64 = self.text.find("*/", position + 2)
@@ -340,10 +358,8 @@ class Lexer:
         elif self.text[start : start + 3] == "...":
             self.kind = ELLIPSIS
             self.end = start + 3
-        elif character > 127:
-            raise self.error("a character outside ASCII may only stand in a quoted name or a comment")
         else:
-            raise self.error(f"unexpected character {chr(character)!r}")
+            raise self.error(_stray_character(self.data[start : start + 4]))
 
     def _string_end(self, opening: i64) -> i64:
         closing: i64 = self.text.find('"', opening + 1)
