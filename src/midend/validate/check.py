@@ -1,0 +1,226 @@
+"""Decides whether one function refines another.
+
+Two encodings take turns. `induction` proves, for any number of iterations and at any size. `unrolling` is exact, so
+it finds counterexamples, and it proves what has no loops or only short ones.
+"""
+
+import time
+import traceback
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
+
+from midend.ir.call import Call
+from midend.ir.function import Function
+from midend.ir.instructions import Compare, Load
+from midend.support.errors import MidendError
+from midend.validate.contracts import attribute_constraints
+from midend.validate.flow import Flow
+from midend.validate.induction import Induction
+from midend.validate.isolation import last_finding
+from midend.validate.lanes import NotModelled
+from midend.validate.machine import Mode
+from midend.validate.prover import OutOfTime, Prover
+from midend.validate.result import Result, Verdict
+from midend.validate.setting import Setting
+from midend.validate.solver import Solver, load_first_solver
+from midend.validate.unrolling import Undecided, Unrolling
+from midend.validate.witness import explain
+
+DEFAULT_TIMEOUT: Final = 10.0
+_TIME_LIMIT: Final = "the time limit"
+# Up to this many instructions, the exact encoding goes first.
+_SMALL: Final = 40
+_BOUNDS: Final = (1, 2, 4, 8, 16, 32, 64, 128)
+
+
+def check_functions(
+    source: Function, target: Function, timeout: float = DEFAULT_TIMEOUT, assume_copies: bool = False
+) -> Result:
+    """Whether `target` refines `source`, within `timeout` seconds. They may be in different modules.
+
+    With `assume_copies`, a rewrite that is right only if integer copies keep provenance and spread no poison is
+    accepted, and the result says so.
+    """
+    for function in (source, target):
+        if function.is_declaration:
+            raise MidendError(f"{function.label()} has no body to check")
+    if not timeout > 0:
+        raise MidendError(f"the time limit must be positive, not {timeout}")
+    load_first_solver()
+    end = time.monotonic() + timeout
+    finding = last_finding(lambda: _findings(source, target, end, assume_copies), timeout)
+    return finding or Result(
+        source.name, Verdict.UNKNOWN, _TIME_LIMIT if time.monotonic() >= end else "the solver stopped"
+    )
+
+
+def _findings(source: Function, target: Function, end: float, assume_copies: bool) -> Iterator[Result]:
+    """Better and better results. The last that arrives in time counts."""
+    solver = Solver()
+    try:
+        strict = _Check(Setting(source, target, False), solver, end)
+        if not assume_copies:
+            yield from strict.run()
+            return
+        # A strict counterexample may rest on the very thing that is to be assumed, so none is sought.
+        if strict.prove(0.5):
+            yield strict.proof()
+        else:
+            yield from _Check(Setting(source, target, True), solver, end).run(
+                strict.reason if strict.ran_out else ""
+            )
+    except NotModelled as what:
+        yield Result(source.name, Verdict.UNKNOWN, f"not modelled: {what}")
+    except (RecursionError, MemoryError):
+        yield Result(source.name, Verdict.UNKNOWN, "the functions are too large")
+    except Exception as error:
+        yield Result(source.name, Verdict.UNKNOWN, f"internal error: {error!r} at {_place(error)}")
+
+
+def _place(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{frame.name}:{frame.lineno}"
+
+
+def _counters(flow: Flow) -> Counter[object]:
+    """What a pass that rewrites induction variables is sure to change."""
+    features: Counter[object] = Counter()
+    for cycle in flow.cycles.values():
+        features.update(
+            (phi.type.text, cycle.depth)
+            for phi in flow.phis[cycle.header]
+            if any(each.operands[:1] == [phi] for each in phi.operands)
+        )
+        features.update(
+            (each.predicate, each.operands[0].type.text)
+            for each in cycle.instructions
+            if isinstance(each, Compare)
+        )
+    return features
+
+
+class _Check:
+    def __init__(self, setting: Setting, solver: Solver, end: float) -> None:
+        self._setting = setting
+        self._solver = solver
+        self._end = end
+        self._name = setting.source.function.name
+        self._has_loops = bool(setting.source.cycles or setting.target.cycles)
+        self._is_small = (
+            not self._has_loops
+            and len(setting.source.instructions) + len(setting.target.instructions) <= _SMALL
+        )
+        # Why there is no proof so far.
+        self.reason = _TIME_LIMIT
+        self.ran_out = False
+        self._by_induction = False
+
+    def _prover(self, share: float) -> Prover:
+        now = time.monotonic()
+        return Prover(self._setting.objects, self._solver, now + (self._end - now) * share)
+
+    def run(self, reason: str = "") -> Iterator[Result]:
+        """`reason` says why a proof by induction is not worth trying."""
+        self.reason = reason or self.reason
+        if self._is_small:
+            result = list(self._unroll(0.7))[-1]
+            yield result
+            if result.verdict == Verdict.UNKNOWN and self._induct(1):
+                yield self.proof()
+        elif not reason and self._induct(0.75):
+            yield self.proof()
+        else:
+            yield Result(self._name, Verdict.UNKNOWN, self.reason)
+            yield from self._unroll(0.97)
+
+    def prove(self, share: float) -> bool:
+        if self._is_small:
+            return list(self._unroll(share, False))[-1].verdict == Verdict.PROVED
+        return self._induct(share)
+
+    def proof(self) -> Result:
+        return Result(self._name, Verdict.PROVED, assumptions=self._assumptions())
+
+    def _assumptions(self) -> list[str]:
+        instructions = self._setting.target.instructions
+        found = list(self._setting.assumptions)
+        if any(
+            isinstance(each, Load) or (isinstance(each, Call) and each.has_uses() and not each.intrinsic)
+            for each in instructions
+        ):
+            found.append(
+                "no outside undef: what callers and callees leave in memory or return may be poison, but not undef"
+            )
+        if self._by_induction and any(each.type.scalar.is_float for each in instructions):
+            found.append(
+                "repeatable floats: an operation gives the same bits whenever it has the same operands"
+            )
+        return found
+
+    def _modes(self) -> list[Mode]:
+        source, target = self._setting.source, self._setting.target
+        modes = [Mode()]
+        if self._has_loops:
+            modes.insert(_counters(source) == _counters(target), Mode(counts=True))
+        if any(each.get_metadata("tbaa") for each in source.instructions):
+            modes.append(replace(modes[0], type_tags=False))
+        return modes
+
+    def _induct(self, share: float) -> bool:
+        end = time.monotonic() + (self._end - time.monotonic()) * share
+        modes = self._modes()
+        for mode in modes:
+            now = time.monotonic()
+            prover = Prover(
+                self._setting.objects, self._solver, end if mode is modes[-1] else now + (end - now) * 0.8
+            )
+            try:
+                failure = Induction(self._setting, mode, prover).failure()
+            except OutOfTime:
+                self.ran_out |= mode is modes[0]
+                continue
+            except NotModelled as what:
+                self.reason = f"not modelled: {what}"
+                return False
+            if not failure:
+                self._by_induction = True
+                return True
+            if mode is modes[0]:
+                self.reason = f"could not rule out that {failure}"
+        return False
+
+    def _unroll(self, share: float, explains: bool = True) -> Iterator[Result]:
+        prover = self._prover(share)
+        arguments = self._setting.source.function.arguments
+        may_be_undef = any(not attribute_constraints(each.attributes).is_defined for each in arguments)
+        result = Result(self._name, Verdict.UNKNOWN, self.reason)
+        try:
+            for bound in _BOUNDS:
+                started = time.monotonic()
+                # Most faults show without undef, which is dear.
+                for undef_arguments in (False, True) if may_be_undef and bound <= 2 else (False,):
+                    unrolling = Unrolling(self._setting, Mode(True, undef_arguments), prover, bound)
+                    witness = unrolling.search()
+                    if witness is not None:
+                        yield explain(unrolling, witness) if explains else result
+                        return
+                    if not undef_arguments and unrolling.cut_off:
+                        result = Result(self._name, Verdict.BOUNDED, self.reason, bound, self._assumptions())
+                        yield result
+                if unrolling.is_exhaustive():
+                    if may_be_undef and not undef_arguments:
+                        unrolling = Unrolling(self._setting, Mode(True, True), prover, bound)
+                        witness = unrolling.search()
+                        if witness is not None:
+                            yield explain(unrolling, witness) if explains else result
+                            return
+                    if unrolling.is_exhaustive():
+                        yield self.proof()
+                        return
+                if bound >= 4 and time.monotonic() - started > prover.time_left() / 10:
+                    return
+        except (OutOfTime, Undecided) as why:
+            if result.verdict == Verdict.UNKNOWN:
+                yield replace(result, reason=self.reason if self._has_loops else str(why) or _TIME_LIMIT)

@@ -1,0 +1,150 @@
+"""Attributes and metadata, sorted by how the validator treats them.
+
+- *Constraints* on a value are encoded: they make it poison, or the program undefined.
+- *Promises* are not, so the target may make only those that the source makes in the same place.
+- *Hints* mean nothing.
+- Anything else, the unknown included, is part of the interface and must be the same on both sides.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Final
+
+from midend.ir.attributes import ANY_ACCESS, Attribute, AttributeList, AttributeSet
+from midend.ir.call import Call
+from midend.ir.instruction import Instruction
+from midend.ir.layout import DataLayout
+
+_CONSTRAINTS: Final = frozenset(
+    "noundef nonnull align range nofpclass dereferenceable dereferenceable_or_null noreturn memory".split()
+)
+_PROMISES: Final = frozenset(
+    "captures dead_on_return dead_on_unwind initializes mustprogress noalias nocallback nofree norecurse nosync "
+    "nounwind readnone readonly returned speculatable willreturn writable writeonly nocreateundeforpoison "
+    "allocsize allockind allocalign allocptr vscale_range".split()
+)
+_HINTS: Final = frozenset(
+    "alwaysinline builtin cold hot immarg inlinehint minsize nobuiltin noduplicate noinline nomerge nonlazybind "
+    "optnone optsize ssp sspreq sspstrong uwtable".split()
+)
+_HARMLESS_METADATA: Final = frozenset(
+    "align annotation dereferenceable dereferenceable_or_null DIAssignID fpmath heapallocsite irr_loop llvm.loop "
+    "make.implicit nofpclass nonnull nontemporal nosanitize noundef prof range srcloc unpredictable".split()
+)
+_FLOAT_CLASSES: Final = dict(
+    zip(
+        "snan qnan ninf nnorm nsub nzero pzero psub pnorm pinf nan inf norm sub zero all".split(),
+        (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 3, 516, 264, 144, 96, 1023),
+    )
+)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    is_defined: bool = False
+    is_nonnull: bool = False
+    alignment: int = 0
+    dereferenceable: int = 0
+    dereferenceable_or_null: int = 0
+    excluded_classes: int = 0
+    # Each entry is a union of half-open ranges, and the value lies in every entry.
+    ranges: tuple[tuple[tuple[int, int], ...], ...] = ()
+
+
+UNCONSTRAINED: Final = Constraints()
+
+
+@cache
+def attribute_constraints(*sets: AttributeSet) -> Constraints:
+    def most(name: str) -> int:
+        return max(each.number(name) for each in sets)
+
+    ranges, classes = [], 0
+    for attribute in (attribute for each in sets for attribute in each.attributes):
+        if attribute.name == "range":
+            low, high = attribute.argument.replace(",", " ").split()[1:]
+            ranges.append(((_integer(low), _integer(high)),))
+        elif attribute.name == "nofpclass":
+            for word in attribute.argument.split():
+                classes |= int(word) if word.isdigit() else _FLOAT_CLASSES[word]
+    size, or_null = most("dereferenceable"), most("dereferenceable_or_null")
+    defined = bool(size or or_null) or any(each.has("noundef") for each in sets)
+    nonnull = any(each.has("nonnull") for each in sets)
+    # On a copy, `align` is that of the copy.
+    alignment = 0 if any(each.has("byval") for each in sets) else most("align")
+    return Constraints(defined, nonnull, alignment, size, or_null, classes, tuple(ranges))
+
+
+def _integer(word: str) -> int:
+    return int(word == "true") if word in ("true", "false") else int(word)
+
+
+def metadata_constraints(instruction: Instruction) -> Constraints:
+    metadata = instruction.metadata
+    if not metadata:
+        return UNCONSTRAINED
+
+    def number(name: str) -> int:
+        return metadata[name].integer(0) or 0 if name in metadata else 0
+
+    bounds = []
+    if "range" in metadata:
+        bounds = [metadata["range"].integer(index) or 0 for index in range(len(metadata["range"].operands))]
+    size, or_null = number("dereferenceable"), number("dereferenceable_or_null")
+    return Constraints(
+        "noundef" in metadata or bool(size or or_null),
+        "nonnull" in metadata,
+        number("align"),
+        size,
+        or_null,
+        number("nofpclass"),
+        (tuple(zip(bounds[::2], bounds[1::2])),) if bounds else (),
+    )
+
+
+def claiming_metadata(instructions: Iterable[Instruction]) -> dict[str, None]:
+    """The kinds of metadata in use that may state something which we do not check."""
+    return {
+        kind: None for each in instructions for kind in each.metadata or () if kind not in _HARMLESS_METADATA
+    }
+
+
+def attribute_lists(call: Call) -> list[AttributeList]:
+    callee = call.called_function
+    return [call.attributes] if callee is None else [call.attributes, callee.attributes]
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What a call or a function states, other than constraints. A place is -2, -1 for the result, or an index."""
+
+    interface: frozenset[Hashable]
+    promises: frozenset[tuple[int, str]]
+    access: int
+
+    def excess_over(self, source: "Contract") -> str:
+        """A promise that this makes and the source does not, or nothing."""
+        extra = sorted(text for _, text in self.promises - source.promises)
+        return extra[0] if extra else "memory" if source.access & ~self.access else ""
+
+
+def contract_of(lists: Sequence[AttributeList], layout: DataLayout, access: int = ANY_ACCESS) -> Contract:
+    interface: set[Hashable] = set()
+    promises = set()
+    for attributes in lists:
+        for place, group in enumerate([attributes.function, attributes.result, *attributes.parameters], -2):
+            for attribute in group.attributes:
+                if attribute.name in _PROMISES:
+                    promises.add((place, attribute.text))
+                elif _is_interface(attribute, group):
+                    size = attribute.type and layout.size(attribute.type)
+                    interface.add((place, attribute.text, size))
+    return Contract(frozenset(interface), frozenset(promises), access)
+
+
+def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:
+    name = attribute.name
+    if name == "align":
+        return group.has("byval")
+    return name not in _CONSTRAINTS and name not in _HINTS and not name.startswith('"')

@@ -1,0 +1,112 @@
+"""Events: what the world outside can see a function do. Both sides must have the same ones in the same order."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cache
+from typing import Final
+
+from midend.ir import opcodes as op
+from midend.ir.attributes import ANY_ACCESS, ANY_WRITE, INACCESSIBLE_MEMORY
+from midend.ir.call import Call
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import LandingPad, MemoryAccess
+from midend.ir.metadata import MetadataString, MetadataValue
+from midend.ir.types import Type
+from midend.ir.value import InlineAsm, Value
+from midend.validate.contracts import Contract, attribute_lists, contract_of
+from midend.validate.lanes import NotModelled, scalars
+from midend.validate.objects import is_volatile
+from midend.validate.setting import constant_key
+
+
+@dataclass(frozen=True)
+class Event:
+    # What must be equal on both sides, other than the operands.
+    signature: Hashable
+    contract: Contract
+    may_unwind: bool = False
+    may_free: bool = False
+
+
+def _plain(signature: Hashable, access: int) -> Event:
+    return Event(signature, Contract(frozenset(), frozenset(), access))
+
+
+RETURN: Final = _plain("return", ANY_ACCESS)
+UNWIND: Final = _plain("unwind", ANY_ACCESS)
+
+
+def is_pure(call: Call) -> bool:
+    """Whether a call is no event: it returns, and leaves no trace."""
+    callee = call.callee
+    if (isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords) or call.has_attribute(
+        "convergent"
+    ):
+        return False
+    returns = call.has_attribute("willreturn") and call.has_attribute("nounwind")
+    return returns and not call.memory_access() & ANY_WRITE and not is_volatile(call)
+
+
+def _outline(type: Type) -> Hashable:
+    return type.is_vector, type.is_aggregate, *scalars(type)
+
+
+def _argument(value: Value) -> Hashable:
+    if not isinstance(value, MetadataValue):
+        return _outline(value.type)
+    if not isinstance(value.metadata, MetadataString):
+        raise NotModelled("metadata as an argument")
+    return value.metadata.text
+
+
+@cache
+def describe(instruction: Instruction) -> Event:
+    opcode = instruction.opcode
+    if opcode in (op.RET, op.RESUME):
+        return RETURN if opcode == op.RET else UNWIND
+    if isinstance(instruction, Call):
+        return _describe_call(instruction)
+    types = (_outline(instruction.type), *map(_argument, instruction.operands))
+    is_device = isinstance(instruction, MemoryAccess) and not instruction.ordering
+    event = _plain((opcode, types, instruction.detail()), INACCESSIBLE_MEMORY if is_device else ANY_ACCESS)
+    return Event(event.signature, event.contract, may_free=not is_device)
+
+
+def _describe_call(call: Call) -> Event:
+    callee = call.callee
+    name = (
+        (callee.text, callee.constraints, tuple(callee.keywords))
+        if isinstance(callee, InlineAsm)
+        else call.intrinsic
+    )
+    access = call.memory_access() | (INACCESSIBLE_MEMORY if is_volatile(call) else 0)
+    contract = contract_of(attribute_lists(call), call.function.layout, access)
+    types = (_outline(call.type), *map(_argument, call.operands[:-1]))
+    fixed = len(call.signature.parameters) if call.signature.variadic else None
+    signature = (
+        name,
+        types,
+        fixed,
+        call.convention,
+        tuple(call.bundles),
+        call.tail == "musttail",
+        contract.interface,
+    )
+    keeps_memory = call.has_attribute("nofree") and (
+        call.has_attribute("nosync") or not access & ~INACCESSIBLE_MEMORY
+    )
+    return Event(
+        signature, contract, not call.has_attribute("nounwind"), bool(access & ANY_WRITE) and not keeps_memory
+    )
+
+
+def handler_of(call: Instruction) -> Hashable:
+    """What decides which exceptions stop at this call. A mere cleanup is as good as none."""
+    if call.opcode != op.INVOKE:
+        return None
+    pad = call.successors[1].first_non_phi
+    if not isinstance(pad, LandingPad):
+        raise NotModelled(pad.opname)
+    if not pad.operands:
+        return None
+    return pad.cleanup, constant_key(call.function.personality), *map(constant_key, pad.operands)

@@ -1,0 +1,207 @@
+"""Proofs for every trip count.
+
+Where both sides reach loops that look alike, the pair is cut: the product runs once from any state that meets the
+invariant, until both are back at the headers or both have left. If a state that comes back does not meet the
+invariant, that is weakened and the round is run again. Inner loops are cut within each round.
+
+Both sides go round together, so one spins for ever just when the other does. A loop with no partner is cut alone
+while the other side waits; it may have no events, and must be shown to end.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Final
+
+from midend.validate import terms as t
+from midend.validate.flow import Cycle, Flow
+from midend.validate.invariant import Guesses, Invariant
+from midend.validate.lanes import WIDE, NotModelled
+from midend.validate.loop_body import LoopBody, fingerprint
+from midend.validate.machine import Mode
+from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
+from midend.validate.prover import Prover
+from midend.validate.run import Stop
+from midend.validate.setting import Setting
+from midend.validate.terms import FALSE
+
+_MISMATCH: Final = "the loops of the two sides could not be matched"
+# How much less alike than the best pair two loops may be and still be paired.
+_TOLERANCE: Final = 0.1
+
+
+@dataclass
+class _Round:
+    """The loops that are cut, by side, and where the states went. With no loops it is the whole function."""
+
+    cycles: dict[int, Cycle]
+    returning: list[State] = field(default_factory=list)
+    leaving: list[State] = field(default_factory=list)
+
+
+def _in_layout_order(flow: Flow) -> list[Cycle]:
+    return [flow.cycles[block] for block in flow.function.blocks if block in flow.cycles]
+
+
+def _likeness(first: Counter[Hashable], second: Counter[Hashable]) -> float:
+    return (first & second).total() / (first | second).total()
+
+
+def find_origins(source: Flow, target: Flow) -> dict[Cycle, list[Cycle]]:
+    """For each loop of the target, those of the source that it may have come from, the likeliest first."""
+    mine, theirs = _in_layout_order(source), _in_layout_order(target)
+    prints = {cycle: fingerprint(cycle) for cycle in mine + theirs}
+    origins = {}
+    for place, cycle in enumerate(theirs):
+        scores = {
+            each: _likeness(prints[each], prints[cycle])
+            + (0.4 if len(mine) == len(theirs) and index == place else 0)
+            for index, each in enumerate(mine)
+        }
+        enough = max(scores.values(), default=0) - _TOLERANCE
+        origins[cycle] = sorted(
+            (each for each in mine if scores[each] >= enough), key=lambda each: -scores[each]
+        )
+    return origins
+
+
+class Induction(Product):
+    def __init__(self, setting: Setting, mode: Mode, prover: Prover) -> None:
+        super().__init__(setting, mode, prover)
+        if not (setting.source.is_reducible and setting.target.is_reducible):
+            raise NotModelled("an irreducible loop")
+        self._origins = find_origins(setting.source, setting.target)
+        self._matched = {
+            each for cycle, origins in self._origins.items() if origins for each in (cycle, *origins)
+        }
+        self._guesses: dict[Hashable, Guesses] = {}
+
+    def failure(self) -> str:
+        """What could not be shown; nothing if the target refines the source."""
+        self._explore(self.start(), {})
+        # The doomed ones first.
+        for state, goal, failure, _ in sorted(self.obligations, key=lambda each: each.goal is not FALSE):
+            if not self.prover.proves(state.path, goal):
+                return failure
+        return ""
+
+    def _explore(self, state: State, cycles: dict[int, Cycle]) -> _Round:
+        round = _Round(cycles)
+        for side, cycle in cycles.items():
+            state.runs[side].stop = Stop.NONE
+            state.counts[cycle] = 0
+        agenda = Agenda()
+        self.schedule(agenda, state)
+        for current in self.drain(agenda):
+            for successor in self._step(current, round):
+                self.schedule(agenda, successor)
+        return round
+
+    def _step(self, state: State, round: _Round) -> list[State]:
+        runs, cycles = state.runs, round.cycles
+        inside = (
+            [side for side, cycle in cycles.items() if runs[side].position.block in cycle.blocks]
+            if cycles
+            else [*BOTH]
+        )
+        if not inside:
+            round.leaving.append(state)
+            return []
+        headers = {
+            side: self.machines[side].flow.cycles[runs[side].position.block]
+            for side in inside
+            if runs[side].stop == Stop.HEADER
+        }
+        back = [side for side, cycle in headers.items() if cycle is cycles.get(side)]
+        if back and len(back) == len(cycles):
+            round.returning.append(state)
+            return []
+        entering = {side: cycle for side, cycle in headers.items() if side not in back}
+        for side, cycle in entering.items():
+            if cycle not in self._matched:
+                return self._cut_alone(state, side, cycle)
+        for sides in (tuple(inside), BOTH):
+            if any(runs[side].stop == Stop.BRANCH for side in sides):
+                return self.fork(state, sides)
+        if len(entering) == 2 and entering[SOURCE] in self._origins[entering[TARGET]]:
+            return self._cut(state, entering)
+        if all(run.stop in (Stop.EVENT, Stop.UNWIND) for run in runs):
+            return self.synchronize(state)
+        if headers and self.prover.proves(state.path, FALSE, 0.5):
+            return []
+        if entering:
+            side = min(entering)
+            if len(entering) == 2:
+                position, origin = self.setting.source.position, self._origins[entering[TARGET]][0]
+                side = (
+                    SOURCE if position[origin.header.terminator] > position[runs[SOURCE].position] else TARGET
+                )
+            return self._cut_alone(state, side, entering[side])
+        if back and not state.counts[cycles[back[0]]]:
+            # After rotation, one side has to pass its header once more in order to leave.
+            state.counts[cycles[back[0]]] = 1
+            runs[back[0]].stop = Stop.NONE
+            return [state]
+        self.oblige(state, FALSE, _MISMATCH)
+        return []
+
+    def _cut_alone(self, state: State, side: int, cycle: Cycle) -> list[State]:
+        waiting = state.runs[1 - side]
+        stop, waiting.stop = waiting.stop, Stop.PAUSED
+        # Often it never goes round at all.
+        mark = len(self.obligations)
+        round = self._explore(state.copy(), {side: cycle})
+        leaving = round.leaving
+        if round.returning:
+            del self.obligations[mark:]
+            leaving = self._cut(state, {side: cycle})
+        for each in leaving:
+            each.runs[1 - side].stop = stop
+        return leaving
+
+    def _cut(self, entry: State, cycles: dict[int, Cycle]) -> list[State]:
+        bodies = {
+            side: LoopBody(self.machines[side], cycle, entry.runs[side])
+            for side, cycle in sorted(cycles.items())
+        }
+        invariant = Invariant(
+            self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses())
+        )
+        following = t.add_constant(invariant.count, 1)
+        mark = len(self.obligations)
+        while True:
+            while invariant.weaken(entry, t.constant(0, WIDE)):
+                pass
+            header = invariant.header_state()
+            round = self._explore(header.copy(), cycles)
+            changed = False
+            for state in round.returning:
+                while invariant.weaken(state, following):
+                    changed = True
+            if not changed:
+                break
+            del self.obligations[mark:]
+        for state in round.returning:
+            # A loop that is cut alone ends, so older debts can wait for what comes after it.
+            self.collect_debts(state, entry.path.debts if len(cycles) == 1 else None)
+        if _needs_an_end(cycles) and not self._ends(invariant, header, round.returning):
+            for state in round.returning:
+                self.oblige(state, FALSE, "a loop could not be shown to end")
+        return round.leaving
+
+    def _ends(self, invariant: Invariant, header: State, returning: list[State]) -> bool:
+        following = t.add_constant(invariant.count, 1)
+        before = invariant.measures(header, invariant.count)
+        falls = [True] * len(before)
+        for state in returning:
+            after = invariant.measures(invariant.as_header_state(state, following), following)
+            goals = [t.less(new, old) if still else FALSE for new, old, still in zip(after, before, falls)]
+            falls = self.prover.survivors(state.path, goals)
+        return not returning or any(falls)
+
+
+def _needs_an_end(cycles: dict[int, Cycle]) -> bool:
+    """Whether it would be wrong for these loops to spin for ever."""
+    if SOURCE in cycles and cycles[SOURCE].must_end():
+        return False
+    return len(cycles) == 1 or cycles[TARGET].must_end()

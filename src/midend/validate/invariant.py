@@ -1,0 +1,512 @@
+"""The invariant of a pair of loops, found as Houdini does: guess much, and drop what is not inductive.
+
+An invariant is a recipe for the state at the headers. Each *slot* that a loop changes (a phi's lane, a cell of a
+private local, a lifetime) belongs to a *group*, whose slots all get one lane: a variable, or a formula in the number
+of iterations or in other slots. A real state meets the invariant if its source slots are refined by that lane and its
+target slots refine it, so that making the state into the recipe only helps the target to go wrong. Memories are
+treated alike. Facts about the slots, mostly ranges, come last.
+
+`weaken` drops whatever a state does not meet. A wrong guess costs time or a proof, never soundness.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from midend.ir import opcodes as op
+from midend.ir.instructions import Phi
+from midend.ir.value import Value
+from midend.validate import memory
+from midend.validate import terms as t
+from midend.validate.lanes import NO_OWNER, SHAPE_WIDTH, WIDE, Lane, refines, scalars
+from midend.validate.loop_body import LoopBody, Stride
+from midend.validate.memory import NOWHERE, Area, Memory
+from midend.validate.objects import OUTSIDE, reach, unknown_owner
+from midend.validate.product import SOURCE, TARGET, Product, State
+from midend.validate.run import SHARED, Alive
+from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+
+
+class Slot(NamedTuple):
+    side: int
+    place: Phi | Alive | Area
+    lane: int
+    is_pointer: bool
+
+
+class Form(IntEnum):
+    """What a group's lane is, from the strongest guess on."""
+
+    UNCHANGED = 0
+    AFFINE = 1
+    # An expression of the source.
+    DERIVED = 2
+    FREE = 3
+
+
+class Poison(IntEnum):
+    NEVER = 0
+    AS_ON_ENTRY = 1
+    FREE = 2
+
+
+class Relation(IntEnum):
+    """How the two sides' memories of one region are related."""
+
+    COMMON = 0
+    # Common, but that the target has left alone some cells, whose values it keeps in phis.
+    PROMOTED = 1
+    SEPARATE = 2
+
+
+@dataclass
+class Group:
+    # Source slots come first, and the first slot leads.
+    slots: list[Slot]
+    form: Form = Form.UNCHANGED
+    poison: Poison = Poison.NEVER
+    # How far its owner reaches; 0 while that is the owner on entry.
+    reach: int = 0
+    varies: bool = False
+    # The signednesses in which an affine lane does not wrap.
+    exact: tuple[bool, ...] = (True, False)
+    origins: list[Value | Area] | None = None
+
+
+@dataclass
+class Region:
+    relation: Relation
+    undef: int = NOWHERE
+    reach: int = OUTSIDE
+
+
+@dataclass
+class Guesses:
+    """What has not been refuted yet. It outlives one visit to the loops, as an outer loop may need several."""
+
+    groups: list[Group] | None = None
+    regions: dict[Term, Region] = field(default_factory=dict)
+    dropped: set[Hashable] = field(default_factory=set)
+
+
+class Invariant:
+    def __init__(self, product: Product, bodies: dict[int, LoopBody], entry: State, guesses: Guesses) -> None:
+        self._product = product
+        self._prover = product.prover
+        self._counts = product.mode.counts
+        self._bodies = bodies
+        self._entry = entry
+        self._guesses = guesses
+        self._name = tuple([(body.cycle.header, entry.runs[side].laps) for side, body in bodies.items()])
+        self.count = t.variable((self._name, "count"), WIDE)
+        self._strides = {phi: body.stride(phi) for body in bodies.values() for phi in body.phis}
+        self._bounds = list(dict.fromkeys(bound for body in bodies.values() for bound in body.bounds()))
+        self._writes: dict[Term, dict[int, list[Area]]] = {}
+        for side, body in bodies.items():
+            for area in body.writes:
+                for region in body.machine.storage.regions(area.owner):
+                    self._writes.setdefault(region, {}).setdefault(side, []).append(area)
+            if body.calls_write:
+                self._writes.setdefault(SHARED, {})[side] = [Area(None)]
+        for region in self._writes:
+            paired = len(bodies) == 2 and all(region in run.memories for run in entry.runs)
+            guesses.regions.setdefault(region, Region(Relation.COMMON if paired else Relation.SEPARATE))
+        if guesses.groups is None or {*self._slots()} != {
+            slot for group in guesses.groups for slot in group.slots
+        }:
+            self._regroup()
+
+    # Slots.
+
+    def _slots(self) -> Iterator[Slot]:
+        objects = self._product.setting.objects
+        for side, body in self._bodies.items():
+            for phi in body.phis:
+                yield from (
+                    Slot(side, phi, index, each.is_pointer) for index, each in enumerate(scalars(phi.type))
+                )
+            yield from (Slot(side, Alive(owner), 0, False) for owner in body.marked)
+            for area, is_pointer in body.cells.items():
+                region = (
+                    None
+                    if area.owner is None or area.owner is SHARED
+                    else self._guesses.regions.get(area.owner)
+                )
+                if (
+                    region
+                    and region.relation == Relation.SEPARATE
+                    and area.owner
+                    and area.owner not in body.marked
+                ):
+                    fixed = area.address and t.subtract(area.address, objects.base(area.owner)).is_constant
+                    if fixed and (side, area) not in self._guesses.dropped:
+                        yield Slot(side, area, 0, is_pointer)
+
+    def _regroup(self) -> None:
+        alike: dict[Hashable, list[Slot]] = {}
+        for slot in self._slots():
+            kind = (self._read(self._entry, slot).bits.width, slot.is_pointer, isinstance(slot.place, Alive))
+            alike.setdefault(kind, []).append(slot)
+        self._guesses.groups = [Group(slots) for slots in alike.values()]
+
+    @property
+    def _groups(self) -> list[Group]:
+        return self._guesses.groups or []
+
+    def _read(self, state: State, slot: Slot) -> Lane:
+        run, place = state.runs[slot.side], slot.place
+        if isinstance(place, Area):
+            return self._product.machines[slot.side].storage.reader.load(
+                run.memories[place.owner or SHARED], place
+            )
+        return run.values[place][slot.lane]
+
+    def _write(self, state: State, slot: Slot, lane: Lane) -> None:
+        run, place = state.runs[slot.side], slot.place
+        lane = lane._replace(
+            owner=lane.provenance if slot.is_pointer or lane.provenance is not NO_OWNER else None
+        )
+        if isinstance(place, Area):
+            self._product.machines[slot.side].storage.write(run, place, lane)
+        else:
+            old = run.values[place]
+            run.values[place] = (*old[: slot.lane], lane, *old[slot.lane + 1 :])
+
+    def _stride(self, group: Group) -> Stride | None:
+        strides = [self._strides[slot.place] for slot in group.slots if isinstance(slot.place, Phi)]
+        return next(filter(None, strides), None)
+
+    # The recipe.
+
+    def _lane(self, group: Group, free: Lane, count: Term) -> Lane:
+        """The group's lane after `count` iterations, with what the guesses leave open taken from `free`."""
+        start, stride = self._read(self._entry, group.slots[0]), self._stride(group)
+        if group.form == Form.UNCHANGED:
+            return start
+        poison = (FALSE, self._entry_poison(group), free.poison)[group.poison]
+        lane = Lane(free.bits, poison, free.owner if group.reach else start.owner)
+        if group.varies:
+            return lane._replace(varies=free.varies, shape=free.full_shape)
+        if group.form != Form.AFFINE or stride is None:
+            return lane
+        lane = lane._replace(
+            bits=t.add(start.bits, t.multiply(t.extend(count, start.bits.width), stride.bits))
+        )
+        signed, unsigned = (
+            self._wide(group, count, each) if each in group.exact else None for each in (True, False)
+        )
+        return lane._replace(signed=signed, unsigned=unsigned)
+
+    def _wide(self, group: Group, count: Term, signed: bool) -> Term | None:
+        start, stride = self._read(self._entry, group.slots[0]), self._stride(group)
+        if stride is None or start.bits.width >= WIDE:
+            return None
+        return t.add(start.extended(WIDE, signed), t.multiply(count, stride.wide(signed)))
+
+    def _entry_poison(self, group: Group) -> Term:
+        stride = self._stride(group) if group.slots[0].side == TARGET else None
+        return t.any_of(self._read(self._entry, group.slots[0]).poison, stride.poison if stride else FALSE)
+
+    def _derived(self, state: State, origin: Value | Area) -> Lane | None:
+        body, run = self._bodies[SOURCE], state.runs[SOURCE]
+        if isinstance(origin, Area):
+            return body.machine.storage.reader.load(
+                body.machine.storage.view(run, origin.owner or NO_OWNER), origin
+            )
+        lanes = body.at_header(origin, run)
+        return lanes[0] if lanes else None
+
+    def _fill(self, state: State, frees: Sequence[Lane], count: Term) -> None:
+        """Write the slots. Derived groups have only target slots, and are computed from the source's."""
+        for group, free in zip(self._groups, frees):
+            if group.form != Form.DERIVED:
+                lane = self._lane(group, free, count)
+                for slot in group.slots:
+                    self._write(state, slot, lane)
+        for group in self._groups:
+            if group.form == Form.DERIVED and group.origins:
+                derived = self._derived(state, group.origins[0])
+                assert derived is not None
+                for slot in group.slots:
+                    self._write(state, slot, derived if slot.is_pointer else derived._replace(owner=None))
+
+    def _promoted(self, region: Term) -> tuple[Area, ...]:
+        writes = self._writes[region]
+        kept = {area._replace(tag=0) for area in writes.get(TARGET, ())}
+        return tuple(
+            [area for area in writes.get(SOURCE, ()) if area.address and area._replace(tag=0) not in kept]
+        )
+
+    def _target_memory(self, region: Term, common: Memory) -> Memory:
+        if self._guesses.regions[region].relation != Relation.PROMOTED:
+            return common
+        return memory.copied(common, self._promoted(region), self._entry.runs[TARGET].memories[region], None)
+
+    def header_state(self) -> State:
+        """Any state that meets the invariant."""
+        state = self._entry.copy()
+        for region, writes in self._writes.items():
+            guess = self._guesses.regions[region]
+            separate = guess.relation == Relation.SEPARATE
+            for side in writes if separate else (SOURCE,):
+                areas = writes[side] if separate else [area for each in writes.values() for area in each]
+                changed = memory.arbitrary((self._name, region, side), guess.undef, guess.reach)
+                if Area(None) not in areas:
+                    changed = memory.copied(
+                        state.runs[side].memories[region], tuple(dict.fromkeys(areas)), changed, None
+                    )
+                state.runs[side].memories[region] = changed
+            if not separate:
+                state.runs[TARGET].memories[region] = self._target_memory(
+                    region, state.runs[SOURCE].memories[region]
+                )
+        if any(body.has_events for body in self._bodies.values()):
+            state.path.epoch = t.variable((self._name, "epoch"), SHAPE_WIDTH)
+            state.path.era = t.variable((self._name, "era"), SHAPE_WIDTH)
+        self._fill(state, [self._variable(group) for group in self._groups], self.count)
+        for group in self._groups:
+            lane = self._read(state, group.slots[0])
+            for signed, wide in ((True, lane.signed), (False, lane.unsigned)):
+                if wide is not None and group.form == Form.AFFINE:
+                    state.path.assume(t.any_of(lane.poison, t.equal(t.extend(lane.bits, WIDE, signed), wide)))
+        for _, fact in self._facts(state):
+            state.path.assume(fact)
+        return state
+
+    def _variable(self, group: Group) -> Lane:
+        name = (self._name, group.slots[0])
+        return Lane(
+            t.variable(name, self._read(self._entry, group.slots[0]).bits.width),
+            t.variable((name, "poison"), BOOLEAN),
+            unknown_owner((name, "owner"), group.reach) if group.reach else None,
+            t.variable((name, "varies"), BOOLEAN),
+            t.variable((name, "shape"), SHAPE_WIDTH),
+        )
+
+    def as_header_state(self, state: State, count: Term) -> State:
+        """The state that the recipe makes of one which meets it."""
+        ideal = state.copy()
+        self._fill(ideal, [self._read(state, group.slots[0]) for group in self._groups], count)
+        return ideal
+
+    def _facts(self, state: State) -> list[tuple[Hashable, Term]]:
+        return (
+            [each for each in self._candidates(state) if each[0] not in self._guesses.dropped]
+            if self._counts
+            else []
+        )
+
+    def _candidates(self, state: State) -> Iterator[tuple[Hashable, Term]]:
+        lanes = [
+            (group, self._read(state, group.slots[0]))
+            for group in self._groups
+            if group.form != Form.UNCHANGED
+        ]
+        for group, lane in lanes:
+            leader = group.slots[0]
+            if (
+                isinstance(leader.place, Phi)
+                and not leader.place.type.scalar.is_float
+                and lane.bits.width > 1
+            ):
+                for key, fact in self._ranges(group, lane.bits):
+                    yield (leader, key), t.any_of(lane.poison, fact)
+            if leader.side == TARGET and group.poison == Poison.FREE:
+                for other, its_lane in lanes:
+                    if other.slots[0].side == SOURCE and other.poison == Poison.FREE:
+                        yield (leader, other.slots[0]), t.implies(lane.poison, its_lane.poison)
+        # After rotation, one side has already passed the test that the other is about to make.
+        for side, body in self._bodies.items():
+            branch = body.cycle.header.terminator
+            leaves = [successor not in body.cycle.blocks for successor in branch.successors]
+            if branch.opcode == op.BR and any(leaves) and len(body.cycle.blocks) > 1:
+                for test in body.at_header(branch.operands[0], state.runs[side]) or ():
+                    yield branch, t.any_of(test.poison, t.equal(test.bits, t.constant(leaves[1], 1)))
+
+    def _ranges(self, group: Group, bits: Term) -> Iterator[tuple[Hashable, Term]]:
+        leader, stride = group.slots[0], self._stride(group)
+        if not leader.is_pointer:
+            yield "natural", t.negate(t.is_negative(bits))
+        start = self._read(self._entry, leader).bits
+        is_known = stride is not None and stride.bits.is_constant
+        for rises in (t.is_negative(stride.bits) is FALSE,) if stride and is_known else (True, False):
+            for signed in (False,) if leader.is_pointer else (True, False):
+                yield (
+                    (rises, signed),
+                    t.at_most(start, bits, signed) if rises else t.at_most(bits, start, signed),
+                )
+                for index, bound in enumerate(self._bounds if stride else ()):
+                    if bound.width == bits.width:
+                        low, high = (bits, bound) if rises else (bound, bits)
+                        yield (rises, signed, index, "<"), t.less(low, high, signed)
+                        yield (rises, signed, index, "<="), t.at_most(low, high, signed)
+
+    def measures(self, state: State, count: Term) -> list[Term]:
+        """Unsigned terms of which one may fall in every iteration."""
+        found = [t.subtract(t.constant(-1, WIDE), count)] if self._counts else []
+        for group in self._groups:
+            bits = self._read(state, group.slots[0]).bits
+            flipped = t.add_constant(bits, 1 << (bits.width - 1))
+            rising = [bits, flipped]
+            for bound in self._bounds:
+                if bound.width == bits.width:
+                    rising += [t.add_constant(t.subtract(bits, bound), offset) for offset in (0, 1, -1)]
+            found += rising + [t.subtract(t.constant(-1, bits.width), each) for each in rising]
+        return found
+
+    # Checking.
+
+    def weaken(self, state: State, count: Term) -> bool:
+        """Drop guesses that the state at the headers does not meet. False if it meets them all."""
+        if self._weaken_memories(state):
+            return True
+        changed = self._split(state)
+        for group in self._groups:
+            changed |= self._weaken_group(state, group, count)
+        if changed:
+            return True
+        ideal = self.as_header_state(state, count)
+        for group in self._groups:
+            if group.form == Form.DERIVED:
+                changed |= self._weaken_origins(state, ideal, group, True)
+        facts = [] if changed else self._facts(ideal)
+        for (key, _), holds in zip(facts, self._prover.survivors(state.path, [fact for _, fact in facts])):
+            if not holds:
+                self._guesses.dropped.add(key)
+                changed = True
+        return changed
+
+    def _holds(self, state: State, goal: Term, ask: bool) -> bool:
+        return self._prover.plainly(state.path, goal) if ask else state.path.simplify(goal) is TRUE
+
+    def _weaken_memories(self, state: State) -> bool:
+        changed = False
+        for region, writes in self._writes.items():
+            guess = self._guesses.regions[region]
+            memories = [run.memories[region] for run in state.runs if region in run.memories]
+            levels = (
+                max(guess.undef, *[each.undef for each in memories]),
+                max(guess.reach, *[each.reach for each in memories]),
+            )
+            changed |= levels != (guess.undef, guess.reach)
+            guess.undef, guess.reach = levels
+            if guess.relation != Relation.SEPARATE:
+                goal = self._product.memory_refines(
+                    self._target_memory(region, memories[SOURCE]), memories[TARGET], []
+                )
+                if not self._prover.proves(state.path, goal, 1.0 if region is SHARED else 0.3):
+                    promotes = guess.relation == Relation.COMMON and self._promoted(region)
+                    guess.relation = Relation.PROMOTED if promotes and region is SHARED else Relation.SEPARATE
+                    self._regroup()
+                    changed = True
+        for slot in [slot for group in self._groups for slot in group.slots]:
+            if isinstance(slot.place, Area):
+                reader = self._product.machines[slot.side].storage.reader
+                if not reader.holds_scalar(
+                    state.runs[slot.side].memories[slot.place.owner or SHARED], slot.place, set()
+                ):
+                    self._guesses.dropped.add((slot.side, slot.place))
+                    self._regroup()
+                    changed = True
+        return changed
+
+    def _fit(self, state: State, slot: Slot, lane: Lane) -> Term:
+        own = self._read(state, slot)
+        return refines(own, lane) if slot.side == SOURCE else self._product.refine((lane,), (own,))
+
+    def _split(self, state: State) -> bool:
+        groups = []
+        for group in self._groups:
+            parts = [[group.slots[0]]]
+            for slot in group.slots[1:]:
+                own = self._read(state, slot)
+                leaders = [self._read(state, part[0]) for part in parts]
+                # Equal bits are the likeliest. The solver is asked about others only for the target's sake.
+                order = sorted(range(len(parts)), key=lambda index: leaders[index].bits is not own.bits)
+                for index in order:
+                    ask = slot.side == TARGET and parts[index][0].side == SOURCE
+                    if self._holds(state, self._fit(state, slot, leaders[index]), ask):
+                        parts[index].append(slot)
+                        break
+                else:
+                    parts.append([slot])
+            group.slots = parts[0]
+            groups += [group, *map(Group, parts[1:])]
+        changed = len(groups) != len(self._groups)
+        self._guesses.groups = groups
+        return changed
+
+    def _weaken_group(self, state: State, group: Group, count: Term) -> bool:
+        before = (group.form, group.poison, group.reach, group.varies, group.exact)
+        leader, stride = group.slots[0], self._stride(group)
+        start, actual = self._read(self._entry, leader), self._read(state, leader)
+        if group.form == Form.UNCHANGED:
+            fits = t.all_of(*[self._fit(state, slot, start) for slot in group.slots])
+            if stride or not self._holds(state, fits, self._counts):
+                group.form = Form.AFFINE
+        if group.form == Form.AFFINE and not (
+            self._counts and stride and self._stays_affine(state, group, count)
+        ):
+            group.form = Form.FREE
+            if leader.side == TARGET and SOURCE in self._bodies:
+                group.form = Form.DERIVED
+                self._weaken_origins(self._entry, self._entry, group, False)
+        if group.form in (Form.AFFINE, Form.FREE):
+            group.varies |= not self._holds(state, t.negate(actual.varies), True)
+            if group.poison == Poison.NEVER and not self._holds(state, t.negate(actual.poison), self._counts):
+                group.poison = Poison.AS_ON_ENTRY
+            if group.poison == Poison.AS_ON_ENTRY:
+                relate = t.implies if leader.side == TARGET else t.equal
+                if not self._holds(state, relate(actual.poison, self._entry_poison(group)), self._counts):
+                    group.poison = Poison.FREE
+            if group.varies:
+                group.form, group.poison = Form.FREE, Poison.FREE
+            same_owner = t.equal(actual.provenance, start.provenance)
+            if group.reach or not self._holds(state, t.any_of(actual.poison, same_owner), self._counts):
+                group.reach = max(group.reach, reach(actual.provenance))
+        return before != (group.form, group.poison, group.reach, group.varies, group.exact)
+
+    def _stays_affine(self, state: State, group: Group, count: Term) -> bool:
+        actual = self._read(state, group.slots[0])
+        ideal = self._lane(group, actual, count)
+        if not self._holds(state, t.any_of(actual.poison, t.equal(actual.bits, ideal.bits)), True):
+            return False
+        wides = {signed: self._wide(group, count, signed) for signed in group.exact}
+        group.exact = tuple(
+            signed
+            for signed, wide in wides.items()
+            if wide
+            and self._holds(
+                state, t.any_of(actual.poison, t.equal(actual.extended(WIDE, signed), wide)), True
+            )
+        )
+        return True
+
+    def _weaken_origins(self, state: State, ideal: State, group: Group, ask: bool) -> bool:
+        leader, body = group.slots[0], self._bodies[SOURCE]
+        if group.origins is None:
+            type = (
+                leader.place.type
+                if isinstance(leader.place, Phi) and len(scalars(leader.place.type)) == 1
+                else None
+            )
+            group.origins = [
+                each for each in body.cycle.instructions if each.type is type and each not in body.phis
+            ]
+            group.origins += [
+                area
+                for area in body.cells
+                if area.length and 8 * area.length.data == self._read(state, leader).bits.width
+            ]
+        before = group.origins
+        group.origins = []
+        for origin in before:
+            lane = self._derived(ideal, origin)
+            if lane is not None:
+                lane = lane if leader.is_pointer else lane._replace(owner=None)
+                if self._holds(state, t.all_of(*[self._fit(state, slot, lane) for slot in group.slots]), ask):
+                    group.origins.append(origin)
+        if not group.origins:
+            group.form = Form.FREE
+        return before[:1] != group.origins[:1]

@@ -1,0 +1,188 @@
+"""What the text of one loop says: where it may write, how its counters step, and what it compares them with.
+
+Only `writes` bears on soundness. The rest feeds guesses, which are checked.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import Final
+
+from midend.ir import opcodes as op
+from midend.ir.attributes import ANY_WRITE, INACCESSIBLE_MEMORY
+from midend.ir.call import Call
+from midend.ir.constants import ConstantInt
+from midend.ir.effects import MEMORY_INTRINSICS
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Compare, Fence, Load, MemoryAccess, Phi, Store
+from midend.ir.value import Value
+from midend.validate import events
+from midend.validate import terms as t
+from midend.validate.flow import Cycle
+from midend.validate.lanes import WIDE, Lane, Lanes
+from midend.validate.machine import Machine, is_ignored
+from midend.validate.memory import Area, area_at
+from midend.validate.objects import is_volatile
+from midend.validate.run import Run
+from midend.validate.terms import Term
+
+_DEEPEST: Final = 8
+
+
+class Stride:
+    """What a counter gains in each iteration: a sum of invariant lanes, each with a coefficient."""
+
+    def __init__(self, parts: list[tuple[Lane, int]]) -> None:
+        self._parts = parts
+        self.poison = t.any_of(*[lane.poison for lane, _ in parts])
+        self.bits = t.linear(parts[0][0].bits.width, [(lane.bits, scale) for lane, scale in parts])
+
+    def wide(self, signed: bool) -> Term:
+        if self.bits.is_constant:
+            return t.extend(self.bits, WIDE, True)
+        return t.linear(WIDE, [(lane.extended(WIDE, signed), scale) for lane, scale in self._parts])
+
+
+class LoopBody:
+    """A loop, seen from the run that is about to enter it."""
+
+    def __init__(self, machine: Machine, cycle: Cycle, entry: Run) -> None:
+        self.machine = machine
+        self.cycle = cycle
+        self._entry = entry
+        self.phis = machine.flow.phis[cycle.header]
+        self.writes: dict[Area, None] = {}
+        # The areas that scalar stores write in every iteration alike, and whether each holds a pointer.
+        self.cells: dict[Area, bool] = {}
+        # The locals whose lifetime starts or ends here.
+        self.marked: dict[Term, None] = {}
+        self.has_events = False
+        # Whether a call may write all shared memory.
+        self.calls_write = False
+        for instruction in cycle.instructions:
+            self._note(instruction)
+
+    def _note(self, instruction: Instruction) -> None:
+        if isinstance(instruction, Call):
+            name = instruction.intrinsic
+            if name.startswith("lifetime."):
+                local = self.machine.locals.get(instruction.arguments[-1])
+                if local is not None:
+                    self.marked[local.owner] = self.writes[Area(local.owner)] = None
+            elif name in MEMORY_INTRINSICS and not is_volatile(instruction):
+                self.writes[Area(self._owner(instruction.operands[0]))] = None
+            elif name != "assume" and not is_ignored(name) and not events.is_pure(instruction):
+                self.has_events = True
+                self.calls_write |= bool(instruction.memory_access() & ANY_WRITE & ~INACCESSIBLE_MEMORY)
+        elif isinstance(instruction, MemoryAccess):
+            self.has_events |= not instruction.is_simple
+            self.calls_write |= bool(instruction.ordering)
+            if isinstance(instruction, Store):
+                self._note_store(instruction)
+        elif isinstance(instruction, Fence) or instruction.opcode == op.VA_ARG:
+            self.has_events = self.calls_write = True
+
+    def _note_store(self, store: Store) -> None:
+        tag = self.machine.tag(store) if store.is_simple else 0
+        pointer, type = self.invariant(store.pointer), store.accessed_type
+        if pointer is None:
+            self.writes[Area(self._owner(store.pointer), tag=tag)] = None
+            return
+        area = area_at(pointer[0], self.machine.objects.layout.store_size(type), tag)
+        self.writes[area] = None
+        if not (type.is_aggregate or type.is_vector):
+            self.cells[area._replace(tag=0)] = type.is_pointer
+
+    def _owner(self, pointer: Value) -> Term | None:
+        while self.cycle.defines(pointer) and pointer.opcode == op.GETELEMENTPTR:
+            pointer = pointer.operands[0]
+        base = self.invariant(pointer)
+        return base[0].provenance if base else None
+
+    def invariant(self, value: Value) -> Lanes | None:
+        return self._evaluate(value, self._entry, False, _DEEPEST)
+
+    def at_header(self, value: Value, run: Run) -> Lanes | None:
+        """What an expression of the header's phis and of memory would be, for a run that stands at the header."""
+        return self._evaluate(value, run, True, _DEEPEST // 2)
+
+    def _evaluate(self, value: Value, run: Run, varying: bool, depth: int) -> Lanes | None:
+        machine = self.machine
+        if not self.cycle.defines(value) or (varying and value in self.phis):
+            return machine.value(run, value) if value in run.values or op.is_constant(value.opcode) else None
+        loads = varying and isinstance(value, Load) and value.is_simple
+        if not depth or not (loads or op.is_arithmetic(value.opcode)):
+            return None
+        operands = []
+        for operand in value.operands:
+            lanes = self._evaluate(operand, run, varying, depth - 1)
+            if lanes is None:
+                return None
+            operands.append(lanes)
+        if isinstance(value, Load):
+            # A tag is a promise only where its load is sure to run.
+            tag = machine.tag(value) if value.block is self.cycle.header and not self.has_events else 0
+            return machine.storage.load(run, operands[0][0], value.type, tag)
+        return machine.operations.evaluate(value, value.opcode, operands)
+
+    def stride(self, phi: Phi) -> Stride | None:
+        if not (phi.type.is_int or phi.type.is_pointer):
+            return None
+        latch = next(block for block in phi.blocks if block in self.cycle.blocks)
+        value, parts = phi.value_from(latch), []
+        for _ in range(_DEEPEST):
+            if value is phi:
+                return Stride(parts) if parts else None
+            step = self._step(value) if self.cycle.defines(value) and value not in self.phis else None
+            if step is None:
+                break
+            value = step[0]
+            parts += step[1]
+        return None
+
+    def _step(self, value: Value) -> tuple[Value, list[tuple[Lane, int]]] | None:
+        """A value as another plus something invariant."""
+        operands = value.operands
+        if isinstance(value, Phi):
+            return operands[0], []
+        invariants = [self.invariant(operand) for operand in operands]
+        if value.opcode in (op.ADD, op.SUB) and invariants[1]:
+            return operands[0], [(invariants[1][0], 1 if value.opcode == op.ADD else -1)]
+        if value.opcode == op.ADD and invariants[0]:
+            return operands[1], [(invariants[0][0], 1)]
+        if value.opcode == op.GETELEMENTPTR and all(invariants[1:]):
+            origin = (Lane(t.constant(0, self.machine.objects.width), owner=t.variable("origin", 16)),)
+            indices = [each for each in invariants[1:] if each]
+            offset = self.machine.operations.evaluate(value, value.opcode, [origin, *indices])[0]
+            return operands[0], [(Lane(offset.bits, t.any_of(*[index[0].poison for index in indices])), 1)]
+        return None
+
+    def exit_tests(self) -> Iterator[Compare]:
+        for block in self.cycle.blocks:
+            if any(successor not in self.cycle.blocks for successor in block.successors):
+                pending = block.terminator.operands[:1]
+                for condition in pending:
+                    if isinstance(condition, Compare) and condition.opcode == op.ICMP:
+                        yield condition
+                    elif condition.opcode in (op.AND, op.OR, op.XOR, op.SELECT) and len(pending) < _DEEPEST:
+                        pending += condition.operands
+
+    def bounds(self) -> list[Term]:
+        found = [self.invariant(operand) for test in self.exit_tests() for operand in test.operands]
+        return [each[0].bits for each in found if each]
+
+
+def fingerprint(cycle: Cycle) -> Counter[Hashable]:
+    """The features of a loop that passes tend to keep."""
+    features: Counter[Hashable] = Counter({("depth", cycle.depth): 1})
+    if cycle.header.name:
+        features[cycle.header.name] += 2
+    for instruction in cycle.instructions:
+        opcode = instruction.opcode
+        if isinstance(instruction, Call):
+            features[instruction.callee.name if instruction.called_function else "call"] += 1
+        elif isinstance(instruction, MemoryAccess):
+            features[opcode, instruction.accessed_type.text] += 1
+        elif op.UDIV <= opcode <= op.FREM or opcode in (op.SWITCH, op.FCMP, op.SELECT):
+            last = instruction.operands[-1]
+            features[opcode, last.value if isinstance(last, ConstantInt) else None] += 1
+    return features

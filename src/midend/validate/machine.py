@@ -1,0 +1,544 @@
+"""Symbolic execution of one function, from one stop to the next.
+
+A condition for being defined is a fact when the source meets it, and a debt when the target does.
+"""
+
+from dataclasses import dataclass
+from typing import Final
+
+from midend.ir import opcodes as op
+from midend.ir.block import Block
+from midend.ir.call import Call
+from midend.ir.effects import MEMORY_INTRINSICS
+from midend.ir.function import Argument
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
+from midend.ir.types import Type
+from midend.ir.value import InlineAsm, Value
+from midend.validate import events, memory
+from midend.validate import terms as t
+from midend.validate.contracts import (
+    UNCONSTRAINED,
+    Constraints,
+    attribute_constraints,
+    attribute_lists,
+    metadata_constraints,
+)
+from midend.validate.floats import Floats
+from midend.validate.knowledge import Path
+from midend.validate.lanes import ANYTHING, Lane, Lanes, NotModelled, merge_lane, poison_lane, scalars
+from midend.validate.memory import Area, Reader, area_at
+from midend.validate.objects import OUTSIDE, is_volatile, unknown_owner
+from midend.validate.operations import Operations
+from midend.validate.run import SHARED, Alive, Run, Step, Stop
+from midend.validate.setting import Setting
+from midend.validate.storage import Storage, initial_memory
+from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+from midend.validate.type_tags import tag_of
+from midend.validate.undef import Renaming, Shapes, derive, may_trap
+
+_IGNORED: Final = (
+    "dbg.",
+    "experimental.noalias.scope.decl",
+    "donothing",
+    "pseudoprobe",
+    "var.annotation",
+    "prefetch",
+)
+_REFUSED: Final = (
+    "stackrestore",
+    "coro.",
+    "experimental.gc.",
+    "gcroot",
+    "localescape",
+    "eh.sjlj.",
+    "call.preallocated",
+)
+# The key, among a run's values, of the exception that it is about to land with.
+EXCEPTION: Final = "exception"
+
+
+@dataclass(frozen=True)
+class Mode:
+    """How one attempt encodes the functions."""
+
+    # Undef by renaming, and a record of each value, as a counterexample needs.
+    exact: bool = False
+    undef_arguments: bool = True
+    # Whether loops are described by a count of their iterations.
+    counts: bool = False
+    type_tags: bool = True
+
+
+def is_ignored(intrinsic: str) -> bool:
+    return intrinsic.startswith(_IGNORED)
+
+
+def input_lanes(argument: Argument, widths: list[int]) -> list[tuple[Lane, Term]]:
+    """The lanes of an argument, and for each whether it is undef instead."""
+    lanes = []
+    for index, (scalar, width) in enumerate(zip(scalars(argument.type), widths)):
+        name = ("argument", argument.index, index)
+        owner = unknown_owner((name, "owner"), OUTSIDE) if scalar.is_pointer else None
+        lane = Lane(t.variable(name, width), t.variable((name, "poison"), BOOLEAN), owner)
+        lanes.append((lane, t.variable((name, "undef"), BOOLEAN)))
+    return lanes
+
+
+class Machine:
+    def __init__(self, setting: Setting, mode: Mode, is_source: bool, shared_reader: Reader) -> None:
+        self.setting = setting
+        self.mode = mode
+        self.is_source = is_source
+        self.flow = setting.source if is_source else setting.target
+        self.function = self.flow.function
+        self.objects = setting.objects
+        self.locals = self.objects.source_locals if is_source else self.objects.target_locals
+        self.choices = Renaming(is_source) if mode.exact else Shapes()
+        self.floats = Floats(self.choices, setting.approximate)
+        self.operations = Operations(self.objects, self.floats, mode.counts, setting.whole_copies)
+        big_endian = self.objects.layout.big_endian
+        reader = Reader(self.choices, big_endian, setting.whole_copies) if mode.exact else shared_reader
+        self.storage = Storage(setting, self.function, self.locals, self.operations, reader, self.choices)
+        # For a counterexample: the arguments as they came in, and what was loaded and stored.
+        self.inputs: list[Lanes] = []
+        self.accesses: dict[Area, None] = {}
+        # The conditions that it has computed, which tell which side should branch first.
+        self.conditions: set[Term] = set()
+
+    def start(self, path: Path) -> Run:
+        first = self.flow.instructions[0]
+        run = Run(first, {}, {SHARED: initial_memory()})
+        for local in self.locals.values():
+            if local.is_private:
+                run.memories[local.owner] = initial_memory()
+        self.inputs = [self._input(argument) for argument in self.function.arguments]
+        for argument, value in zip(self.function.arguments, self.inputs):
+            constraints = attribute_constraints(argument.attributes)
+            run.values[argument] = lanes = self.constrain(
+                path, self.choices.use(value), argument.type, constraints
+            )
+            if argument.type.is_pointer:
+                owner = self.storage.argument_owners[argument.index] = lanes[0].provenance
+                if self.is_source and constraints.dereferenceable:
+                    path.assume(t.apply("lasting", BOOLEAN, owner))
+                    path.assume(
+                        self.objects.is_writable(owner) if argument.attributes.has("writable") else TRUE
+                    )
+        return run
+
+    def _input(self, argument: Argument) -> Lanes:
+        local = self.locals.get(argument)
+        if local is not None and local.known.is_local:
+            return (self.objects.start(local.known),)
+        # What the source calls undefined behaviour need not be tried.
+        is_defined = attribute_constraints(
+            self.setting.source.function.attributes.parameter(argument.index)
+        ).is_defined
+        lanes = []
+        for lane, is_undef in input_lanes(
+            argument, [self.operations.width_of(each) for each in scalars(argument.type)]
+        ):
+            if local is not None:
+                lane = lane._replace(owner=local.owner)
+            if is_defined:
+                lane = lane._replace(poison=FALSE)
+            elif self.mode.undef_arguments and self.mode.exact:
+                lane = merge_lane(
+                    is_undef, self.choices.undef(lane.bits.width, lane.owner is not None, lane.bits), lane
+                )
+            elif self.mode.undef_arguments:
+                shape = t.choose(is_undef, ANYTHING, lane.full_shape)
+                lane = lane._replace(
+                    poison=t.all_of(lane.poison, t.negate(is_undef)), varies=is_undef, shape=shape
+                )
+            lanes.append(lane)
+        return tuple(lanes)
+
+    # Values.
+
+    def value(self, run: Run, value: Value) -> Lanes:
+        found = run.values.get(value)
+        if found is None:
+            if not op.is_constant(value.opcode):
+                raise NotModelled(f"{op.NAMES[value.opcode].replace('_', ' ')} as an operand")
+            found = self.storage.constant(value)
+        return self.choices.use(found)
+
+    def require(self, path: Path, condition: Term) -> None:
+        if self.is_source:
+            path.assume(condition)
+        else:
+            path.owe(condition)
+
+    def settled(self, path: Path, lane: Lane) -> Lane:
+        """A lane that must be neither poison nor undef."""
+        if lane.poison is FALSE and lane.varies is FALSE and not lane.bits.varies:
+            return lane
+        unsettled, lane = self.choices.settle(lane)
+        self.require(path, t.negate(unsettled))
+        return lane
+
+    def operand(self, run: Run, path: Path, value: Value) -> Lane:
+        return self.settled(path, self.value(run, value)[0])
+
+    def constrain(self, path: Path, value: Lanes, type: Type, constraints: Constraints) -> Lanes:
+        if constraints == UNCONSTRAINED:
+            return value
+        return tuple(
+            [self._constrain(path, lane, scalar, constraints) for lane, scalar in zip(value, scalars(type))]
+        )
+
+    def _constrain(self, path: Path, lane: Lane, type: Type, constraints: Constraints) -> Lane:
+        if constraints.is_defined:
+            lane = self.settled(path, lane)
+        bits, needs = lane.bits, []
+        if type.is_pointer:
+            needs.append(t.negate(t.is_zero(bits)) if constraints.is_nonnull else TRUE)
+            needs.append(self.objects.is_aligned(lane, constraints.alignment))
+            for size, excuse in (
+                (constraints.dereferenceable, FALSE),
+                (constraints.dereferenceable_or_null, t.is_zero(bits)),
+            ):
+                if size:
+                    length = t.constant(size, bits.width)
+                    self.require(
+                        path, t.any_of(excuse, self.storage.is_dereferenceable(lane, length, path.epoch))
+                    )
+        elif type.is_float and constraints.excluded_classes:
+            needs.append(t.negate(self.floats.in_classes(bits, type, constraints.excluded_classes)))
+        for union in constraints.ranges if type.is_int else ():
+            spans = [
+                t.less(t.add_constant(bits, -low), t.constant(high - low, bits.width)) for low, high in union
+            ]
+            needs.append(t.any_of(*spans))
+        met = t.all_of(*needs)
+        if constraints.is_defined or met is TRUE:
+            self.require(path, met)
+            return lane
+        return derive(lane.poisoned(t.negate(met)), constraints, (lane,), True)
+
+    def tag(self, instruction: Instruction) -> int:
+        return tag_of(instruction) if self.mode.type_tags else 0
+
+    def define(self, run: Run, instruction: Instruction, value: Lanes) -> None:
+        run.values[instruction] = value
+        if self.mode.exact and value:
+            run.trace = Step(run.trace, instruction, value)
+
+    # Control.
+
+    def advance(self, run: Run, path: Path) -> None:
+        """Go on to the next stop."""
+        while not path.is_impossible:
+            if run.stop == Stop.BRANCH:
+                arms = self.arms(run, path)
+                if len(arms) != 1:
+                    path.is_impossible = not arms
+                    return
+                path.assume(arms[0][0])
+                self.jump(run, arms[0][1])
+            elif run.stop != Stop.NONE:
+                return
+            else:
+                self._execute(run, path, run.position)
+
+    def arms(self, run: Run, path: Path) -> list[tuple[Term, Block]]:
+        """The ways on from a branch that the facts do not plainly rule out, each with its condition."""
+        branch, bits = run.position, run.operands[0].bits
+        if branch.opcode == op.BR:
+            cases = [(t.is_set(bits), branch.successors[0]), (t.negate(t.is_set(bits)), branch.successors[1])]
+        else:
+            tests = [t.equal(bits, self.storage.constant(case)[0].bits) for case in branch.operands[1:]]
+            cases = list(zip([t.negate(t.any_of(*tests)), *tests], branch.successors))
+        by_block: dict[Block, list[Term]] = {}
+        for condition, block in cases:
+            by_block.setdefault(block, []).append(condition)
+        arms = [(t.any_of(*conditions), block) for block, conditions in by_block.items()]
+        truths = [path.simplify(condition) for condition, _ in arms]
+        if TRUE in truths:
+            return [arms[truths.index(TRUE)]]
+        return [arm for arm, truth in zip(arms, truths) if truth is not FALSE]
+
+    def jump(self, run: Run, block: Block) -> None:
+        origin = run.position.block
+        phis = self.flow.phis[block]
+        incoming = [self.value(run, phi.value_from(origin)) for phi in phis]
+        for phi, value in zip(phis, incoming):
+            if phi.flags:
+                flagged = [
+                    self.floats.flagged(lane, type, phi.flags) for lane, type in zip(value, scalars(phi.type))
+                ]
+                value = tuple(
+                    [derive(new, ("phi", phi.flags), (old,), True) for new, old in zip(flagged, value)]
+                )
+            self.define(run, phi, value)
+        run.laps += self.flow.goes_back(origin, block)
+        run.position, run.operands = block.first_non_phi, ()
+        run.stop = Stop.HEADER if block in self.flow.cycles else Stop.NONE
+
+    def proceed(self, run: Run) -> None:
+        """Pass the present instruction, which has had its effect."""
+        if run.position.opcode == op.INVOKE:
+            self.jump(run, run.position.successors[0])
+        else:
+            assert run.position.next is not None
+            run.position, run.stop, run.operands = run.position.next, Stop.NONE, ()
+
+    def _execute(self, run: Run, path: Path, instruction: Instruction) -> None:
+        opcode = instruction.opcode
+        if op.is_arithmetic(opcode):
+            operands = [self.value(run, operand) for operand in instruction.operands]
+            self.require(path, t.negate(self.operations.traps(opcode, operands)))
+            value = self.operations.evaluate(instruction, opcode, operands)
+            if instruction.type.width == 1:
+                self.conditions.update([t.is_set(value[0].bits), t.negate(t.is_set(value[0].bits))])
+            self.define(run, instruction, value)
+        elif opcode in (op.BR, op.SWITCH):
+            if instruction.operands:
+                run.stop, run.operands = Stop.BRANCH, (self.operand(run, path, instruction.operands[0]),)
+            else:
+                self.jump(run, instruction.successors[0])
+            return
+        elif (
+            isinstance(instruction, MemoryAccess)
+            and instruction.is_simple
+            and not isinstance(instruction, Atomic)
+        ):
+            self._access(run, path, instruction)
+        elif isinstance(instruction, Call) and opcode != op.CALLBR:
+            self._call(run, path, instruction)
+        elif isinstance(instruction, Alloca):
+            self._allocate(run, path, instruction)
+        elif opcode == op.FREEZE:
+            self._freeze(run, instruction)
+        elif opcode == op.LANDINGPAD:
+            self.define(run, instruction, run.values.pop(EXCEPTION))
+        else:
+            run.stop, run.operands = Stop.EVENT, self._event_operands(run, path, instruction)
+        if run.stop == Stop.NONE:
+            self.proceed(run)
+
+    def _freeze(self, run: Run, instruction: Instruction) -> None:
+        lanes = []
+        run.freezes = run.freezes.copy()
+        for lane in self.value(run, instruction.operands[0]):
+            # Counting by width, not by operand, keeps apart the freezes of operands that happen to be equal.
+            key = t.constant(0, lane.bits.width)
+            if lane.poison is not FALSE or lane.varies is not FALSE or lane.bits.varies:
+                run.freezes[key] = run.freezes.get(key, 0) + 1
+            lanes.append(self.choices.freeze(lane, run.freezes.get(key, 0)))
+        self.define(run, instruction, tuple(lanes))
+
+    def _event_operands(self, run: Run, path: Path, instruction: Instruction) -> Lanes:
+        opcode = instruction.opcode
+        if opcode == op.UNREACHABLE:
+            self.require(path, FALSE)
+            return ()
+        if opcode == op.RET:
+            return self._returned(run, path, instruction)
+        if not isinstance(instruction, (MemoryAccess, Fence)) and opcode not in (op.RESUME, op.VA_ARG):
+            raise NotModelled(instruction.opname)
+        if not isinstance(instruction, MemoryAccess):
+            return tuple([lane for operand in instruction.operands for lane in self.value(run, operand)])
+        pointer = self.operand(run, path, instruction.pointer)
+        self.require(path, self.objects.is_aligned(pointer, instruction.alignment))
+        if isinstance(instruction, Load):
+            # It may see what was stored there, so that is part of the event.
+            return (pointer, *self.storage.load(run, pointer, instruction.type))
+        values = instruction.operands[:1] if isinstance(instruction, Store) else instruction.operands[1:]
+        return (pointer, *[lane for operand in values for lane in self.value(run, operand)])
+
+    def _returned(self, run: Run, path: Path, instruction: Instruction) -> Lanes:
+        function = self.function
+        self.require(path, t.boolean(not function.has_attribute("noreturn")))
+        if not instruction.operands:
+            return ()
+        constraints = attribute_constraints(function.attributes.result)
+        value = self.constrain(
+            path, self.value(run, instruction.operands[0]), function.signature.result, constraints
+        )
+        for argument in function.arguments:
+            if argument.attributes.has("returned"):
+                for given, lane in zip(self.value(run, argument), value):
+                    other = t.any_of(given.poison, given.varies, lane.poison, t.equal(given.bits, lane.bits))
+                    self.require(path, TRUE if given.bits.varies else other)
+        return value
+
+    # Memory.
+
+    def _allocate(self, run: Run, path: Path, alloca: Alloca) -> None:
+        local = self.locals.get(alloca)
+        if local is None:
+            return
+        if local.known.size is None:
+            element = self.objects.layout.size(alloca.allocated_type)
+            if element < 0:
+                raise NotModelled(f"an alloca of {alloca.allocated_type}")
+            count = t.extend(self.operand(run, path, alloca.operands[0]).bits, self.objects.width)
+            size = t.multiply(count, t.constant(element, count.width))
+            path.assume(t.any_of(t.is_negative(size), t.equal(self.objects.size(local.owner), size)))
+        self.define(run, alloca, (self.objects.start(local.known),))
+        self._set_alive(run, local.owner, not local.uses.has_start)
+
+    def _set_alive(self, run: Run, owner: Term, alive: bool) -> None:
+        run.values[Alive(owner)] = (Lane(t.constant(alive, 1)),)
+        self.storage.write(run, Area(owner), None if alive else poison_lane(8), True)
+
+    def _accessible(self, run: Run, path: Path, pointer: Lane, length: Term, writes: bool) -> Term:
+        within = self.storage.is_dereferenceable(pointer, length, path.epoch)
+        return t.all_of(within, self.storage.may_access(run, pointer, writes))
+
+    def _access(self, run: Run, path: Path, access: MemoryAccess) -> None:
+        type = access.accessed_type
+        scalars(type)
+        pointer = self.operand(run, path, access.pointer)
+        area = area_at(pointer, self.objects.layout.store_size(type), self.tag(access))
+        assert area.length is not None
+        if area.length.data:
+            self.require(path, self._accessible(run, path, pointer, area.length, isinstance(access, Store)))
+        self.require(path, self.objects.is_aligned(pointer, access.alignment))
+        self.accesses[area] = None
+        if isinstance(access, Store):
+            run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
+        else:
+            value = self.storage.load(run, pointer, type, area.tag)
+            self.define(run, access, self.constrain(path, value, type, metadata_constraints(access)))
+
+    def finish_store(self, run: Run) -> None:
+        store = run.position
+        assert isinstance(store, Store)
+        self.storage.store(run, run.operands[0], store.accessed_type, run.operands[1:], self.tag(store))
+        self.proceed(run)
+
+    def _transfer(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> None:
+        """`memset`, `memcpy` or `memmove`. With no length, the pointers may be anything."""
+        width = self.objects.width
+        given = self.settled(path, arguments[2][0]).bits
+        length = t.extend(given, width)
+        needs, pointers = [t.equal(t.extend(length, given.width), given)], []
+        for index in (0,) if call.intrinsic.startswith("memset") else (0, 1):
+            unsettled, pointer = self.choices.settle(arguments[index][0])
+            needs += [t.negate(unsettled), self._accessible(run, path, pointer, length, not index)]
+            if call.tail in ("tail", "musttail"):
+                self.require(path, t.boolean(not self.objects.is_local(pointer.provenance)))
+            pointers.append(pointer)
+        if call.intrinsic.startswith("memcpy"):
+            first, second = (area_at(pointer, length) for pointer in pointers)
+            overlap = t.any_of(
+                *[a.contains(b.provenance, b.bits) for a, b in ((first, pointers[1]), (second, pointers[0]))]
+            )
+            needs.append(t.implies(overlap, t.equal(pointers[0].bits, pointers[1].bits)))
+        for need in needs:
+            self.require(path, t.any_of(t.is_zero(length), need))
+        if len(pointers) == 1:
+            self.storage.write(run, area_at(pointers[0], length), arguments[1][0], True)
+        else:
+            self.storage.copy(run, area_at(pointers[0], length), pointers[1])
+
+    # Calls.
+
+    def _call(self, run: Run, path: Path, call: Call) -> None:
+        name = call.intrinsic
+        if name.startswith(_REFUSED) or call.has_attribute("returns_twice"):
+            raise NotModelled(f"a call of {call.callee.label()}")
+        if is_ignored(name):
+            return
+        lists = attribute_lists(call)
+        arguments = []
+        for index, argument in enumerate(call.arguments):
+            if argument.opcode != op.METADATA:
+                constraints = attribute_constraints(*[each.parameter(index) for each in lists])
+                arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
+        if name == "assume":
+            self._assume(run, path, call, arguments[0][0])
+        elif name.startswith("lifetime."):
+            local = self.locals.get(call.arguments[-1])
+            if local is not None and isinstance(local.value, Alloca):
+                self._set_alive(run, local.owner, name == "lifetime.start")
+            elif call.arguments[-1].opcode != op.POISON:
+                raise NotModelled("a lifetime marker on what is no alloca")
+        elif name in MEMORY_INTRINSICS and not is_volatile(call):
+            self._transfer(run, path, call, arguments)
+        else:
+            value = self.operations.intrinsic(call, name, arguments) if name and arguments else None
+            if value is None:
+                lanes = self._callee_and_bundles(run, path, call) + tuple(
+                    [lane for each in arguments for lane in each]
+                )
+                if not events.is_pure(call):
+                    run.stop, run.operands = Stop.EVENT, lanes
+                    return
+                value = self._pure_call(run, path, call, lanes)
+            self.finish_call(run, path, call, value)
+
+    def _callee_and_bundles(self, run: Run, path: Path, call: Call) -> Lanes:
+        named = call.intrinsic or isinstance(call.callee, InlineAsm)
+        callee = () if named else (Lane(self.operand(run, path, call.callee).bits),)
+        return callee + tuple(
+            [lane for each in call.operands[call.argument_count : -1] for lane in self.value(run, each)]
+        )
+
+    def _pure_call(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
+        """A call that writes nothing and always returns is a function of its arguments and of memory."""
+        self.setting.approximate(f"what {call.callee.label()} computes")
+        event = events.describe(call)
+        inputs = [term for lane in lanes for term in (lane.bits, lane.poison, lane.provenance)]
+        if call.memory_access():
+            leaked = [
+                local.owner for local in self.locals.values() if local.is_private and local.uses.escapes
+            ]
+            inputs += [path.era, *[memory.name_of(run.memories[region]) for region in (SHARED, *leaked)]]
+            lanes += (Lane(t.concatenate(inputs[3 * len(lanes) :])),)
+        if call.called_function is None or not call.called_function.has_attribute("speculatable"):
+            symbol = (event.signature, event.contract)
+            self.require(path, t.negate(may_trap(t.apply(symbol, BOOLEAN, *inputs), symbol, lanes)))
+        result = []
+        for index, scalar in enumerate(scalars(call.type)):
+            name = (event.signature, index)
+            owner = (
+                unknown_owner((name, "owner"), self.objects.widest_reach, *inputs)
+                if scalar.is_pointer
+                else None
+            )
+            bits = t.apply(name, self.operations.width_of(scalar), *inputs)
+            lane = self.floats.flagged(
+                Lane(bits, t.apply((name, "poison"), BOOLEAN, *inputs), owner), scalar, call.flags
+            )
+            result.append(derive(lane, (name, call.flags), lanes))
+        return tuple(result)
+
+    def finish_call(self, run: Run, path: Path, call: Call, value: Lanes) -> None:
+        self.require(path, t.boolean(not call.has_attribute("noreturn")))
+        for index, argument in enumerate(call.arguments):
+            if call.parameter_attribute(index, "returned") and argument.type is call.type:
+                value = self.value(run, argument)
+        value = self.constrain(path, value, call.type, metadata_constraints(call))
+        constraints = attribute_constraints(*[each.result for each in attribute_lists(call)])
+        self.define(run, call, self.constrain(path, value, call.type, constraints))
+
+    def _assume(self, run: Run, path: Path, call: Call, condition: Lane) -> None:
+        self.require(path, t.is_set(self.settled(path, condition).bits))
+        for tag, operands in call.bundle_operands():
+            if tag in ("ignore", "cold"):
+                continue
+            lanes = [self.operand(run, path, operand) for operand in operands[:1] if tag != "noundef"]
+            numbers = [
+                t.extend(self.operand(run, path, each).bits, self.objects.width) for each in operands[1:]
+            ]
+            if tag == "noundef":
+                self.constrain(
+                    path, self.value(run, operands[0]), operands[0].type, Constraints(is_defined=True)
+                )
+            elif tag == "nonnull":
+                self.require(path, t.negate(t.is_zero(lanes[0].bits)))
+            elif tag == "dereferenceable":
+                within = self.storage.is_dereferenceable(lanes[0], numbers[0], path.epoch)
+                self.require(path, t.any_of(t.is_zero(numbers[0]), within))
+            elif tag == "align":
+                address = t.subtract(lanes[0].bits, numbers[1]) if len(numbers) > 1 else lanes[0].bits
+                low_bits = t.add_constant(numbers[0], -1)
+                is_power = t.is_zero(t.binary("and", numbers[0], low_bits))
+                self.require(path, t.is_zero(t.choose(is_power, t.binary("and", address, low_bits), address)))
+            else:
+                raise NotModelled(f'the assumption "{tag}"')

@@ -1,0 +1,473 @@
+"""Both functions run side by side.
+
+A state holds a run of each and one path. Each run goes on alone until it must stop: at a branch that the facts do
+not decide, a store, an event or a loop header. Where both stop at the same branch, one fork serves both, and equal
+code yields equal terms with no question asked. States that reach the same pair of stops are merged.
+
+Events are matched in lock step. Once the target's operands and memory are shown to refine the source's, both get
+the same answer from the world: whatever it can do for the target, it can do for the source. What must be shown is
+collected as obligations. What happens at loop headers is left to a subclass.
+"""
+
+import heapq
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+from midend.ir import opcodes as op
+from midend.ir.attributes import (
+    ANY_WRITE,
+    ARGUMENT_MEMORY,
+    INACCESSIBLE_MEMORY,
+    WRITE_ARGUMENTS,
+    WRITE_ERRNO,
+    WRITE_OTHER,
+)
+from midend.ir.block import Block
+from midend.ir.call import Call
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import MemoryAccess, Store
+from midend.ir.types import Type, struct_type
+from midend.validate import events, memory
+from midend.validate import terms as t
+from midend.validate.contracts import metadata_constraints
+from midend.validate.events import Event
+from midend.validate.knowledge import Path, merge_paths
+from midend.validate.lanes import (
+    OWNER_WIDTH,
+    SHAPE_WIDTH,
+    Lane,
+    Lanes,
+    NotModelled,
+    all_refine,
+    scalars,
+)
+from midend.validate.machine import EXCEPTION, Machine, Mode
+from midend.validate.memory import NOWHERE, Area, Memory, Reader
+from midend.validate.objects import ANYWHERE, OUTSIDE, VISIBLE, reach, unknown_owner
+from midend.validate.prover import Prover
+from midend.validate.run import SHARED, Alive, Run, Stop, merge_runs
+from midend.validate.setting import Setting
+from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+from midend.validate.undef import Shapes
+
+SOURCE: Final = 0
+TARGET: Final = 1
+BOTH: Final = (SOURCE, TARGET)
+_UNDEFINED: Final = "the target has undefined behaviour where the source has none"
+
+
+@dataclass
+class State:
+    runs: tuple[Run, Run]
+    path: Path
+    # For the treatment of loops. A merged state keeps the notes on which its parts agree, and the larger counts.
+    notes: dict[Hashable, object] = field(default_factory=dict)
+    counts: dict[Hashable, int] = field(default_factory=dict)
+
+    def copy(self) -> "State":
+        return State(
+            (self.runs[0].copy(), self.runs[1].copy()),
+            self.path.copy(),
+            self.notes.copy(),
+            self.counts.copy(),
+        )
+
+
+class Obligation(NamedTuple):
+    state: State
+    goal: Term
+    # What it means if the goal fails.
+    failure: str
+    # Whether that is certain to be a fault, and not just something that we cannot vouch for.
+    is_decisive: bool
+
+
+class Product:
+    def __init__(self, setting: Setting, mode: Mode, prover: Prover) -> None:
+        self.setting = setting
+        self.mode = mode
+        self.prover = prover
+        reader = Reader(Shapes(), setting.objects.layout.big_endian, setting.whole_copies)
+        self.machines = (Machine(setting, mode, True, reader), Machine(setting, mode, False, reader))
+        self.obligations: list[Obligation] = []
+        # The target's lanes and memories that the world has seen.
+        self.observed: list[Term] = []
+
+    def start(self) -> State:
+        path = Path(t.variable("epoch", SHAPE_WIDTH), t.variable("era", SHAPE_WIDTH))
+        return State((self.machines[SOURCE].start(path), self.machines[TARGET].start(path)), path)
+
+    def oblige(self, state: State, goal: Term, failure: str, is_decisive: bool = True) -> None:
+        goal = state.path.simplify(goal)
+        if goal is not TRUE:
+            self.obligations.append(Obligation(state.copy(), goal, failure, is_decisive))
+
+    def collect_debts(self, state: State, spared: dict[Term, None] | None = None) -> None:
+        due = [debt for debt in state.path.debts if debt not in (spared or ())]
+        self.oblige(state, t.all_of(*due), _UNDEFINED)
+        for debt in due:
+            del state.path.debts[debt]
+
+    # Scheduling.
+
+    def rank(self, state: State) -> tuple[int, ...]:
+        """States of one rank are merged, and the lowest goes first."""
+        source, target = state.runs
+        return (
+            self.setting.source.position[source.position],
+            source.stop,
+            self.setting.target.position[target.position],
+            target.stop,
+        )
+
+    def schedule(self, agenda: "Agenda", state: State) -> None:
+        self._advance(state)
+        if not state.path.is_impossible:
+            state.path.drop_paid_debts()
+            agenda.add(self.rank(state), state)
+
+    def drain(self, agenda: "Agenda") -> Iterator[State]:
+        while agenda.ranks:
+            self.prover.time_left()
+            yield self._merge_all(agenda.pop(), 0)
+
+    def _merge_all(self, states: list[State], depth: int) -> State:
+        """Merge those that parted last first, so that the conditions of a diamond cancel."""
+        while len(states) > 1:
+            groups: dict[tuple[Term, ...], list[State]] = {}
+            for state in states:
+                groups.setdefault(state.path.decisions[depth : depth + 1], []).append(state)
+            assert () not in groups, "paths that meet have parted at some branch"
+            depth += 1
+            if len(groups) > 1:
+                merged = [self._merge_all(group, depth) for group in groups.values()]
+                while len(merged) > 1:
+                    merged[-2:] = [self._merge(*merged[-2:])]
+                return merged[0]
+        return states[0]
+
+    def _merge(self, first: State, second: State) -> State:
+        guard, path = merge_paths(first.path, second.path)
+        source, target = (
+            merge_runs(self.machines[side].flow, guard, first.runs[side], second.runs[side]) for side in BOTH
+        )
+        notes = {key: note for key, note in first.notes.items() if second.notes.get(key) is note}
+        counts = {
+            key: max(first.counts.get(key, 0), second.counts.get(key, 0))
+            for key in first.counts | second.counts
+        }
+        return State((source, target), path, notes, counts)
+
+    def _advance(self, state: State) -> None:
+        while True:
+            for machine, run in zip(self.machines, state.runs):
+                machine.advance(run, state.path)
+            storing = [side for side in BOTH if state.runs[side].stop == Stop.STORE]
+            if not storing or state.path.is_impossible:
+                return
+            if len(storing) == 1 or self.mode.exact or not self._store_together(state):
+                side = next((side for side in storing if not self._is_shared_store(state, side)), storing[0])
+                self.machines[side].finish_store(state.runs[side])
+
+    def _is_shared_store(self, state: State, side: int) -> bool:
+        """Whether the other side has the memory that this one is about to store to."""
+        regions = self.machines[side].storage.regions(state.runs[side].operands[0].provenance)
+        return all(region in state.runs[1 - side].memories for region in regions)
+
+    def _store_together(self, state: State) -> bool:
+        """If the target's store refines the source's, let both do the source's. That keeps their memories one."""
+        source, target = state.runs
+        mine, theirs = source.position, target.position
+        assert isinstance(mine, Store) and isinstance(theirs, Store)
+        layout = self.setting.objects.layout
+        alike = [lane.bits.width for lane in source.operands] == [lane.bits.width for lane in target.operands]
+        if not alike or mine.accessed_type.is_aggregate or theirs.accessed_type.is_aggregate:
+            return False
+        if layout.bits(mine.accessed_type) != layout.bits(theirs.accessed_type):
+            return False
+        if source.operands != target.operands:
+            (pointer, *value), (other, *other_value) = source.operands, target.operands
+            if pointer.owner is not other.owner and ANYWHERE in (
+                reach(pointer.provenance),
+                reach(other.provenance),
+            ):
+                return False
+            same_place = t.all_of(
+                t.equal(pointer.bits, other.bits), t.equal(pointer.provenance, other.provenance)
+            )
+            if not self.prover.plainly(
+                state.path, t.all_of(same_place, self.refine(tuple(value), tuple(other_value)))
+            ):
+                return False
+        for machine, run in zip(self.machines, state.runs):
+            machine.storage.store(
+                run,
+                source.operands[0],
+                mine.accessed_type,
+                source.operands[1:],
+                self.machines[SOURCE].tag(mine),
+            )
+        for machine, run in zip(self.machines, state.runs):
+            machine.proceed(run)
+        return True
+
+    def refine(self, source: Lanes, target: Lanes) -> Term:
+        goal = all_refine(source, target)
+        if self.setting.guards_captures and source != target:
+            self.setting.approximate("captures")
+            lent = [
+                t.implies(
+                    t.equal(theirs.provenance, owner),
+                    t.any_of(theirs.poison, t.equal(mine.provenance, owner)),
+                )
+                for index, owner in self.machines[TARGET].storage.argument_owners.items()
+                if self.setting.target.function.attributes.parameter(index).has("captures")
+                for mine, theirs in zip(source, target)
+                if theirs.owner is not None
+            ]
+            return t.all_of(goal, *lent)
+        return goal
+
+    # Branches.
+
+    def fork(self, state: State, sides: tuple[int, ...] = BOTH) -> list[State]:
+        """Take a branch on one of the sides that stand at one."""
+        sides = tuple([side for side in sides if state.runs[side].stop == Stop.BRANCH])
+        arms = {side: self.machines[side].arms(state.runs[side], state.path) for side in sides}
+        conditions = [{condition for condition, _ in arms[side]} for side in sides]
+        if len(sides) == 1 or conditions[0] != conditions[1]:
+            for side in reversed(sides):
+                arms[side] = self._feasible(state.path, arms[side])
+                if len(arms[side]) < 2:
+                    return self._take(state, side, arms[side])
+        side = sides[0]
+        if len(sides) == 2:
+            # The side whose condition the other has already passed by is the one that lags.
+            lags = [conditions[each] <= self.machines[1 - each].conditions for each in BOTH]
+            side = TARGET if lags[TARGET] and not lags[SOURCE] else SOURCE
+        return self._take(state, side, arms[side])
+
+    def _feasible(self, path: Path, arms: list[tuple[Term, Block]]) -> list[tuple[Term, Block]]:
+        ruled_out = self.prover.survivors(path, [t.negate(condition) for condition, _ in arms])
+        return [arm for arm, is_out in zip(arms, ruled_out) if not is_out]
+
+    def _take(self, state: State, side: int, arms: list[tuple[Term, Block]]) -> list[State]:
+        states = [state.copy() for _ in arms[1:]] + [state]
+        for each, (condition, block) in zip(states, arms):
+            if len(arms) == 1:
+                each.path.assume(condition)
+            else:
+                each.path.decide(condition)
+            self.machines[side].jump(each.runs[side], block)
+        return states[: len(arms)]
+
+    # Events.
+
+    def synchronize(self, state: State) -> list[State]:
+        """Match the events at which both sides stand."""
+        self.collect_debts(state)
+        source, target = state.runs
+        mine, theirs = (
+            events.UNWIND if run.stop == Stop.UNWIND else events.describe(run.position) for run in state.runs
+        )
+        if mine.signature != theirs.signature or len(source.operands) != len(target.operands):
+            if target.position.opcode != op.UNREACHABLE:
+                decisive = not any(_may_be_rewritten(run.position) for run in state.runs)
+                self.oblige(state, FALSE, "the two sides go on to different events", decisive)
+            return []
+        leaves = mine in (events.RETURN, events.UNWIND)
+        if not leaves:
+            self._note_event(state, mine, theirs)
+        self.observed += [term for lane in target.operands for term in (lane.bits, lane.poison)]
+        failure = (
+            "the target returns a value that the source cannot"
+            if mine is events.RETURN
+            else "an event differs"
+        )
+        same_callee = t.equal(source.operands[0].bits, target.operands[0].bits) if source.operands else TRUE
+        decisive = same_callee is TRUE or not any(_may_be_rewritten(run.position) for run in state.runs)
+        self.oblige(state, self.refine(source.operands, target.operands), failure, decisive)
+        self._compare_memories(state, mine, leaves)
+        return [] if leaves else self._respond(state, mine)
+
+    def _note_event(self, state: State, mine: Event, theirs: Event) -> None:
+        source, target = (run.position for run in state.runs)
+        excess = theirs.contract.excess_over(mine.contract)
+        if isinstance(source, Call) and isinstance(target, Call):
+            shares = any(
+                not local.is_private and local.known.is_local
+                for local in self.machines[TARGET].locals.values()
+            )
+            if shares and target.tail == "tail" and source.tail != "tail":
+                excess = "tail"
+            lends = any(
+                text.startswith(("read", "write", "noalias", "dead", "init"))
+                for _, text in mine.contract.promises
+            )
+            if (
+                source.has_attribute("willreturn")
+                or source.intrinsic not in ("", "trap", "sideeffect")
+                or lends
+            ):
+                self.setting.approximate(f"what {source.callee.label()} does")
+            if any(source.parameter_attribute(index, "byval") for index in range(source.argument_count)):
+                self.setting.approximate("a byval argument")
+        if excess:
+            self.oblige(state, FALSE, f"the target adds `{excess}` to a call", False)
+
+    def memory_refines(self, source: Memory, target: Memory, ignored: list[Term]) -> Term:
+        readers = (self.machines[SOURCE].storage.reader, self.machines[TARGET].storage.reader)
+        most = 256 if self.mode.exact else 16
+        goal = memory.memory_refines(readers, source, target, self.setting.objects.width, ignored, most)
+        if self.setting.guards_captures and source is not target:
+            written = [
+                each.lane
+                for each in memory.history(target, set(memory.history(source, set())))
+                if isinstance(each, memory.Written)
+            ]
+            if any(lane is not None and lane.owner is not None for lane in written):
+                self.setting.approximate("captures")
+                return FALSE
+        self.observed.append(goal)
+        return goal
+
+    def _compare_memories(self, state: State, event: Event, leaves: bool) -> None:
+        source, target = state.runs
+        objects = self.setting.objects
+        regions = []
+        if leaves or event.may_unwind:
+            regions += [each for each in target.memories if each is not SHARED and not objects.is_local(each)]
+        if leaves or event.may_unwind or event.contract.access & ~INACCESSIBLE_MEMORY:
+            regions.append(SHARED)
+            if not leaves and event.contract.access & ~ARGUMENT_MEMORY & ~INACCESSIBLE_MEMORY == 0:
+                self.setting.approximate("which memory a call may read")
+        ignored = [
+            owner for owner in objects.known if leaves and objects.is_local(owner) and reach(owner) == VISIBLE
+        ]
+        for region in regions:
+            goal = self.memory_refines(source.memories[region], target.memories[region], ignored)
+            self.oblige(state, goal, "the target leaves something in memory that the source cannot")
+            if not self.mode.exact:
+                target.memories[region] = source.memories[region]
+        if SHARED in regions and not leaves:
+            for owner, local in self.machines[TARGET].storage.locals.items():
+                if not local.is_private and Alive(owner) in source.values and Alive(owner) in target.values:
+                    mine, theirs = (t.is_set(run.values[Alive(owner)][0].bits) for run in state.runs)
+                    self.oblige(state, t.implies(mine, theirs), "a local is dead at a call", False)
+
+    def fresh(self, name: Hashable, type: Type) -> Lanes:
+        """A value that the world chooses."""
+        lanes = []
+        for index, scalar in enumerate(scalars(type)):
+            owner = unknown_owner((name, index, "owner"), VISIBLE) if scalar.is_pointer else None
+            bits = t.variable((name, index), self.machines[SOURCE].operations.width_of(scalar))
+            lanes.append(Lane(bits, t.variable((name, index, "poison"), BOOLEAN), owner))
+        return tuple(lanes)
+
+    def _respond(self, state: State, event: Event) -> list[State]:
+        source, target = state.runs
+        path, instruction = state.path, source.position
+        name = (target.position, target.laps)
+        path.forks += 1
+        state.notes.clear()
+        if event.may_free:
+            path.epoch = t.variable((name, "epoch"), SHAPE_WIDTH)
+        if event.contract.access & ANY_WRITE:
+            path.era = t.variable((name, "era"), SHAPE_WIDTH)
+        self._clobber(state, event, name)
+        states = [state]
+        if event.may_unwind and op.INVOKE in (instruction.opcode, target.position.opcode):
+            states.append(self._unwind(state, name))
+        result = self.fresh(name, instruction.type)
+        if (
+            isinstance(instruction, Call)
+            and instruction.result_attribute("noalias")
+            and instruction.type.is_pointer
+        ):
+            result = (self._new_object(name, result[0]),)
+        for machine, run in zip(self.machines, state.runs):
+            own = run.position
+            if isinstance(own, Call):
+                lanes = [
+                    machine.floats.flagged(lane, type, own.flags)
+                    for lane, type in zip(result, scalars(own.type))
+                ]
+                machine.finish_call(run, path, own, tuple(lanes))
+            else:
+                machine.define(run, own, machine.constrain(path, result, own.type, metadata_constraints(own)))
+            machine.proceed(run)
+        return states
+
+    def _new_object(self, name: Hashable, pointer: Lane) -> Lane:
+        """A noalias result points to nothing that existed on entry, and to no local."""
+        number = t.concatenate((t.variable((name, "object"), OUTSIDE - 1), t.constant(3, 2)))
+        owner = t.extend(number, OWNER_WIDTH)
+        self.setting.assume("noalias: such a result points to memory of its own")
+        return pointer._replace(owner=owner)
+
+    def _clobber(self, state: State, event: Event, name: Hashable) -> None:
+        access = event.contract.access
+        fresh = memory.arbitrary(name, NOWHERE, VISIBLE)
+        for machine, run in zip(self.machines, state.runs):
+            instruction = run.position
+            if access & (WRITE_OTHER | WRITE_ERRNO):
+                run.memories[SHARED] = fresh
+            elif access & WRITE_ARGUMENTS:
+                owners = dict.fromkeys(
+                    lane.owner for lane in state.runs[TARGET].operands if lane.owner is not None
+                )
+                run.memories[SHARED] = memory.copied(
+                    run.memories[SHARED], tuple(map(Area, owners)), fresh, None
+                )
+            elif isinstance(instruction, MemoryAccess) and instruction.opcode == op.STORE:
+                machine.storage.store(run, run.operands[0], instruction.accessed_type, run.operands[1:])
+
+    def _unwind(self, state: State, name: Hashable) -> State:
+        """Split off the state in which the call throws."""
+        throws = t.variable((name, "throws"), BOOLEAN)
+        thrown = state.copy()
+        thrown.path.decide(throws)
+        state.path.decide(t.negate(throws))
+        calls = [run.position for run in state.runs]
+        if events.handler_of(calls[SOURCE]) != events.handler_of(calls[TARGET]):
+            self.oblige(thrown, FALSE, "the two sides catch different exceptions", False)
+        types = {
+            tuple(scalars(call.successors[1].first_non_phi.type))
+            for call in calls
+            if call.opcode == op.INVOKE
+        }
+        if len(types) > 1:
+            raise NotModelled("landing pads of different types")
+        exception = self.fresh((name, "exception"), struct_type(list(types.pop())))
+        for machine, run in zip(self.machines, thrown.runs):
+            if run.position.opcode == op.INVOKE:
+                run.values[EXCEPTION] = exception
+                machine.jump(run, run.position.successors[1])
+            else:
+                run.stop, run.operands = Stop.UNWIND, exception
+        return thrown
+
+
+def _may_be_rewritten(instruction: Instruction) -> bool:
+    """Whether an optimizer might rightly drop, move or replace this event, by what it knows and we do not."""
+    if not isinstance(instruction, Call):
+        return False
+    known = instruction.callee.name in ("printf", "fprintf", "puts", "putchar", "fputc")
+    return known or instruction.has_attribute("willreturn") or instruction.has_attribute("allockind")
+
+
+class Agenda:
+    """States that wait to be run on, by rank."""
+
+    def __init__(self) -> None:
+        self.ranks: list[tuple[int, ...]] = []
+        self._states: dict[tuple[int, ...], list[State]] = {}
+
+    def add(self, rank: tuple[int, ...], state: State) -> None:
+        if rank not in self._states:
+            heapq.heappush(self.ranks, rank)
+        self._states.setdefault(rank, []).append(state)
+
+    def pop(self) -> list[State]:
+        return self._states.pop(heapq.heappop(self.ranks))

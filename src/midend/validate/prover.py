@@ -1,0 +1,160 @@
+"""Asks whether facts imply a goal, by the smallest question that may do.
+
+First loads, bounds and float operations stay uninterpreted and only the facts near the goal are given. Then the
+definitions are unfolded, and at last every fact is given. Each step leaves out only premises, so "yes" is sound.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
+from typing import Final
+
+from midend.validate import terms as t
+from midend.validate.knowledge import Path
+from midend.validate.objects import Objects
+from midend.validate.solver import Answer, Solver
+from midend.validate.terms import FALSE, TRUE, Term
+
+# For questions whose answer only guides the search.
+_GLANCE: Final = 0.4
+
+
+class OutOfTime(Exception):
+    """The time for one attempt is up."""
+
+
+def _is_leaf(term: Term) -> bool:
+    return term.operator in ("apply", "variable", "undef")
+
+
+@cache
+def _leaves(root: Term) -> frozenset[Term]:
+    if _is_leaf(root):
+        return frozenset((root,))
+    return frozenset().union(*map(_leaves, root.arguments))
+
+
+@cache
+def _subjects(root: Term, depth: int) -> frozenset[Hashable]:
+    """What a term speaks of, looking `depth` levels into the arguments of functions."""
+    subjects: set[Hashable] = set(_leaves(root))
+    for leaf in _leaves(root):
+        if leaf.arguments:
+            subjects.add((leaf.data, leaf.arguments[0]))
+            if depth:
+                subjects.update(*[_subjects(argument, depth - 1) for argument in leaf.arguments])
+    return frozenset(subjects)
+
+
+def _near(goal: Term, facts: Iterable[Term], depth: int, most: int) -> list[Term]:
+    wanted = set(_subjects(goal, depth + 1))
+    chosen: list[Term] = []
+    rest = list(facts)[::-1]
+    for _ in range(3):
+        found = [fact for fact in rest if not wanted.isdisjoint(_subjects(fact, depth))]
+        found.sort(key=lambda fact: len(_subjects(fact, depth) - wanted))
+        del found[most - len(chosen) :]
+        chosen += found
+        wanted.update(*[_subjects(fact, 1) for fact in found])
+        taken = set(found)
+        rest = [fact for fact in rest if fact not in taken]
+    return chosen
+
+
+def _opaque(roots: Sequence[Term]) -> dict[Term, Term]:
+    """A variable for each function that is applied only once: nothing can follow from its arguments."""
+    reached = {leaf for root in roots for leaf in _leaves(root) if leaf.arguments}
+    while True:
+        counts = Counter((leaf.data, leaf.width) for leaf in reached)
+        entered = [leaf for leaf in reached if counts[leaf.data, leaf.width] > 1]
+        more = {
+            inner for leaf in entered for each in leaf.arguments for inner in _leaves(each) if inner.arguments
+        }
+        if more <= reached:
+            lone = sorted(reached.difference(entered), key=lambda leaf: leaf.number)
+            return {leaf: t.variable(leaf, leaf.width) for leaf in lone}
+        reached |= more
+
+
+class Prover:
+    def __init__(self, objects: Objects, solver: Solver, deadline: float) -> None:
+        self._objects = objects
+        self.solver = solver
+        self._deadline = deadline
+        self._answers: dict[frozenset[Term], Answer] = {}
+        self._unfolded: dict[Term, Term] = {}
+
+    def time_left(self) -> float:
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return left
+
+    def _solve(self, assertions: list[Term], seconds: float) -> Answer:
+        key = frozenset(assertions)
+        answer = self._answers.get(key)
+        if answer is None:
+            answer = self.solver.solve(assertions, min(seconds, self.time_left()))
+            if answer.impossible or answer.model:
+                self._answers[key] = answer
+        return answer
+
+    def _glance(self, path: Path, goals: Sequence[Term], seconds: float) -> tuple[Answer, list[Term]]:
+        goal = t.all_of(*goals)
+        assertions = [t.negate(goal), *_near(goal, path.facts, 0, 60)]
+        replacements = _opaque([*assertions, *goals])
+        answer = self._solve([t.substitute(each, replacements) for each in assertions], seconds)
+        return answer, [t.substitute(each, replacements) for each in goals]
+
+    def plainly(self, path: Path, goal: Term) -> bool:
+        """Whether the goal follows at a glance."""
+        goal = path.simplify(goal)
+        if goal.is_constant:
+            return goal is TRUE
+        return self._glance(path, (goal,), _GLANCE)[0].impossible
+
+    def survivors(self, path: Path, candidates: Sequence[Term]) -> list[bool]:
+        """Which candidates follow at a glance. One model rules out many."""
+        goals = [path.simplify(candidate) for candidate in candidates]
+        doubtful = list(dict.fromkeys(goal for goal in goals if not goal.is_constant))
+        while doubtful:
+            answer, forms = self._glance(path, doubtful, _GLANCE)
+            if answer.impossible:
+                break
+            model = answer.model
+            kept = [goal for goal, form in zip(doubtful, forms) if model is None or model.value(form)]
+            if len(kept) == len(doubtful):
+                doubtful = [goal for goal in doubtful if self.plainly(path, goal)]
+                break
+            doubtful = kept
+        return [goal is TRUE or goal in doubtful for goal in goals]
+
+    def unfolded(self, assertions: Iterable[Term]) -> list[Term]:
+        """The assertions with their definitions, and the axioms that they need."""
+        complete = [t.unfold(assertion, self._unfolded) for assertion in assertions]
+        return complete + self._objects.axioms(complete)
+
+    def proves(self, path: Path, goal: Term, seconds: float = 1e9) -> bool:
+        goal = path.simplify(goal)
+        if goal is TRUE:
+            return True
+        if goal is FALSE:
+            # The path itself must be impossible, most likely by its last turns.
+            goal = t.negate(t.all_of(*path.decisions[-3:]))
+        parts = t.conjuncts(goal)
+        if len(parts) > 1 and self._glance(path, (goal,), _GLANCE)[0].impossible:
+            return True
+        return all(self._proves_part(path, part, seconds) for part in parts)
+
+    def _proves_part(self, path: Path, goal: Term, seconds: float) -> bool:
+        if self._glance(path, (goal,), min(seconds, self.time_left() / 3))[0].impossible:
+            return True
+        for facts in (_near(goal, path.facts, 1, 24), _near(goal, path.facts, 2, 100), list(path.facts)):
+            last = len(facts) == len(path.facts)
+            allowed = min(seconds, self.time_left() / (1 if last else 2))
+            if self._solve(self.unfolded([t.negate(goal), *facts]), allowed).impossible:
+                return True
+            if last:
+                break
+        return False

@@ -1,0 +1,93 @@
+"""The state of one function at one point of its symbolic execution."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Final, NamedTuple
+
+from midend.ir.instruction import Instruction
+from midend.ir.value import Value
+from midend.validate import memory
+from midend.validate.flow import Flow
+from midend.validate.lanes import NO_OWNER, Lanes, merge_lanes
+from midend.validate.memory import Memory
+from midend.validate.terms import Term
+
+# Memories are kept by the number of a private local; this key has everything else.
+SHARED: Final = NO_OWNER
+
+
+class Stop(IntEnum):
+    """Why a run cannot go on without the other side."""
+
+    HEADER = 0
+    NONE = 1
+    STORE = 2
+    BRANCH = 3
+    EVENT = 4
+    # An exception is on its way out of the function, from the call at the position.
+    UNWIND = 5
+    # It waits while the other side goes through a loop of its own.
+    PAUSED = 6
+
+
+class Alive(NamedTuple):
+    """The key, among a run's values, of the bit that says whether a local is in its lifetime."""
+
+    owner: Term
+
+
+class Step(NamedTuple):
+    """An entry in the history of a run: a value computed after `earlier`."""
+
+    earlier: "Trace"
+    instruction: Instruction
+    value: Lanes
+
+
+class Junction(NamedTuple):
+    condition: Term
+    then: "Trace"
+    otherwise: "Trace"
+
+
+Trace = Step | Junction | None
+
+
+@dataclass
+class Run:
+    position: Instruction
+    values: dict[Hashable, Lanes]
+    memories: dict[Term, Memory]
+    stop: Stop = Stop.NONE
+    # The operands of the instruction that it has stopped at, already checked.
+    operands: Lanes = ()
+    # How often it has gone round any loop; with an instruction, this names one execution of it.
+    laps: int = 0
+    freezes: dict[Term, int] = field(default_factory=dict)
+    trace: Trace = None
+
+    def copy(self) -> "Run":
+        return replace(self, values=self.values.copy(), memories=self.memories.copy())
+
+
+def merge_runs(flow: Flow, guard: Term, first: Run, second: Run) -> Run:
+    values: dict[Hashable, Lanes] = {}
+    block = first.position.block
+    for key, mine in first.values.items():
+        theirs = second.values.get(key)
+        if theirs is not None and (not isinstance(key, Value) or flow.may_be_read(key, block)):
+            values[key] = mine if mine is theirs else merge_lanes(guard, mine, theirs)
+    return Run(
+        first.position,
+        values,
+        {key: memory.merged(guard, mine, second.memories[key]) for key, mine in first.memories.items()},
+        first.stop,
+        merge_lanes(guard, first.operands, second.operands),
+        max(first.laps, second.laps),
+        {
+            key: max(first.freezes.get(key, 0), second.freezes.get(key, 0))
+            for key in first.freezes | second.freezes
+        },
+        first.trace if first.trace is second.trace else Junction(guard, first.trace, second.trace),
+    )

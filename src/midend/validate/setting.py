@@ -1,0 +1,165 @@
+"""The two functions under comparison, and what must hold of them before anything is run."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+from typing import Final
+
+from midend.ir import opcodes as op
+from midend.ir.call import Call
+from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
+from midend.ir.function import Function
+from midend.ir.globals import Global, GlobalVariable
+from midend.ir.instructions import MemoryAccess
+from midend.ir.types import PTR
+from midend.ir.value import Value
+from midend.validate.contracts import claiming_metadata, contract_of
+from midend.validate.flow import Flow
+from midend.validate.lanes import NotModelled, scalars
+from midend.validate.memory import Table
+from midend.validate.objects import Objects, find_uses
+
+# Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
+_KNOWN_LIBRARY: Final = re.compile(
+    r"(__)?(str|stp|mem|wcs|wmem)[a-z]+(_chk)?|(m|c|re|v|aligned_)alloc|reallocf|free|posix_memalign|_Z[nd][wal].*"
+    r"|b(cmp|copy|zero)|(ffs|fls)l*|l*abs|is(digit|ascii)|toascii|ato[ilf]+|v?sn?printf|f(write|puts)"
+    r"|(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|cbrt|[fc]abs|floor|ceil|trunc|l*round|l*rint"
+    r"|nearbyint|fm(in|ax|od|a)|copysign|ldexp|frexp|fdim|erf|rem(quo|ainder)|ilogb|nan)[fl]?"
+)
+
+
+class Setting:
+    """`approximations` lists why a counterexample may be spurious, and `assumptions` what a proof rests on."""
+
+    def __init__(self, source: Function, target: Function, whole_copies: bool) -> None:
+        _check_interfaces(source, target)
+        self.source, self.target = Flow(source), Flow(target)
+        self.whole_copies = whole_copies
+        self.objects = Objects(self.source, self.target)
+        self.approximations: dict[str, None] = {}
+        self.assumptions: dict[str, None] = {}
+        self.tables: dict[str, Table | None] = {}
+        self._initializers: dict[str, Value | None] = {}
+        self._note_metadata()
+        self._note_locals()
+        self._note_calls()
+        # The target must not pass on such a pointer even where the source passes poison.
+        self.guards_captures = any(
+            argument.attributes.has("captures") and find_uses(self.target, argument).escapes
+            for argument in target.arguments
+        )
+        if whole_copies:
+            self.assume("copies: bytes copied as an integer keep their provenance and spread no poison")
+
+    def approximate(self, why: str) -> None:
+        self.approximations[why] = None
+
+    def assume(self, what: str) -> None:
+        self.assumptions[what] = None
+
+    def _note_metadata(self) -> None:
+        mine, theirs = (
+            claiming_metadata(self.source.instructions),
+            claiming_metadata(self.target.instructions),
+        )
+        for kind in theirs:
+            if kind not in mine and not kind.startswith("tbaa"):
+                raise NotModelled(f"!{kind}, which only the target has")
+        for kind in mine | theirs:
+            if kind in theirs or kind == "tbaa":
+                self.assume(f"!{kind}: what this metadata states is true")
+            if kind in mine and not kind.startswith(("tbaa", "llvm.")):
+                self.approximate(f"!{kind}")
+        for argument in self.source.function.arguments:
+            if argument.attributes.has("noalias"):
+                self.assume("noalias: such an argument points to memory of its own")
+            for name in ("dead_on_return", "dead_on_unwind", "initializes"):
+                if argument.attributes.has(name):
+                    self.approximate(name)
+
+    def _note_locals(self) -> None:
+        calls = [each for each in self.target.instructions if isinstance(each, Call) and not each.intrinsic]
+        for local in self.objects.source_locals.values():
+            if local.uses.is_observed and not local.is_paired:
+                self.approximate("the address of a local that the target lacks")
+        for local in self.objects.target_locals.values():
+            escapes = local.uses.escapes
+            first = min((self.target.position[each] for each in escapes), default=0)
+            early = bool(calls) and self.target.position[calls[0]] < first
+            lent = any(
+                isinstance(each, Call)
+                and any(each.parameter_attribute(i, "captures") for i in range(each.argument_count))
+                for each in escapes
+            )
+            if early or lent or (escapes and not local.is_paired):
+                self.approximate("when the address of a local escapes")
+
+    def _note_calls(self) -> None:
+        defined: Counter[str] = Counter()
+        for flow, sign in ((self.source, 1), (self.target, -1)):
+            for each in flow.instructions:
+                if isinstance(each, MemoryAccess) and each.ordering:
+                    self.approximate("an atomic access")
+                if isinstance(each, Call) and isinstance(each.callee, Function):
+                    if _KNOWN_LIBRARY.fullmatch(each.callee.name):
+                        self.approximate(f"the library function {each.callee.label()}")
+                    if not each.callee.is_declaration and not each.has_attribute("noinline"):
+                        defined[each.callee.label()] += sign
+        for label, count in defined.items():
+            if count > 0:
+                self.approximate(f"the body of {label}")
+
+    def check_initializer(self, variable: GlobalVariable) -> None:
+        """A constant of one name must hold the same on both sides."""
+        initializer = variable.definitive_initializer() if variable.is_constant else None
+        first = self._initializers.setdefault(variable.name, initializer)
+        if first is not initializer and constant_key(first) != constant_key(initializer):
+            raise NotModelled(f"a change to the constant {variable.label()}")
+
+
+def constant_key(value: Value | None) -> Hashable:
+    """Equal for constants of two modules that are written alike."""
+    if value is None or isinstance(value, Global):
+        return value and value.name
+    if isinstance(value, ConstantInt):
+        detail: Hashable = value.value
+    elif isinstance(value, ConstantFloat):
+        detail = value.bits
+    elif isinstance(value, ConstantBytes):
+        detail = value.data
+    elif isinstance(value, ConstantExpression):
+        detail = (value.operation, value.flags, str(value.source_type), value.inrange)
+    else:
+        detail = value if value.opcode == op.BLOCK_ADDRESS else None
+    members = tuple(map(constant_key, value.operands)) if isinstance(value, Composite) else ()
+    return value.opcode, value.type.text, detail, members
+
+
+def _check_interfaces(source: Function, target: Function) -> None:
+    layout = source.layout
+    if layout.text != target.layout.text:
+        raise NotModelled("a change of data layout")
+    if layout.index_bits(PTR) != layout.pointer_bits(PTR) or layout.pointer_bits(PTR) < 16:
+        raise NotModelled("pointers that are this narrow, or wider than their indices")
+
+    def outline(function: Function) -> Hashable:
+        types = [function.signature.result, *function.signature.parameters]
+        lanes = tuple((type.is_vector, type.is_aggregate, *scalars(type)) for type in types)
+        return lanes, function.signature.variadic, function.convention, function.garbage_collector
+
+    mine, theirs = (
+        contract_of([each.attributes], layout, each.attributes.function.memory) for each in (source, target)
+    )
+    if outline(source) != outline(target) or mine.interface != theirs.interface:
+        raise NotModelled("a change of signature")
+    if theirs.excess_over(mine):
+        raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which the target adds")
+    for function in (source, target):
+        for attribute in function.attributes.function.attributes:
+            relaxed = attribute.name.startswith('"denormal-fp-math') and set(attribute.argument) - set('"ie,')
+            if relaxed and any(
+                each.type.scalar.is_float for one in function.instructions for each in one.operands
+            ):
+                raise NotModelled("flushing of denormals")
+            if attribute.name in ("presplitcoroutine", "naked"):
+                raise NotModelled(f"the attribute {attribute.name}")

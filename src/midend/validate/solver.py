@@ -1,0 +1,292 @@
+"""Satisfiability of terms: Bitwuzla, then cvc5 with bit-vectors solved as integers.
+
+Both are imported on first use. The limits here are the solvers' own; the hard one is in `isolation`.
+"""
+
+import importlib
+import time
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Final
+
+from midend.validate import terms
+from midend.validate.terms import BOOLEAN, FALSE, Term
+
+# The name of each operator in Bitwuzla and in cvc5.
+_KINDS: Final[dict[Hashable, tuple[str, str]]] = {
+    "not": ("NOT", "NOT"),
+    "all": ("AND", "AND"),
+    "choose": ("ITE", "ITE"),
+    "equal": ("EQUAL", "EQUAL"),
+    "apply": ("APPLY", "APPLY_UF"),
+    "add": ("BV_ADD", "BITVECTOR_ADD"),
+    "sub": ("BV_SUB", "BITVECTOR_SUB"),
+    "mul": ("BV_MUL", "BITVECTOR_MULT"),
+    "and": ("BV_AND", "BITVECTOR_AND"),
+    "or": ("BV_OR", "BITVECTOR_OR"),
+    "xor": ("BV_XOR", "BITVECTOR_XOR"),
+    "shl": ("BV_SHL", "BITVECTOR_SHL"),
+    "lshr": ("BV_SHR", "BITVECTOR_LSHR"),
+    "ashr": ("BV_ASHR", "BITVECTOR_ASHR"),
+    "udiv": ("BV_UDIV", "BITVECTOR_UDIV"),
+    "urem": ("BV_UREM", "BITVECTOR_UREM"),
+    "sdiv": ("BV_SDIV", "BITVECTOR_SDIV"),
+    "srem": ("BV_SREM", "BITVECTOR_SREM"),
+    "extract": ("BV_EXTRACT", "BITVECTOR_EXTRACT"),
+    "concatenate": ("BV_CONCAT", "BITVECTOR_CONCAT"),
+    "zero_extend": ("BV_ZERO_EXTEND", "BITVECTOR_ZERO_EXTEND"),
+    "sign_extend": ("BV_SIGN_EXTEND", "BITVECTOR_SIGN_EXTEND"),
+    ("less", False): ("BV_ULT", "BITVECTOR_ULT"),
+    ("less", True): ("BV_SLT", "BITVECTOR_SLT"),
+    ("overflows", ("add", False)): ("BV_UADD_OVERFLOW", "BITVECTOR_UADDO"),
+    ("overflows", ("add", True)): ("BV_SADD_OVERFLOW", "BITVECTOR_SADDO"),
+    ("overflows", ("sub", False)): ("BV_USUB_OVERFLOW", "BITVECTOR_USUBO"),
+    ("overflows", ("sub", True)): ("BV_SSUB_OVERFLOW", "BITVECTOR_SSUBO"),
+    ("overflows", ("mul", False)): ("BV_UMUL_OVERFLOW", "BITVECTOR_UMULO"),
+    ("overflows", ("mul", True)): ("BV_SMUL_OVERFLOW", "BITVECTOR_SMULO"),
+}
+_HARD_ARITHMETIC: Final = frozenset(("product", "udiv", "urem", "sdiv", "srem", "overflows"))
+
+
+class _Backend:
+    """Translates terms for one solver, and remembers the translations."""
+
+    def __init__(self) -> None:
+        self._translated: dict[Term, Any] = {}
+        self._functions: dict[Hashable, Any] = {}
+
+    def number(self, value: int, width: int) -> Any:
+        raise NotImplementedError
+
+    def symbol(self, width: int, domain: Sequence[int] = ()) -> Any:
+        raise NotImplementedError
+
+    def operation(self, name: Hashable, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
+        raise NotImplementedError
+
+    def floating(self, term: Term, arguments: list[Any]) -> Any:
+        raise NotImplementedError
+
+    def translate(self, root: Term) -> Any:
+        translated = self._translated
+        for term in terms.walk((root,), translated.__contains__):
+            translated[term] = self._translate(term, [translated[argument] for argument in term.arguments])
+        return translated[root]
+
+    def _translate(self, term: Term, arguments: list[Any]) -> Any:
+        operator, width = term.operator, term.width
+        if operator == "constant":
+            return self.number(term.data, width)
+        if not arguments:
+            return self.symbol(width)
+        if operator == "apply":
+            domain = tuple(argument.width for argument in term.arguments)
+            key = (term.data, width, domain)
+            if key not in self._functions:
+                self._functions[key] = self.symbol(width, domain)
+            return self.operation(operator, [self._functions[key], *arguments])
+        if operator == "sum":
+            return self._sum(width, arguments, *term.data)
+        if operator == "product":
+            return self.operation("mul", arguments)
+        if operator == "extract":
+            return self.operation(operator, arguments, (term.data + width - 1, term.data))
+        if operator in ("zero_extend", "sign_extend"):
+            return self.operation(operator, arguments, (width - term.arguments[0].width,))
+        if operator == "float":
+            return self.floating(term, arguments)
+        return self.operation(operator if term.data is None else (operator, term.data), arguments)
+
+    def _sum(self, width: int, atoms: list[Any], offset: int, scales: Sequence[int]) -> Any:
+        added, subtracted = [], []
+        for atom, scale in zip(atoms, scales):
+            negative = scale > 1 << (width - 1)
+            size = (1 << width) - scale if negative else scale
+            part = atom if size == 1 else self.operation("mul", [atom, self.number(size, width)])
+            (subtracted if negative else added).append(part)
+        if offset or not added:
+            added.append(self.number(offset, width))
+        total = added[0]
+        for name, parts in (("add", added[1:]), ("sub", subtracted)):
+            for part in parts:
+                total = self.operation(name, [total, part])
+        return total
+
+
+class _Bitwuzla(_Backend):
+    def __init__(self) -> None:
+        import bitwuzla
+
+        super().__init__()
+        self.library = bitwuzla
+        self.manager = bitwuzla.TermManager()
+        self._kinds = {name: getattr(bitwuzla.Kind, kinds[0]) for name, kinds in _KINDS.items()}
+        self.float_definitions: dict[Term, Any] = {}
+
+    def sort(self, width: int) -> Any:
+        return self.manager.mk_bv_sort(width) if width else self.manager.mk_bool_sort()
+
+    def number(self, value: int, width: int) -> Any:
+        if width == BOOLEAN:
+            return self.manager.mk_true() if value else self.manager.mk_false()
+        return self.manager.mk_bv_value(self.sort(width), f"{value:x}", 16)
+
+    def symbol(self, width: int, domain: Sequence[int] = ()) -> Any:
+        sort = self.sort(width)
+        return self.manager.mk_const(
+            self.manager.mk_fun_sort([*map(self.sort, domain)], sort) if domain else sort
+        )
+
+    def operation(self, name: Hashable, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
+        return self.manager.mk_term(self._kinds[name], arguments, list(indices))
+
+    def _named(self, kind: str, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
+        return self.manager.mk_term(getattr(self.library.Kind, kind), arguments, list(indices))
+
+    def floating(self, term: Term, arguments: list[Any]) -> Any:
+        """SMT-LIB cannot take a float apart, so the bits of a result are a variable with a definition."""
+        kind, rounding, operand_format, result_format = term.data
+        if operand_format:
+            arguments = [self._named("FP_TO_FP_FROM_BV", [bits], operand_format) for bits in arguments]
+        if rounding:
+            arguments.insert(0, self.manager.mk_rm_value(getattr(self.library.RoundingMode, rounding)))
+        if not result_format:
+            return self._named(kind, arguments, (term.width,))
+        result = self._named(kind, arguments, result_format if kind.startswith("FP_TO_FP") else ())
+        bits = self.symbol(term.width)
+        same = self._named("EQUAL", [self._named("FP_TO_FP_FROM_BV", [bits], result_format), result])
+        self.float_definitions[term] = same
+        return bits
+
+    def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> "Answer":
+        library = self.library
+        options = library.Options()
+        options.set(library.Option.PRODUCE_MODELS, True)
+        options.set(library.Option.TIME_LIMIT_PER, max(1, int(seconds * 1000)))
+        options.set(library.Option.ABSTRACTION_BV_SIZE, 32)
+        solver = library.Bitwuzla(self.manager, options)
+        formulas = [self.translate(assertion) for assertion in assertions]
+        floats = [term for term in terms.walk(assertions) if term in self.float_definitions]
+        if for_all:
+            if floats:
+                return UNDECIDED
+            bound = {self.translate(v): self.manager.mk_var(self.sort(v.width)) for v in for_all}
+            body = self.manager.substitute_term(self.translate(terms.all_of(*assertions)), bound)
+            formulas = [self._named("FORALL", [*bound.values(), body])]
+        solver.assert_formula(*formulas, *[self.float_definitions[term] for term in floats])
+        result = solver.check_sat()
+        if result == library.Result.SAT:
+            return Answer(model=Model(self, solver))
+        return IMPOSSIBLE if result == library.Result.UNSAT else UNDECIDED
+
+
+class _Cvc5(_Backend):
+    def __init__(self) -> None:
+        import cvc5
+
+        super().__init__()
+        self.library = cvc5
+        self.manager = cvc5.TermManager()
+
+    def sort(self, width: int) -> Any:
+        return self.manager.mkBitVectorSort(width) if width else self.manager.getBooleanSort()
+
+    def number(self, value: int, width: int) -> Any:
+        return (
+            self.manager.mkBitVector(width, f"{value:x}", 16)
+            if width
+            else self.manager.mkBoolean(bool(value))
+        )
+
+    def symbol(self, width: int, domain: Sequence[int] = ()) -> Any:
+        sort = self.sort(width)
+        return self.manager.mkConst(
+            self.manager.mkFunctionSort([*map(self.sort, domain)], sort) if domain else sort
+        )
+
+    def operation(self, name: Hashable, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
+        kind = getattr(self.library.Kind, _KINDS[name][1])
+        return self.manager.mkTerm(self.manager.mkOp(kind, *indices) if indices else kind, *arguments)
+
+    def is_impossible(self, assertions: Sequence[Term], seconds: float) -> bool:
+        solver = self.library.Solver(self.manager)
+        solver.setOption("solve-bv-as-int", "sum")
+        solver.setOption("tlimit-per", str(max(1, int(seconds * 1000))))
+        solver.setLogic("ALL")
+        for assertion in assertions:
+            solver.assertFormula(self.translate(assertion))
+        return bool(solver.checkSat().isUnsat())
+
+
+class Model:
+    """An assignment under which the assertions hold."""
+
+    def __init__(self, backend: _Bitwuzla, solver: Any) -> None:
+        self._backend = backend
+        self._solver = solver
+
+    def value(self, term: Term) -> int:
+        if term.is_constant:
+            return int(term.data)
+        value = self._solver.get_value(self._backend.translate(term))
+        return int(value.value()) if term.width == BOOLEAN else int(value.value(2), 2)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Either a model, or `impossible`, or neither when the solvers gave up."""
+
+    impossible: bool = False
+    model: Model | None = None
+
+
+IMPOSSIBLE: Final = Answer(impossible=True)
+UNDECIDED: Final = Answer()
+
+
+def _suits_integers(assertions: Iterable[Term]) -> bool:
+    operators = {term.operator for term in terms.walk(assertions)}
+    return "float" not in operators and not operators.isdisjoint(_HARD_ARITHMETIC)
+
+
+def load_first_solver() -> None:
+    """Import it before forking, so that each child need not."""
+    importlib.import_module("bitwuzla")
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._bitwuzla: _Bitwuzla | None = None
+        self._cvc5: _Cvc5 | None = None
+
+    def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term] = ()) -> Answer:
+        """Whether the assertions can hold together, for every value of the variables in `for_all`."""
+        if FALSE in assertions:
+            return IMPOSSIBLE
+        if self._bitwuzla is None:
+            self._bitwuzla = _Bitwuzla()
+        end = time.monotonic() + seconds
+        # Bitwuzla answers most questions at once or never, so cvc5 gets its turn early.
+        shared = seconds >= 0.5 and not for_all and _suits_integers(assertions)
+        answer = self._by_bits(assertions, seconds / 4 if shared else seconds, for_all)
+        if answer is UNDECIDED and shared:
+            if self._by_integers(assertions, seconds / 3):
+                return IMPOSSIBLE
+            if end - time.monotonic() > seconds / 3:
+                answer = self._by_bits(assertions, end - time.monotonic(), for_all)
+        return answer
+
+    def _by_bits(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> Answer:
+        assert self._bitwuzla is not None
+        try:
+            return self._bitwuzla.solve(assertions, seconds, for_all)
+        except self._bitwuzla.library.BitwuzlaException:  # A float format that this build lacks.
+            return UNDECIDED
+
+    def _by_integers(self, assertions: Sequence[Term], seconds: float) -> bool:
+        if self._cvc5 is None:
+            self._cvc5 = _Cvc5()
+        try:
+            return self._cvc5.is_impossible(assertions, seconds)
+        except RuntimeError:  # An operation that it cannot restate over the integers.
+            return False

@@ -1,0 +1,276 @@
+"""Typed loads and stores, and the values of constants, for one side."""
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from midend.ir import opcodes as op
+from midend.ir.attributes import ANY_READ, ANY_WRITE, ARGUMENT_MEMORY, READ_OTHER, WRITE_OTHER
+from midend.ir.constants import ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt, member_of
+from midend.ir.function import Function
+from midend.ir.globals import Global, GlobalVariable
+from midend.ir.types import ArrayType, StructType, Type, VectorType, element_count
+from midend.ir.value import Value
+from midend.validate import memory
+from midend.validate import terms as t
+from midend.validate.lanes import NO_OWNER, Lane, Lanes, NotModelled, scalars
+from midend.validate.memory import NOWHERE, Area, Memory, Reader, Table, area_at
+from midend.validate.objects import ANYWHERE, OUTSIDE, Local, alternatives, reach
+from midend.validate.operations import Operations
+from midend.validate.run import SHARED, Alive, Run
+from midend.validate.setting import Setting
+from midend.validate.terms import FALSE, TRUE, Term
+from midend.validate.undef import Shapes, derive
+
+_LARGEST_TABLE: Final = 4096
+
+
+class Piece(NamedTuple):
+    """A part of a type that is stored as one: a scalar, or a vector whose lanes are not whole bytes."""
+
+    offset: int
+    size: int
+    # None for padding.
+    type: Type | None
+
+
+def initial_memory() -> Memory:
+    return memory.arbitrary("initial", NOWHERE, OUTSIDE)
+
+
+class Storage:
+    def __init__(
+        self,
+        setting: Setting,
+        function: Function,
+        locals: dict[Value, Local],
+        operations: Operations,
+        reader: Reader,
+        choices: Shapes,
+    ) -> None:
+        self._setting = setting
+        self._objects = setting.objects
+        self._layout = function.layout
+        self._function = function
+        self._operations = operations
+        self._choices = choices
+        self.reader = reader
+        self.locals = {local.owner: local for local in locals.values()}
+        self._indirect = [
+            owner for owner, local in self.locals.items() if local.is_private and local.uses.is_indirect
+        ]
+        self._constants: dict[Value, Lanes] = {}
+        self._read_only: dict[Term, GlobalVariable] = {}
+        # The owner of each pointer argument, by its index.
+        self.argument_owners: dict[int, Term] = {}
+
+    # Constants.
+
+    def constant(self, value: Value) -> Lanes:
+        found = self._constants.get(value)
+        if found is None:
+            found = self._constants[value] = self._constant(value)
+        return found
+
+    def _constant(self, value: Value) -> Lanes:
+        type, objects = value.type, self._objects
+        lanes = scalars(type)
+        if isinstance(value, ConstantInt):
+            return (Lane(t.constant(value.value, type.width)),)
+        if isinstance(value, ConstantFloat):
+            return (Lane(t.constant(value.bits, type.width)),)
+        if isinstance(value, Global):
+            known = objects.of_global(value)
+            if isinstance(value, GlobalVariable) and value.is_constant:
+                self._setting.check_initializer(value)
+                self._read_only[known.owner] = value
+            return (objects.start(known),)
+        if isinstance(value, ConstantExpression):
+            return self._operations.evaluate(
+                value, value.operation, [self.constant(each) for each in value.operands]
+            )
+        if value.opcode == op.POISON:
+            return self._operations.poison(type)
+        if value.opcode == op.UNDEF:
+            return tuple(
+                [self._choices.undef(self._operations.width_of(each), each.is_pointer) for each in lanes]
+            )
+        if value.opcode == op.ZERO and type.is_pointer:
+            null = t.constant(0, objects.width)
+            return (Lane(null, FALSE, objects.from_address(null)),)
+        if not (type.is_vector or type.is_aggregate):
+            raise NotModelled(op.NAMES[value.opcode].replace("_", " "))
+        members = [member_of(value, index) for index in range(element_count(type) if lanes else 0)]
+        # Each undef among the members is a choice of its own.
+        return tuple(
+            [lane for each in members if each is not None for lane in self._choices.use(self.constant(each))]
+        )
+
+    def _table(self, variable: GlobalVariable) -> Memory:
+        tables = self._setting.tables
+        if variable.name not in tables:
+            initializer = variable.definitive_initializer()
+            tables[variable.name] = None
+            try:
+                if initializer is not None and 0 <= self._layout.size(initializer.type) <= _LARGEST_TABLE:
+                    contents: list[Lane | None] = [None] * self._layout.size(initializer.type)
+                    self._lay_out(initializer, 0, contents)
+                    tables[variable.name] = Table(self.constant(variable)[0].bits, contents)
+            except NotModelled:
+                pass
+            if initializer is not None and tables[variable.name] is None:
+                self._setting.approximate(f"the contents of {variable.label()}")
+        return tables[variable.name] or initial_memory()
+
+    def _lay_out(self, value: Value, offset: int, contents: list[Lane | None]) -> None:
+        type = value.type
+        if value.opcode == op.UNDEF:
+            return
+        if isinstance(value, ConstantBytes) or value.opcode == op.ZERO:
+            data = value.data if isinstance(value, ConstantBytes) else bytes(self._layout.store_size(type))
+            contents[offset : offset + len(data)] = [Lane(t.constant(byte, 8)) for byte in data]
+        elif type.is_aggregate:
+            for index, (start, _) in enumerate(self._members(type)):
+                self._lay_out(member_of(value, index) or value, offset + start, contents)
+        else:
+            for piece, lane in self._raw_lanes(type, self.constant(value)):
+                if lane is None or lane.varies is not FALSE or lane.bits.varies:
+                    raise NotModelled("undef within a constant")
+                for index in range(piece.size):
+                    contents[offset + piece.offset + index] = self.reader.part(lane, index, 1)
+
+    # Layout.
+
+    def _members(self, type: Type) -> list[tuple[int, Type]]:
+        if isinstance(type, StructType):
+            return list(zip(self._layout.offsets(type), type.elements))
+        assert isinstance(type, (ArrayType, VectorType))
+        stride = self._layout.store_size(type.element) if type.is_vector else self._layout.size(type.element)
+        return [(index * stride, type.element) for index in range(type.count)]
+
+    def pieces(self, type: Type, offset: int = 0) -> Iterator[Piece]:
+        size = self._layout.store_size(type)
+        if not scalars(type):
+            return
+        if not (type.is_aggregate or type.is_vector) or (type.is_vector and type.width % 8):
+            yield Piece(offset, size, type)
+            return
+        end = 0
+        for start, member in self._members(type):
+            if start > end:
+                yield Piece(offset + end, start - end, None)
+            yield from self.pieces(member, offset + start)
+            end = start + self._layout.store_size(member)
+        if size > end:
+            yield Piece(offset + end, size - end, None)
+
+    def _raw_lanes(self, type: Type, value: Lanes) -> Iterator[tuple[Piece, Lane | None]]:
+        """Each piece as a lane of whole bytes. Padding is undef."""
+        for piece in self.pieces(type):
+            if piece.type is None:
+                yield piece, None
+                continue
+            count = len(scalars(piece.type))
+            (lane,) = self._operations.regroup(value[:count], count * value[0].bits.width)
+            value = value[count:]
+            if lane.bits.width % 8:
+                self._setting.approximate("the spare bits of a stored value")
+                lane = derive(Lane(t.extend(lane.bits, 8 * piece.size), lane.poison), "pad", (lane,), True)
+            yield piece, lane
+
+    def typed(self, raw: Lane, type: Type) -> Lanes:
+        """What a load of this type makes of a lane of whole bytes."""
+        if type.is_pointer:
+            lane = raw._replace(owner=raw.provenance)
+            return (self._operations.to_pointer(lane) if self._setting.whole_copies else lane,)
+        if raw.owner is not None and not (
+            self._setting.whole_copies and raw.bits.width == self._objects.width
+        ):
+            raw = raw._replace(owner=None)
+        width = self._layout.bits(type)
+        if width != raw.bits.width:
+            raw = derive(Lane(t.truncate(raw.bits, width), raw.poison), "unpad", (raw,))
+        return self._operations.regroup((raw,), type.width)
+
+    # Access.
+
+    def regions(self, owner: Term | None) -> list[Term]:
+        """The memories in which an object may be."""
+        found: dict[Term, None] = {}
+        for leaf in [None] if owner is None else alternatives(owner):
+            if leaf is not None and leaf.is_constant:
+                found[leaf if leaf in self.locals and reach(leaf) == ANYWHERE else SHARED] = None
+            else:
+                found[SHARED] = None
+                if leaf is None or reach(leaf) == ANYWHERE:
+                    found.update(dict.fromkeys(self._indirect))
+        return list(found)
+
+    def view(self, run: Run, owner: Term) -> Memory:
+        """One memory that is right for this object."""
+        first, *others = self.regions(owner)
+        if SHARED in others:
+            first, others = SHARED, [first, *[each for each in others if each is not SHARED]]
+        result = run.memories[first]
+        for region in others:
+            result = memory.merged(t.equal(owner, region), run.memories[region], result)
+        for leaf in alternatives(owner):
+            if leaf in self._read_only:
+                result = memory.merged(t.equal(owner, leaf), self._table(self._read_only[leaf]), result)
+        return result
+
+    def load(self, run: Run, pointer: Lane, type: Type, tag: int = 0) -> Lanes:
+        view = self.view(run, pointer.provenance)
+        lanes: list[Lane] = []
+        for offset, size, part in self.pieces(type):
+            if part is not None:
+                lanes += self.typed(self.reader.load(view, _area(pointer, offset, size, tag)), part)
+        return tuple(lanes)
+
+    def store(self, run: Run, pointer: Lane, type: Type, value: Lanes, tag: int = 0) -> None:
+        for piece, lane in self._raw_lanes(type, value):
+            self.write(run, _area(pointer, piece.offset, piece.size, tag), lane)
+
+    def write(self, run: Run, area: Area, lane: Lane | None, repeats: bool = False) -> None:
+        for region in self.regions(area.owner):
+            run.memories[region] = memory.written(run.memories[region], area, lane, repeats)
+
+    def copy(self, run: Run, area: Area, start: Lane) -> None:
+        origin = self.view(run, start.provenance)
+        start = Lane(start.bits, FALSE, start.owner)
+        for region in self.regions(area.owner):
+            run.memories[region] = memory.copied(run.memories[region], (area,), origin, start)
+
+    def is_dereferenceable(self, pointer: Lane, length: Term, epoch: Term) -> Term:
+        objects, owner = self._objects, pointer.provenance
+        return t.all_of(objects.within(owner, pointer.bits, length), objects.is_allocated(owner, epoch))
+
+    def may_access(self, run: Run, pointer: Lane, writes: bool) -> Term:
+        """What an access needs besides being in bounds and aligned."""
+        owner = pointer.provenance
+        needs = [self._is_permitted(owner, writes)]
+        if writes:
+            needs.append(self._objects.is_writable(owner))
+            for each in [owner] if owner.is_constant else self.locals if reach(owner) > OUTSIDE else ():
+                for alive in run.values.get(Alive(each), ()):
+                    needs.append(t.implies(t.equal(owner, each), t.is_set(alive.bits)))
+        return t.all_of(*needs)
+
+    def _is_permitted(self, owner: Term, writes: bool) -> Term:
+        """False where the function's attributes plainly forbid the access."""
+        attributes = self._function.attributes
+        kind = ANY_WRITE if writes else ANY_READ
+        access = attributes.function.memory & kind
+        if reach(owner) > OUTSIDE and (owner not in self.locals or self._objects.known[owner].is_local):
+            return TRUE
+        for index, argument in self.argument_owners.items():
+            forbidding = ("readnone", "readonly" if writes else "writeonly")
+            if argument is owner and any(map(attributes.parameter(index).has, forbidding)):
+                return FALSE
+        if access & (READ_OTHER | WRITE_OTHER):
+            return TRUE
+        allowed = [t.equal(owner, each) for each in self.argument_owners.values() if access & ARGUMENT_MEMORY]
+        return t.any_of(*allowed, FALSE if writes else t.negate(self._objects.is_writable(owner)))
+
+
+def _area(pointer: Lane, offset: int, size: int, tag: int) -> Area:
+    return area_at(Lane(t.add_constant(pointer.bits, offset), FALSE, pointer.owner or NO_OWNER), size, tag)

@@ -1,0 +1,112 @@
+"""Nondeterminism: undef, `freeze`, and the choices of float operations.
+
+A value that depends on undef is a set, of which each use takes any member. There are two encodings.
+`Renaming` is exact but needs a quantifier; `Shapes` needs none, and serves proofs only.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from midend.validate import terms as t
+from midend.validate.lanes import ANYTHING, NO_OWNER, SHAPE_WIDTH, Lane, Lanes, merge_lane
+from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+
+
+class Shapes:
+    """A lane holds one member of its set, whether there are others, and a name for the set.
+
+    The name is the expression as written, in uninterpreted functions, so equal names mean equal sets. The
+    source may always take the member that we hold. The target must have the same name, or no other member.
+    """
+
+    def use(self, value: Lanes) -> Lanes:
+        return value
+
+    def undef(self, width: int, pointer: bool = False, origin: Hashable = "undef") -> Lane:
+        return Lane(t.constant(0, width), FALSE, NO_OWNER if pointer else None, TRUE, ANYTHING)
+
+    def pick(self, what: Hashable, width: int, *operands: Term) -> Term:
+        return t.apply(what, width, *operands)
+
+    def settle(self, lane: Lane) -> tuple[Term, Lane]:
+        """Whether the lane is poison or has several members, and the lane given that it is neither."""
+        return t.any_of(lane.poison, lane.varies), lane._replace(poison=FALSE, varies=FALSE, shape=None)
+
+    def freeze(self, lane: Lane, ordinal: int) -> Lane:
+        """The nth freeze of a set picks the same member on both sides, which the source is free to do."""
+        unsettled, settled = self.settle(lane)
+        picked = t.apply(("freeze", ordinal), lane.bits.width, lane.full_shape)
+        owner = lane.owner and t.choose(lane.poison, NO_OWNER, lane.owner)
+        return merge_lane(unsettled, Lane(picked, FALSE, owner), settled)
+
+
+def derive(result: Lane, operation: Hashable, operands: Sequence[Lane], injective: bool = False) -> Lane:
+    """Give the result of an operation its shape. An `injective` one varies whenever an operand does."""
+    varies = t.any_of(*[operand.varies for operand in operands])
+    if varies is FALSE:
+        return result
+    shape = t.apply((operation, result.bits.width), SHAPE_WIDTH, *[lane.full_shape for lane in operands])
+    if not injective:
+        varies = t.all_of(varies, t.apply("varies", BOOLEAN, shape))
+    return result._replace(varies=varies, shape=shape)
+
+
+def may_trap(condition: Term, operation: Hashable, operands: Sequence[Lane]) -> Term:
+    """Extend a condition for undefined behaviour to the members of the operands that we do not hold."""
+    varies = t.any_of(*[operand.varies for operand in operands])
+    if varies is FALSE:
+        return condition
+    others = t.apply(("traps", operation), BOOLEAN, *[operand.full_shape for operand in operands])
+    return t.any_of(condition, t.all_of(varies, others))
+
+
+class Choice(NamedTuple):
+    """The name of a variable that one side chooses. A `fixed` one is seen alike by every later use."""
+
+    by_source: bool
+    origin: Hashable
+    serial: int
+    fixed: bool
+
+
+class Renaming(Shapes):
+    """Each undef is a variable, and each use of a value renames those in it."""
+
+    def __init__(self, is_source: bool) -> None:
+        self._is_source = is_source
+        self._serial = 0
+
+    def _fresh(self, operator: str, width: int, origin: Hashable, fixed: bool = False) -> Term:
+        self._serial += 1
+        return t.make(operator, width, (), Choice(self._is_source, origin, self._serial, fixed))
+
+    def _rename(self, value: Lanes, operator: str, fixed: bool = False) -> Lanes:
+        roots = [term for lane in value for term in lane if term is not None and term.varies]
+        if not roots:
+            return value
+        new: dict[Term | None, Term] = {}
+        for term in t.walk(roots, lambda term: not term.varies):
+            if term.arguments:
+                new[term] = t.rebuild(term, [new.get(argument, argument) for argument in term.arguments])
+            else:
+                new[term] = self._fresh(operator, term.width, term.data.origin, fixed)
+        return tuple([Lane._make([new.get(term, term) for term in lane]) for lane in value])
+
+    def use(self, value: Lanes) -> Lanes:
+        return self._rename(value, "undef")
+
+    def undef(self, width: int, pointer: bool = False, origin: Hashable = "undef") -> Lane:
+        return Lane(self._fresh("undef", width, origin), FALSE, NO_OWNER if pointer else None)
+
+    def pick(self, what: Hashable, width: int, *operands: Term) -> Term:
+        return self._fresh("variable", width, what, True)
+
+    def settle(self, lane: Lane) -> tuple[Term, Lane]:
+        (first,), (second,) = self._rename((lane,), "variable"), self._rename((lane,), "variable")
+        differ = t.negate(t.equal(first.bits, second.bits))
+        return t.any_of(first.poison, differ), first._replace(poison=FALSE)
+
+    def freeze(self, lane: Lane, ordinal: int) -> Lane:
+        (fixed,) = self._rename((lane,), "variable", True)
+        picked = Lane(self.pick("freeze", lane.bits.width), FALSE, lane.owner and NO_OWNER)
+        return merge_lane(fixed.poison, picked, fixed._replace(poison=FALSE))
