@@ -28,6 +28,8 @@ from midend.validate.solver import Solver, load_first_solver
 from midend.validate.unrolling import Undecided, Unrolling
 from midend.validate.witness import explain
 
+__all__ = ["DEFAULT_TIMEOUT", "Result", "check_functions"]
+
 DEFAULT_TIMEOUT: Final = 10.0
 _TIME_LIMIT: Final = "the time limit"
 # Up to this many instructions, the exact encoding goes first.

@@ -104,7 +104,7 @@ def handler_of(call: Instruction) -> Hashable:
     """What decides which exceptions stop at this call. A mere cleanup is as good as none."""
     if call.opcode != op.INVOKE:
         return None
-    pad = call.successors[1].first_non_phi
+    pad = call.successors[1].first_non_phi()
     if not isinstance(pad, LandingPad):
         raise NotModelled(pad.opname)
     if not pad.operands:

@@ -51,7 +51,7 @@ class Flow:
         self.blocks = _reverse_post_order(function.entry)
         self.instructions = [instruction for block in self.blocks for instruction in block.instructions]
         self.position: dict[Value, int] = {each: index for index, each in enumerate(self.instructions)}
-        self.phis = {block: block.phis for block in self.blocks}
+        self.phis = {block: block.phis() for block in self.blocks}
         self.is_reducible = True
         self._rank = {block: index for index, block in enumerate(self.blocks)}
         self.cycles = self._find_cycles()

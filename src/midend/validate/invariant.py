@@ -251,7 +251,7 @@ class Invariant:
             separate = guess.relation == Relation.SEPARATE
             for side in writes if separate else (SOURCE,):
                 areas = writes[side] if separate else [area for each in writes.values() for area in each]
-                changed = memory.arbitrary((self._name, region, side), guess.undef, guess.reach)
+                changed: Memory = memory.arbitrary((self._name, region, side), guess.undef, guess.reach)
                 if Area(None) not in areas:
                     changed = memory.copied(
                         state.runs[side].memories[region], tuple(dict.fromkeys(areas)), changed, None
@@ -382,7 +382,7 @@ class Invariant:
 
     def _weaken_memories(self, state: State) -> bool:
         changed = False
-        for region, writes in self._writes.items():
+        for region in self._writes:
             guess = self._guesses.regions[region]
             memories = [run.memories[region] for run in state.runs if region in run.memories]
             levels = (

@@ -128,7 +128,8 @@ class LoopBody:
         if not (phi.type.is_int or phi.type.is_pointer):
             return None
         latch = next(block for block in phi.blocks if block in self.cycle.blocks)
-        value, parts = phi.value_from(latch), []
+        value = phi.value_from(latch)
+        parts: list[tuple[Lane, int]] = []
         for _ in range(_DEEPEST):
             if value is phi:
                 return Stride(parts) if parts else None

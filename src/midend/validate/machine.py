@@ -274,7 +274,7 @@ class Machine:
                 )
             self.define(run, phi, value)
         run.laps += self.flow.goes_back(origin, block)
-        run.position, run.operands = block.first_non_phi, ()
+        run.position, run.operands = block.first_non_phi(), ()
         run.stop = Stop.HEADER if block in self.flow.cycles else Stop.NONE
 
     def proceed(self, run: Run) -> None:

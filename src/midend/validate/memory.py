@@ -361,7 +361,8 @@ def _undef_if(lane: Lane, origins: Sequence[Lane]) -> Lane:
 
 def history(memory: Memory, floor: set[Memory]) -> list[Memory]:
     """The memory and those that it grew from, down to but without `floor`."""
-    found, pending = {}, [memory]
+    found: dict[Memory, None] = {}
+    pending = [memory]
     while pending:
         memory = pending.pop()
         if memory not in found and memory not in floor:

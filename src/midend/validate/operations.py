@@ -287,7 +287,7 @@ class Operations:
                 Lane(t.to_bit(in_classes(row[0].bits, operand_type, row[1].bits.data)), row[0].poison)
             ]
         if name == "ptrmask":
-            return lambda row: [integers.arithmetic("and", 0, *row)._replace(owner=row[0].owner)]
+            return lambda row: [integers.arithmetic("and", 0, row[0], row[1])._replace(owner=row[0].owner)]
         return None
 
     def _reduce(self, call: Value, name: str, operands: Sequence[Lanes]) -> Lanes | None:

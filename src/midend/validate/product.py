@@ -433,7 +433,7 @@ class Product:
         if events.handler_of(calls[SOURCE]) != events.handler_of(calls[TARGET]):
             self.oblige(thrown, FALSE, "the two sides catch different exceptions", False)
         types = {
-            tuple(scalars(call.successors[1].first_non_phi.type))
+            tuple(scalars(call.successors[1].first_non_phi().type))
             for call in calls
             if call.opcode == op.INVOKE
         }

@@ -98,7 +98,8 @@ class _Backend:
         return self.operation(operator if term.data is None else (operator, term.data), arguments)
 
     def _sum(self, width: int, atoms: list[Any], offset: int, scales: Sequence[int]) -> Any:
-        added, subtracted = [], []
+        added: list[Any] = []
+        subtracted: list[Any] = []
         for atom, scale in zip(atoms, scales):
             negative = scale > 1 << (width - 1)
             size = (1 << width) - scale if negative else scale

@@ -451,11 +451,12 @@ def rebuild(term: Term, arguments: Sequence[Term]) -> Term:
     if operator in _FOLDERS:
         return binary(operator, *arguments)
     if operator in _REBUILDERS:
-        return _REBUILDERS[operator](term, *arguments)
+        rebuilt: Term = _REBUILDERS[operator](term, *arguments)
+        return rebuilt
     return make(operator, term.width, tuple(arguments), term.data)
 
 
-_REBUILDERS: Final[dict[str, Callable[..., Term]]] = {
+_REBUILDERS: Final[dict[str, Any]] = {
     "not": lambda term, a: negate(a),
     "all": lambda term, *parts: all_of(*parts),
     "choose": lambda term, c, a, b: choose(c, a, b),

@@ -172,7 +172,7 @@ class Unrolling(Product):
         inputs = [
             term
             for term in t.walk(failing.values())
-            if term.operator == "variable" and not isinstance(term.data, Choice)
+            if term.operator == "variable" and type(term.data) is tuple
         ]
         flags = [t.negate(term) for term in inputs if not term.width and term.data[-1] in ("poison", "undef")]
         numbers = [term for term in inputs if term.width > 16 and term.data[0] == "argument"]

@@ -13,7 +13,6 @@ from midend.validate import terms as t
 from midend.validate.lanes import OWNER_WIDTH, Lane, Lanes, scalars
 from midend.validate.machine import Machine, input_lanes
 from midend.validate.product import BOTH, SOURCE
-from midend.validate.replay import shows_difference
 from midend.validate.result import Counterexample, Result, Verdict
 from midend.validate.run import Junction, Run, Step, Stop
 from midend.validate.storage import initial_memory
@@ -24,6 +23,8 @@ _BUFFER: Final = 64
 
 
 def explain(unrolling: Unrolling, witness: Witness) -> Result:
+    from midend.validate.replay import shows_difference
+
     setting = unrolling.setting
     source, target = setting.source.function, setting.target.function
     reader = _Model(unrolling, witness)
