@@ -13,8 +13,7 @@ from midend.interpret.machine import Limits, Machine
 from midend.interpret.running import find_function, run_on, takes_command_line
 from midend.interpret.stops import Aborted, LimitExceeded, UndefinedBehaviour
 from midend.ir.types import VOID
-from midend.text.files import read_module
-from midend.verify.verifier import verify_module
+from midend.verify.loading import load_module
 
 # Those of `timeout`, and of a process that is killed by SIGILL and by SIGABRT.
 _STATUSES = {LimitExceeded: 124, UndefinedBehaviour: 132, Aborted: 134}
@@ -75,8 +74,7 @@ def _write(descriptor: int, data: bytes) -> None:
 def main(arguments: list[str]) -> int:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = _parser().parse_intermixed_args(arguments[:end])
-    module = read_module(read_bytes(options.file), display_name(options.file))
-    verify_module(module)
+    module = load_module(read_bytes(options.file), display_name(options.file))
     function = find_function(module, options.function)
     values: list[object] = options.arguments + arguments[end + 1 :]
     if not takes_command_line(function):

@@ -74,6 +74,13 @@ class ReplayChooser:
             self.answers.append(0)
         return self.answers[position]
 
+    def breadth(self) -> int:
+        """The number of runs that there would be, if all met the choices that this one did."""
+        product = 1
+        for count in self._counts:
+            product *= count
+        return product
+
     def advance(self) -> bool:
         """Get ready for the next run in depth-first order; False if there is none."""
         counts = self._counts

@@ -87,6 +87,8 @@ class Machine:
         # Functions by name, which come before the library's; and one for all that neither has.
         self.externals: dict[str, External] = {}
         self.environment: External | None = None
+        # Whether those also stand for the definitions that the linker could replace.
+        self.interposes = False
         # Hears of each volatile access: the instruction, and its operands.
         self.on_volatile: Callable[[Value, list[object]], None] | None = None
         self.frames: list[Frame] = []
@@ -357,7 +359,7 @@ class Machine:
             return
         if not (isinstance(callee, Function) and callee.intrinsic):
             callee = self.function_at(registers[step.operands[-1]])
-        if callee.is_declaration:
+        if callee.is_declaration or (self.interposes and callee.is_interposable):
             self._continue_after(frame, self._call_external(frame, call, callee, arguments))
             return
         if callee.signature is not call.signature:

@@ -1,0 +1,1 @@
+"""Random testing of passes, against the reference interpreter."""
