@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-import sys
+import os
+from typing import Final
 
 from midend.support.errors import MidendError
+from midend.text.limits import LARGEST_FILE
+
+_CHUNK: Final = 1 << 20
 
 
 def read_bytes(path: str) -> bytes:
     """The contents of a file, or for `-` of standard input."""
     try:
-        if path == "-":
-            return sys.stdin.buffer.read()
-        with open(path, "rb") as file:
-            return file.read()
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            size = os.fstat(file.fileno()).st_size
+            chunks: list[bytes] = []
+            while size <= LARGEST_FILE:
+                chunks.append(file.read(_CHUNK))
+                if not chunks[-1]:
+                    return b"".join(chunks)
+                size = max(size, _CHUNK * (len(chunks) - 1) + len(chunks[-1]))
     except OSError as error:
         raise MidendError(f"{path}: error: could not open input file: {error.strerror}") from None
+    raise MidendError(
+        f"{display_name(path)}: error: the file is larger than the limit of {LARGEST_FILE >> 20} MiB"
+    )
 
 
 def display_name(path: str) -> str:

@@ -98,6 +98,8 @@ class AttributeSet:
 
 
 _SETS: Final[dict[object, AttributeSet]] = {}
+_WITH_ARGUMENTS: Final = """align allockind allocsize captures dereferenceable dereferenceable_or_null memory
+    nofpclass alignstack uwtable vscale_range range initializes""".split()
 
 
 def _print_order(attribute: Attribute) -> tuple[int, str]:
@@ -106,8 +108,10 @@ def _print_order(attribute: Attribute) -> tuple[int, str]:
         return 3, attribute.name[1:-1]
     if attribute.type is not None:
         return 1, attribute.name
-    takes_argument = bool(attribute.argument) or attribute.name == "uwtable"
-    return (2 if takes_argument else 0), attribute.name
+    if attribute.name in _WITH_ARGUMENTS:
+        return 2, chr(_WITH_ARGUMENTS.index(attribute.name))
+    # LLVM sorts by its own spelling, in which NoUnwind comes before NonNull.
+    return 0, attribute.name.replace("nonn", "no~n").replace("nonl", "no~l")
 
 
 def attribute_set(attributes: list[Attribute]) -> AttributeSet:

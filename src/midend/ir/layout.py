@@ -13,6 +13,7 @@ from midend.ir.types import (
     IntType,
     PointerType,
     StructType,
+    TargetType,
     Type,
     VectorType,
     address_space_of,
@@ -215,11 +216,15 @@ class DataLayout:
             return Shape(type.width, abi, preferred, [])
         if isinstance(type, VectorType):
             bits = self.bits(type.element) * type.count
+            if bits < 0:
+                return self.shape(type.element)
             abi, preferred = self._vectors.get(bits, _natural(bits))
             return Shape(UNSIZED if type.scalable else bits, abi, preferred, [])
         if type.is_float:
             abi, preferred = self._floats.get(type.width, _natural(type.width))
             return Shape(type.width, abi, preferred, [])
+        if isinstance(type, TargetType):
+            return Shape(UNSIZED, self._pointer(0)[1], self._pointer(0)[2], [])
         if type is X86_AMX:
             return Shape(8192, 64, 64, [])
         return Shape(UNSIZED, 1, 1, [])

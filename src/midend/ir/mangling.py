@@ -36,7 +36,7 @@ def _is_type_suffix(word: str) -> bool:
     for prefix in _NUMBERED_PREFIXES:
         if word.startswith(prefix) and word[len(prefix) : len(prefix) + 1].isdigit():
             return True
-    return word.startswith(("s_", "sl_"))
+    return word.startswith(("s_", "sl_", "isVoid"))
 
 
 def intrinsic_stem(name: str) -> str:

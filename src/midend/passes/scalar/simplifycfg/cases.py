@@ -10,10 +10,10 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import CfgEdit, copy_phi_entries
+from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, split_block
 from midend.ir.constants import ConstantInt, const_bool, const_int
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Compare, Phi, Switch, branch
+from midend.ir.instructions import Compare, Phi, Switch, branch, conditional_branch
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, decide, is_two_way, phis_agree, replace_choice
 from midend.passes.scalar.simplifycfg.switches import remove_cases
@@ -167,6 +167,8 @@ def switch_from_comparisons(block: Block) -> bool:
         return False
     tested: Value | None = None
     keys: list[int] = []
+    extras: list[Value] = []
+    comparisons = 0
     pending = [condition]
     for _ in range(_MOST_COMPARISONS):
         test = pending.pop()
@@ -176,19 +178,38 @@ def switch_from_comparisons(block: Block) -> bool:
             continue
         found = _values_passing(test, any_of)
         if found is None or (tested is not None and found[0] is not tested):
-            return False
-        tested = found[0]
-        keys += found[1]
-        if not pending:
+            extras.append(test)
+        else:
+            tested = found[0]
+            keys += found[1]
+            comparisons += 1
+        if not pending or len(extras) > 1:
             break
-    if pending or tested is None:
+    if pending or tested is None or len(extras) > 1 or (extras and comparisons < 3):
         return False
     target, default = block.successors if any_of else block.successors[::-1]
+    if extras:
+        block = _test_first(block, extras[0], any_of, target)
     # The comparisons of an undef value may be decided, where a switch on it is undefined.
     if not is_never_undef_or_poison(tested, terminator):
         tested = Builder(terminator).freeze(tested)
     _install_switch(block, block, tested, default, {const_int(tested.type, key): target for key in keys})
     return True
+
+
+def _test_first(block: Block, test: Value, outcome: bool, target: Block) -> Block:
+    """Branch to a successor early if a test has this outcome, and give the block that holds the old branch."""
+    terminator = block.terminator
+    if not is_never_undef_or_poison(test, terminator):
+        test = Builder(terminator).freeze(test)
+    with CfgEdit(block.function):
+        rest = split_block(terminator, "switch.early.test")
+        replace_choice(
+            block,
+            conditional_branch(test, target, rest) if outcome else conditional_branch(test, rest, target),
+        )
+        copy_phi_entries(target, rest, block)
+    return rest
 
 
 def absorb_default_test(block: Block) -> bool:
