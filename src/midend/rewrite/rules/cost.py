@@ -21,7 +21,7 @@ from midend.rewrite.rules.terms import FIRST_INTRINSIC, NUMBER, OPERATION, VARIA
 _LEAF_WEIGHT: Final = 3
 _INTRINSIC_WEIGHT: Final = 7
 _WEIGHTS: Final = {
-    "trunc": 2, "zext": 3, "sext": 4, "and": 4, "or": 4, "xor": 5, "add": 5, "sub": 6, "shl": 6, "lshr": 6,
+    "trunc": 2, "zext": 3, "sext": 4, "and": 4, "or": 3, "xor": 4, "add": 5, "sub": 6, "shl": 6, "lshr": 6,
     "ashr": 7, "mul": 9, "udiv": 20, "urem": 20, "sdiv": 22, "srem": 22, "select": 9, "icmp": 5, "fcmp": 5,
     "fneg": 3, "fadd": 6, "fsub": 7, "fmul": 8, "fdiv": 20, "frem": 20, "smin": 8, "smax": 8, "sitofp": 4,
 }  # fmt: skip

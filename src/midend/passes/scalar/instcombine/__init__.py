@@ -1,0 +1,1 @@
+"""`instcombine`: peephole rules, and plain code for what does not fit a rule."""

@@ -1,0 +1,181 @@
+"""Loads and stores, within a short stretch of one block. Anything further is for GVN and DSE."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.analysis.pointers import is_dereferenceable, is_identified_object, is_sanitized
+from midend.ir import opcodes as op
+from midend.ir.builder import Builder
+from midend.ir.call import intrinsic_of
+from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, effects
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Load, MemberAccess, MemoryAccess, Store
+from midend.ir.layout import DataLayout
+from midend.ir.stated_facts import intersect_facts, keep_metadata
+from midend.ir.types import element_count
+from midend.ir.value import Value
+from midend.passes.scalar.instcombine.combiner import Combiner
+from midend.rewrite.folding.addresses import strip_offsets
+from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+
+_LONGEST_SCAN: Final = 8
+# What stays true of an access when only its type changes.
+ACCESS_METADATA: Final = [
+    "tbaa",
+    "alias.scope",
+    "noalias",
+    "nontemporal",
+    "invariant.load",
+    "llvm.access.group",
+]
+
+
+def _are_apart(first: MemoryAccess, second: MemoryAccess, layout: DataLayout) -> bool:
+    first_base, first_offset = strip_offsets(first.pointer, layout)
+    second_base, second_offset = strip_offsets(second.pointer, layout)
+    if first_base is not second_base:
+        return is_identified_object(first_base) and is_identified_object(second_base)
+    first_size = layout.store_size(first.accessed_type)
+    second_size = layout.store_size(second.accessed_type)
+    if first_size < 0 or second_size < 0:
+        return False
+    return first_offset + first_size <= second_offset or second_offset + second_size <= first_offset
+
+
+def _earlier_access(access: MemoryAccess, layout: DataLayout) -> MemoryAccess | None:
+    """A nearby load or store of the same place and type, whose value is still there."""
+    pointer = access.pointer
+    earlier = access.previous
+    for _ in range(_LONGEST_SCAN):
+        if earlier is None:
+            break
+        if isinstance(earlier, MemoryAccess):
+            if not earlier.is_simple:
+                break
+            if earlier.pointer is pointer and earlier.accessed_type is access.accessed_type:
+                return earlier
+            if earlier.opcode == op.STORE and not _are_apart(access, earlier, layout):
+                break
+        elif earlier.opcode > op.PHI and effects(earlier) & WRITES:
+            break
+        earlier = earlier.previous
+    return None
+
+
+def combine_load(load: Load, combiner: Combiner) -> Value | None:
+    if not load.is_simple:
+        return None
+    earlier = _earlier_access(load, combiner.layout)
+    if isinstance(earlier, Store):
+        return earlier.value
+    if earlier is not None:
+        intersect_facts(earlier, load)
+        return earlier
+    use = load.first_use
+    if use is not None and use.next is None and use.user.opcode == op.BITCAST:
+        return _load_as_cast(load, use.user, combiner)
+    return _load_both_arms(load, combiner) if load.pointer.opcode == op.SELECT else None
+
+
+def _is_plain_bits(value: Value) -> bool:
+    """Whether it is a scalar whose bytes in memory are just its bits."""
+    return not value.type.is_vector and value.type.width % 8 == 0 and 0 < value.type.width <= 64
+
+
+def _load_as_cast(load: Load, cast: Value, combiner: Combiner) -> Value | None:
+    if not (_is_plain_bits(load) and _is_plain_bits(cast) and isinstance(cast, Instruction)):
+        return None
+    retyped = Builder(before=load).load(cast.type, load.pointer, load.alignment)
+    retyped.metadata = load.metadata
+    keep_metadata(retyped, ACCESS_METADATA)
+    combiner.replace_uses(cast, retyped)
+    combiner.erase(cast)
+    combiner.push(retyped)
+    return combiner.erase(load)
+
+
+def _load_both_arms(load: Load, combiner: Combiner) -> Value | None:
+    """A load through a select of two places that can both be read is a select of two loads."""
+    select = load.pointer
+    size = combiner.layout.store_size(load.type)
+    if not select.has_one_use() or load.type.is_aggregate or is_sanitized(combiner.function):
+        return None
+    for arm in select.operands[1:]:
+        if not is_dereferenceable(arm, size, load.alignment, combiner.layout, load):
+            return None
+    builder = Builder(before=load)
+    loads = [builder.load(load.type, arm, load.alignment) for arm in select.operands[1:]]
+    return builder.select(select.operands[0], loads[0], loads[1])
+
+
+def combine_store(store: Store, combiner: Combiner) -> Value | None:
+    if not store.is_simple:
+        return None
+    value = store.value
+    if value.opcode == op.POISON:
+        return combiner.erase(store)
+    if value.opcode == op.BITCAST and _is_plain_bits(value) and _is_plain_bits(value.operands[0]):
+        return combiner.set_operand(store, 0, value.operands[0])
+    earlier = _earlier_access(store, combiner.layout)
+    if earlier is not None and (earlier.value if isinstance(earlier, Store) else earlier) is value:
+        return combiner.erase(store)
+    if isinstance(earlier, Store) and not _is_seen_between(earlier, store):
+        combiner.erase(earlier)
+        return store
+    return None
+
+
+def _is_seen_between(first: Store, second: Store) -> bool:
+    between = first.next
+    while between is not None and between is not second:
+        if between.opcode != op.STORE and effects(between) & (ACCESSES_MEMORY | MAY_LEAVE | OBSERVABLE):
+            return True
+        between = between.next
+    return False
+
+
+def combine_member_access(access: MemberAccess, combiner: Combiner) -> Value | None:
+    whole = access.operands[0]
+    if access.opcode == op.INSERTVALUE:
+        if (
+            isinstance(whole, MemberAccess)
+            and whole.opcode == op.INSERTVALUE
+            and whole.indices == access.indices
+        ):
+            return combiner.set_operand(access, 0, whole.operands[0])
+        return _rebuilt_aggregate(access)
+    if (
+        isinstance(whole, MemberAccess)
+        and whole.opcode == op.INSERTVALUE
+        and whole.indices[0] != access.indices[0]
+    ):
+        return combiner.set_operand(access, 0, whole.operands[0])
+    name = intrinsic_of(whole)
+    if name in OVERFLOW_INTRINSICS and access.indices[0] == 0 and whole.has_one_use():
+        return Builder(before=access).binary(
+            OVERFLOW_INTRINSICS[name][0], whole.operands[0], whole.operands[1]
+        )
+    return None
+
+
+def _rebuilt_aggregate(last: MemberAccess) -> Value | None:
+    """The pair that has just been taken apart and put together again, as for a `resume`."""
+    first = last.operands[0]
+    if element_count(last.type) != 2 or not isinstance(first, MemberAccess) or first.opcode != op.INSERTVALUE:
+        return None
+    source: Value | None = None
+    for insertion in (first, last):
+        member = insertion.operands[1]
+        if (
+            not isinstance(member, MemberAccess)
+            or member.opcode != op.EXTRACTVALUE
+            or len(member.indices) != 1
+        ):
+            return None
+        if member.indices != insertion.indices or (source is not None and member.operands[0] is not source):
+            return None
+        source = member.operands[0]
+    return (
+        source if source is not None and source.type is last.type and first.indices != last.indices else None
+    )

@@ -1,0 +1,99 @@
+"""`lower-constant-intrinsics`: gives `llvm.is.constant` and `llvm.objectsize` their final answers.
+
+What an answer settles is folded at once, branches included: the arm of `__builtin_constant_p` that is not taken may
+hold code that cannot be compiled.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.analysis.pointers import decompose, object_size
+from midend.cfg.order import reverse_postorder
+from midend.ir import opcodes as op
+from midend.ir.call import Call
+from midend.ir.cfg_edit import branch_always
+from midend.ir.constants import ConstantInt, const_bool, const_int, is_zero
+from midend.ir.deletion import erase_if_dead
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction, instruction_users
+from midend.ir.instructions import Switch
+from midend.ir.layout import DataLayout
+from midend.ir.reporting import count
+from midend.ir.types import address_space_of
+from midend.ir.value import Value
+from midend.rewrite.folding.calls import is_manifest
+from midend.rewrite.simplify import simplify
+
+_CHOICE_DEPTH: Final = 3
+
+
+def run(function: Function) -> None:
+    calls: list[Call] = []
+    for block in reverse_postorder(function):
+        for instruction in block.instructions:
+            if isinstance(instruction, Call) and instruction.intrinsic in ("is.constant", "objectsize"):
+                calls.append(instruction)
+    for call in calls:
+        if not call.erased and call.opcode == op.CALL:
+            count(f"Number of '{call.intrinsic}' calls lowered")
+            _propagate(call, _answer(call, function.layout))
+
+
+def _answer(call: Call, layout: DataLayout) -> Value:
+    if call.intrinsic == "is.constant":
+        return const_bool(is_manifest(call.operands[0]))
+    smallest = not is_zero(call.operands[1])
+    size = _bytes_left(call.operands[0], 0, smallest, is_zero(call.operands[2]), layout, 0)
+    if size < 0 or size >> call.type.width:
+        size = 0 if smallest else -1
+    return const_int(call.type, size)
+
+
+def _bytes_left(
+    pointer: Value, offset: int, smallest: bool, null_is_empty: bool, layout: DataLayout, depth: int
+) -> int:
+    """How many bytes of its object lie at and after `pointer + offset`; -1 if that is not known."""
+    address = decompose(pointer, layout)
+    base = address.base
+    offset += address.offset
+    if address.terms:
+        return -1
+    if (
+        (base.opcode == op.SELECT or base.opcode == op.PHI)
+        and depth < _CHOICE_DEPTH
+        and len(base.operands) <= 4
+    ):
+        choices = base.operands[1:] if base.opcode == op.SELECT else base.operands
+        sizes = [
+            _bytes_left(choice, offset, smallest, null_is_empty, layout, depth + 1) for choice in choices
+        ]
+        return min(sizes) if smallest or min(sizes) < 0 else max(sizes)
+    if is_zero(base):
+        return 0 if null_is_empty and address_space_of(base.type) == 0 else -1
+    size = object_size(base, layout)
+    return -1 if size < 0 else size - offset if 0 <= offset <= size else 0
+
+
+def _propagate(call: Call, answer: Value) -> None:
+    pending = instruction_users(call)
+    call.replace_with(answer)
+    while pending:
+        user = pending.pop()
+        if user.erased:
+            continue
+        if user.opcode == op.BR or user.opcode == op.SWITCH:
+            _fold_branch(user)
+            continue
+        value = simplify(user) if user.has_uses() else None
+        if value is not None:
+            pending.extend(instruction_users(user))
+            user.replace_all_uses_with(value)
+            erase_if_dead(user)
+
+
+def _fold_branch(terminator: Instruction) -> None:
+    condition = terminator.operands[0]
+    if isinstance(condition, ConstantInt):
+        index = terminator.index_for(condition) if isinstance(terminator, Switch) else 1 - condition.value
+        branch_always(terminator.block, terminator.successors[index])
