@@ -196,7 +196,7 @@ class Program:
 
     def __init__(self, module: Module, replacements: dict[Function, Function] | None = None) -> None:
         self.module = module
-        self._replacements = replacements or {}
+        self.replacements = replacements or {}
         self._code: dict[Function, Code] = {}
         # For each `loop.decrement` that has run, the call that sets its counter.
         self.counter_setters: dict[Value, Value] = {}
@@ -204,5 +204,5 @@ class Program:
     def code(self, function: Function) -> Code:
         code = self._code.get(function)
         if code is None:
-            code = self._code[function] = Code(self._replacements.get(function, function))
+            code = self._code[function] = Code(self.replacements.get(function, function))
         return code

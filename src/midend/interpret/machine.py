@@ -101,7 +101,7 @@ class Machine:
         self._alarm = min(_FIRST_CHECKPOINT, self.limits.steps)
         self._watch_until = 0
         self._watched: tuple[Frame, Step, list[object], int] | None = None
-        self.statics = Statics(self.operations, self._is_provided)
+        self.statics = Statics(self.module, self.operations, self._is_provided)
 
     def _is_provided(self, value: Global) -> bool:
         return self.environment is not None or value.name in self.externals or self.library.has(value.name)
@@ -359,7 +359,8 @@ class Machine:
             return
         if not (isinstance(callee, Function) and callee.intrinsic):
             callee = self.function_at(registers[step.operands[-1]])
-        if callee.is_declaration or (self.interposes and callee.is_interposable):
+        is_elsewhere = callee.first is None and callee not in self.program.replacements
+        if is_elsewhere or (self.interposes and callee.is_interposable):
             self._continue_after(frame, self._call_external(frame, call, callee, arguments))
             return
         if callee.signature is not call.signature:

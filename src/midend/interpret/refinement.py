@@ -173,6 +173,10 @@ class Baseline:
             twin = target.module.functions.get(function.name)
             if twin is None or twin.is_declaration or str(twin.signature) != str(function.signature):
                 return Mismatch(Scenario(0, [function]), f"{function.label()} is gone, or has another type")
+        for function in self._source.module.definitions():
+            twin = target.module.functions.get(function.name)
+            if function.linkage == "available_externally" and twin is not None and twin.is_declaration:
+                target.replacements[twin] = function
         for scenario, expected in self.runs:
             seen = Behaviour(
                 target, scenario, SeededChooser(scenario.seed), 20 * expected.steps + 5000, False

@@ -24,6 +24,7 @@ from midend.interpret.values import (
 from midend.ir import opcodes as op
 from midend.ir.constants import BlockAddress, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.globals import Global, GlobalAlias, GlobalVariable
+from midend.ir.module import Module
 from midend.ir.types import element_count
 from midend.ir.value import Value
 
@@ -32,7 +33,8 @@ from midend.ir.value import Value
 class Statics:
     """`is_provided` says whether the run supplies a global that the module only declares."""
 
-    def __init__(self, operations: Operations, is_provided: Callable[[Global], bool]) -> None:
+    def __init__(self, module: Module, operations: Operations, is_provided: Callable[[Global], bool]) -> None:
+        self._module = module
         self._operations = operations
         self._memory = operations.memory
         self._layout = operations.layout
@@ -72,6 +74,9 @@ class Statics:
             return filled(self._layout, constant.type, Poison(constant, "the constant 'poison'"))
         if isinstance(constant, ConstantBytes):
             return list(constant.data)
+        if isinstance(constant, Global) and constant.module is not self._module:
+            # A body that was borrowed from another module is linked by name.
+            constant = self._module.lookup(constant.name) or constant
         if isinstance(constant, GlobalAlias):
             if constant.is_ifunc:
                 raise Unsupported(f"the ifunc {constant.label()} cannot be run")

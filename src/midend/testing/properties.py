@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import signal
 import threading
 import traceback
@@ -71,6 +72,11 @@ def _time_limit(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, previous)
 
 
+def _bare(text: str) -> str:
+    """Without the comments that list predecessors, whose order means nothing."""
+    return re.sub(r" +; preds = .*", "", text)
+
+
 def _explain(error: BaseException) -> str:
     frames = traceback.extract_tb((error.__cause__ or error).__traceback__)[-4:]
     places = [f"  {Path(frame.filename).name}:{frame.lineno}, in {frame.name}" for frame in frames]
@@ -109,7 +115,7 @@ class Subject:
             return Failure(CRASH, pipeline, _explain(error), self.text, self.seed)
         self.changes += 1
         try:
-            problem = unified_diff(output, print_module(parse_module(output)))
+            problem = unified_diff(_bare(output), _bare(print_module(parse_module(output))))
         except Exception as error:
             problem = _explain(error)
         if problem:

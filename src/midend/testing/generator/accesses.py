@@ -117,7 +117,7 @@ def _access_at(writer: Writer, place: tuple[Operand, str], loads: bool) -> None:
             return
         manner = " atomic"
     ordering = " " + writer.one_of(["unordered", "monotonic", "seq_cst"]) if manner == " atomic" else ""
-    if writer.chance(0.5):
+    if loads:
         writer.define(
             type, "load", manner, f"{type}, {pointer}{ordering}, {alignment}{_metadata(writer, type)}"
         )

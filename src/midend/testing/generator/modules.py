@@ -80,8 +80,10 @@ class ModuleWriter:
     def _function(self, name: str, linkage: str, is_helper: bool) -> None:
         style = self.style
         writer = Writer(self.random, style, self.declarations)
-        writer.callees = self.callees.copy()
-        writer.scope += self.variables
+        # A copy of another module's function cannot mention what is private to this one.
+        is_copy = linkage == "available_externally "
+        writer.callees = [] if is_copy else self.callees.copy()
+        writer.scope += self.variables[:1] if is_copy else self.variables
         types = [writer.integer_type() for _ in range(writer.random.randint(1, 3))]
         types += ["i1"] * writer.one_of([0, 0, 1, 2])
         if (
@@ -99,7 +101,7 @@ class ModuleWriter:
         ]
         body = Body(writer, result)
         ended = self._locals(writer) if style.has_locals else []
-        if writer.chance(0.15):
+        if writer.chance(0.15) and not is_copy:
             self._table_lookup(writer)
         if writer.callees and not is_helper:
             accesses.call(writer)
