@@ -165,6 +165,7 @@ class Expander:
         if expression.kind <= UNKNOWN or expression in paid or self._find(expression, before) is not None:
             return 0
         paid.append(expression)
+        before = self._hoisted(expression, before)
         kind = expression.kind
         operands = expression.operands
         loop = expression.loop
@@ -221,6 +222,11 @@ class Expander:
         self._existing.survey(recurrence)
         return self._counter(self._with_undef_frozen(recurrence, latch.terminator, True))
 
+    def with_frozen(self, expression: Expression, unknown: Expression, before: Instruction) -> Expression:
+        """The expression with one of its unknowns frozen, to be expanded at the same place."""
+        self._check_open()
+        return substitute(self._algebra, expression, unknown, self._freeze(unknown, expression, before))
+
     def _with_undef_frozen(
         self, expression: Expression, before: Instruction, is_new: bool = False
     ) -> Expression:
@@ -239,9 +245,7 @@ class Expander:
             value = leaf.value
             assert value is not None
             if count > 1 and not is_never_undef_or_poison(value):
-                expression = substitute(
-                    self._algebra, expression, leaf, self._freeze(leaf, expression, before)
-                )
+                expression = self.with_frozen(expression, leaf, before)
         return expression
 
     def _freeze(self, leaf: Expression, whole: Expression, before: Instruction) -> Expression:

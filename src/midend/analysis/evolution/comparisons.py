@@ -23,9 +23,9 @@ from midend.analysis.evolution.expression import (
 )
 from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.linear import Form, at_least, at_most, atom_form, greatest, least
-from midend.analysis.evolution.polynomials import first_failure
+from midend.analysis.evolution.polynomials import always_passes, first_failure
 from midend.analysis.evolution.readings import highest, lowest
-from midend.analysis.facts import is_power_of_two
+from midend.analysis.facts import is_never_poison, is_power_of_two
 from midend.analysis.termination import Obstacle, SoleExit
 from midend.cfg.loops import Loop
 from midend.ir import predicates
@@ -106,6 +106,9 @@ class ComparisonSolver:
             trips = first_failure(predicate, left, right.constant)
             if trips >= 0:
                 return self.constant(left.width, trips)
+            if always_passes(predicate, left, right.constant):
+                # If the loop must end here all the same, no defined run takes its back edge.
+                return self.constant(left.width, 0) if self._must_fire() else self.never()
         count = self._varying(predicate, left, right)
         if isinstance(count.exact, NoAnswer) and is_computable(left, loop) and is_computable(right, loop):
             first = at_entry(self.algebra, left, loop), at_entry(self.algebra, right, loop)
@@ -290,6 +293,9 @@ class ComparisonSolver:
             slack > 0 and slope is not None and not at_most(goal, edge) and not (fixed and self._is_sole())
         )
         limit = self._constant_limit(first, goal, stride, edge + int(beyond))
+        last_trip = scope.readings.counter(self.loop).high
+        if last_trip < limit and self._is_sole():
+            limit = last_trip
         if not fixed:
             answer = NoAnswer(self.session.function, "the bound {} changes in the loop", [bound])
             if beyond:
@@ -334,7 +340,7 @@ class ComparisonSolver:
                 self.scope.divide(algebra.offset(distance, -1), self._never_zero(stride)), 1
             )
         padded = gap.combine(1, self.scope.form(stride, False), 1).plus(-1)
-        if self.scope.is_non_zero(stride) and at_least(padded, 0) and at_most(padded, mask(start.width)):
+        if self._may_pad_with(stride, distance) and at_least(padded, 0) and at_most(padded, mask(start.width)):
             return self.scope.divide(algebra.offset(algebra.add(distance, stride), -1), stride)
         if at_least(gap, 0):
             return self._round_up(distance, stride)
@@ -346,12 +352,19 @@ class ComparisonSolver:
         last = self.scope.extreme(signed, sign > 0, start if sign > 0 else end, end if sign > 0 else start)
         return self._round_up(self.algebra.scale(self.algebra.subtract(last, start), sign), stride)
 
+    def _may_pad_with(self, stride: Expression, distance: Expression) -> bool:
+        """A loop that leaves at once may have a stride that is poison, and its count must not be."""
+        for part in stride.parts():
+            if part.value is not None and not distance.contains(part) and not is_never_poison(part.value):
+                return False
+        return self.scope.is_non_zero(stride)
+
     def _round_up(self, distance: Expression, stride: Expression) -> Expression:
         algebra = self.algebra
         if stride.equals(1) or distance.equals(0):
             return distance
         padded = self.scope.form(distance, False).combine(1, self.scope.form(stride, False), 1)
-        if self.scope.is_non_zero(stride) and at_most(padded, 1 << distance.width):
+        if self._may_pad_with(stride, distance) and at_most(padded, 1 << distance.width):
             return self.scope.divide(algebra.offset(algebra.add(distance, stride), -1), stride)
         # The usual `(distance + stride - 1) / stride` could overflow.
         some = algebra.extreme(UMIN, [algebra.constant(distance.width, 1), distance])

@@ -169,7 +169,8 @@ class ScalarEvolution(Analysis):
     def value_after(self, value: Value, loop: Loop, exiting: Block | None = None) -> Expression | NoAnswer:
         """What a value is once the loop has been left by a branch; by the one in `exiting`, if that is given.
 
-        The value must dominate the place where it is wanted.
+        The value must dominate the place where it is wanted. After zero trips it does not depend on its stride, but
+        the formula does: code for it must freeze a stride that may be poison.
         """
         self._check_value(value)
         with self.session as session:

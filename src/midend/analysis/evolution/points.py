@@ -188,7 +188,7 @@ class Points:
                     self.add_condition(call.operands[0], True, guards)
                 elif intrinsic_of(call) == "assume" and self.is_certain(call, block, False):
                     self.add_condition(call.operands[0], True, guards)
-            guards.extend(self._guards_on_entry(current))
+            guards.extend(self.guards_on_entry(current))
             loop = self.forest.loop_of(current)
             run = 0 if loop is not None and loop.header is current else run + 1
             if run < _NEAR_DOMINATORS:
@@ -198,7 +198,7 @@ class Points:
         guards.reverse()
         return guards
 
-    def _guards_on_entry(self, block: Block) -> list[Guard]:
+    def guards_on_entry(self, block: Block) -> list[Guard]:
         guards = self._entry_guards.get(block)
         if guards is None:
             source = block.unique_predecessor()

@@ -39,6 +39,15 @@ def first_failure(predicate: int, recurrence: Expression, bound: int) -> int:
     return -1
 
 
+def always_passes(predicate: int, recurrence: Expression, bound: int) -> bool:
+    """Whether an affine recurrence of constants goes round and round among values that all pass."""
+    if not recurrence.is_affine or any(operand.kind != CONSTANT for operand in recurrence.operands):
+        return False
+    start, step = recurrence.operands
+    failing = Range.allowed(predicates.name_of(predicate), Range.single(bound, recurrence.width)).inverse()
+    return (start.constant - failing.lower) % (step.constant & -step.constant) >= failing.size
+
+
 def _value_at(start: int, step: int, growth: int, trips: int) -> int:
     return start + step * trips + growth * (trips * (trips - 1) // 2)
 

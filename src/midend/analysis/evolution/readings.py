@@ -66,6 +66,10 @@ def highest(width: int, signed: bool) -> int:
     return (1 << (width - 1 if signed else width)) - 1
 
 
+def is_within(form: Form, width: int, signed: bool) -> bool:
+    return at_least(form, lowest(width, signed)) and at_most(form, highest(width, signed))
+
+
 def fit(form: Form, width: int, signed: bool) -> Form | None:
     """The form, give or take a multiple of 2**width, if that provably lies in the range of the type."""
     low = lowest(width, signed)
@@ -242,7 +246,7 @@ class Readings:
     def _relate_to_operands(self, instruction: Instruction, result: Form, signed: bool) -> None:
         """State what is known of the operations that have no expression of their own."""
         opcode = instruction.opcode
-        if not op.UDIV <= opcode <= op.OR or not self._sees_operands_of(instruction):
+        if not op.UDIV <= opcode <= op.OR or not self._may_read_operands():
             return
         divisor = instruction.operands[1]
         if signed:
@@ -250,6 +254,10 @@ class Readings:
                 rest = self._operand(instruction, 0, True).combine(1, result, -divisor.signed)
                 state(rest.plus(divisor.signed - 1))
                 state(rest.times(-1).plus(divisor.signed - 1))
+            elif opcode == op.ASHR and isinstance(divisor, ConstantInt) and divisor.value < divisor.type.width:
+                rest = self._operand(instruction, 0, True).combine(1, result, -(1 << divisor.value))
+                state(rest)
+                state(rest.times(-1).plus((1 << divisor.value) - 1))
         elif opcode == op.AND or opcode == op.OR:
             for index in range(2):
                 state(
@@ -262,7 +270,7 @@ class Readings:
             if opcode == op.UREM:
                 state(self._operand(instruction, 1, False).minus(result).plus(-1))
 
-    def _sees_operands_of(self, instruction: Instruction) -> bool:
+    def _may_read_operands(self) -> bool:
         return len(self._open[0]) + len(self._open[1]) < _DEEPEST // 2 and self.session.may_go_deeper()
 
     def _quotient(self, expression: Expression) -> Form:

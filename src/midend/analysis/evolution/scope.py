@@ -26,8 +26,9 @@ from midend.analysis.evolution.expression import (
 from midend.analysis.evolution.iteration import at_entry, is_computable, next_iteration
 from midend.analysis.evolution.linear import Atom, Form, at_least, at_most, state, state_equal
 from midend.analysis.evolution.points import Guard
-from midend.analysis.evolution.readings import Readings, highest
+from midend.analysis.evolution.readings import Readings, highest, is_within
 from midend.cfg.loops import Loop
+from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
 
@@ -300,6 +301,24 @@ class Scope:
             if atom.expression is not None and not integer.contains(atom.expression):
                 return False
         return len(form.atoms) != 1 or form.atoms[0].expression is not integer or integer.kind == UNKNOWN
+
+    def stays_in_range(self, opcode: int, left: Expression, right: Expression, signed: bool) -> bool:
+        """Whether an `add`, a `sub` or a `mul` of these operands could have `nsw`, or `nuw`."""
+        first, second = self.form(left, signed), self.form(right, signed)
+        if opcode == op.MUL:
+            result = self.readings.multiply(first, second)
+        else:
+            result = first.combine(1, second, 1 if opcode == op.ADD else -1)
+        return result is not None and is_within(result, left.width, signed)
+
+    def is_extension(self, wide: Expression, narrow: Expression, signed: bool) -> bool:
+        """Whether one expression is the extension of another, here."""
+        difference = self.form(narrow, signed).minus(self.form(wide, signed))
+        return at_least(difference, 0) and at_most(difference, 0)
+
+    def fits(self, expression: Expression, width: int, signed: bool) -> bool:
+        """Whether truncating to a width, and extending again, changes nothing."""
+        return is_within(self.form(expression, signed), width, signed)
 
     def extend(self, expression: Expression, width: int, signed: bool) -> Expression:
         """An extension, taken inside whatever arithmetic is known not to wrap here."""

@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, final
 from midend.analysis.evolution.algebra import extreme_kind
 from midend.analysis.evolution.expression import (
     CONSTANT,
-    SEQUENTIAL_UMIN,
-    SMAX,
-    SMIN,
+    QUOTIENT, SEQUENTIAL_UMIN, SMAX, SMIN, TRUNCATE,
     UMAX,
     UMIN,
     UNKNOWN,
@@ -116,6 +114,8 @@ class Translator:
         high_bits = algebra.truncate(
             algebra.divide(value, algebra.constant(width, 1 << amount)), width - amount
         )
+        if high_bits.kind == TRUNCATE and high_bits.operands[0].kind == QUOTIENT:
+            return None
         return self._extend(at, high_bits, width, True)
 
     def _bitwise(self, at: Instruction, left: Expression, right: Expression) -> Expression | None:
@@ -223,6 +223,8 @@ class Translator:
         if stem == "abs":
             value = self.operand(call, 0)
             return algebra.extreme(SMAX, [value, algebra.negate(value)])
+        if stem == "loop.decrement.reg":
+            return algebra.subtract(self.operand(call, 0), self.operand(call, 1))
         if stem not in ("smax", "smin", "umax", "umin", "usub.sat", "uadd.sat"):
             return None
         left, right = self.operand(call, 0), self.operand(call, 1)

@@ -1,0 +1,1 @@
+"""`indvars`: simplifying induction variables and the tests on them. Start at `run`."""

@@ -1,0 +1,166 @@
+"""Exit tests that need not be made on every trip.
+
+A test is constant if its count is zero, or if another exit always comes first. It is invariant if passing it on the
+first trip means passing it on all. In a loop that does nothing and is certain to run its trips, each test becomes
+the invariant question of whether it is the one by which the loop will leave.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.analysis.evolution.counts import ExitCount, LoopCounts
+from midend.analysis.evolution.expression import Expression, NoAnswer
+from midend.analysis.evolution.iteration import at_entry, is_computable
+from midend.analysis.evolution.points import as_junction, has_expression
+from midend.analysis.evolution.session import Session
+from midend.analysis.termination import runs_on_every_trip
+from midend.cfg.loops import Loop
+from midend.ir import opcodes as op
+from midend.ir import predicates
+from midend.ir.constants import const_bool
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Compare
+from midend.passes.loop.indvars.exit_values import has_no_side_effects
+from midend.passes.loop.indvars.plan import Plan, Recipe, preheader_of
+
+_BUDGET: Final = 4
+_BUDGET_OF_IDLE_LOOP: Final = 16
+_MOST_RIVALS: Final = 8
+_MOST_PARTS: Final = 8
+_FOLDED: Final = "Number of loop exits folded"
+
+
+def decide_exit_tests(function: Function, nest: list[Loop]) -> None:
+    with Plan(function) as plan, plan.evolution.session as session:
+        for loop in nest:
+            _plan_loop(session, plan, loop)
+
+
+def own_branch(session: Session, loop: Loop, count: ExitCount) -> Instruction | None:
+    """The branch of an exit, if it is undecided and leaves from this loop's own blocks."""
+    branch = count.exiting.terminator
+    if branch.opcode != op.BR or op.is_constant(branch.operands[0].opcode):
+        return None
+    return branch if session.forest.loop_of(count.exiting) is loop else None
+
+
+def _plan_loop(session: Session, plan: Plan, loop: Loop) -> None:
+    counts = session.counts(loop)
+    if counts.constant_maximum == 0:
+        preheader = preheader_of(loop)
+        for phi in loop.header.phis():
+            plan.replace(phi, Recipe(phi, phi.value_from(preheader)), "Number of IV users folded")
+    may_predict = _runs_idly(session, loop, counts)
+    for count in counts.exits:
+        branch = own_branch(session, loop, count)
+        if branch is None:
+            may_predict = may_predict and count.is_never_taken
+            continue
+        stays_if = loop.contains(branch.successors[0])
+        stays = _constant_outcome(session, loop, counts, count)
+        if stays is not None:
+            plan.set_operand(branch, 0, Recipe(branch, const_bool(stays == stays_if)), _FOLDED)
+            may_predict = may_predict and stays
+            continue
+        may_predict = may_predict and _predict(session, plan, loop, counts, count, branch)
+        if not may_predict and runs_on_every_trip(loop, branch.block):
+            _hoist_parts(session, plan, loop, branch, stays_if)
+
+
+def _constant_outcome(session: Session, loop: Loop, counts: LoopCounts, count: ExitCount) -> bool | None:
+    """Whether the test always stays, or always leaves."""
+    exact = count.exact
+    if count.is_never_taken or count.constant_maximum == 0:
+        return count.is_never_taken
+    if isinstance(exact, NoAnswer):
+        return None
+    is_earlier = True
+    for rival in counts.exits[:_MOST_RIVALS]:
+        if rival is count:
+            is_earlier = False
+        elif rival.maximum is not None:
+            width = max(exact.width, rival.maximum.width)
+            scope = session.scope(preheader_of(loop), True)
+            theirs, ours = scope.extend(rival.maximum, width, False), scope.extend(exact, width, False)
+            if scope.holds(predicates.ULE if is_earlier else predicates.ULT, theirs, ours):
+                return True
+    return None
+
+
+def _runs_idly(session: Session, loop: Loop, counts: LoopCounts) -> bool:
+    if isinstance(counts.exact, NoAnswer) or not has_no_side_effects(loop):
+        return False
+    return not session.termination.abnormal_exits(loop, True)
+
+
+def _predict(
+    session: Session, plan: Plan, loop: Loop, counts: LoopCounts, count: ExitCount, branch: Instruction
+) -> bool:
+    """Leave on the first trip by the exit that would be taken in the end. All earlier exits do the same."""
+    stays_if = loop.contains(branch.successors[0])
+    for phi in branch.successors[1 if stays_if else 0].phis():
+        if phi.has_uses() and not loop.is_invariant(phi.value_from(branch.block)):
+            return False
+    total, own = counts.exact, count.exact
+    if isinstance(total, NoAnswer) or isinstance(own, NoAnswer):
+        return False
+    own = session.algebra.resize(own, total.width) if own.width <= total.width else own
+    total = session.algebra.resize(total, own.width)
+    if own is total or (own.is_constant and total.is_constant):
+        plan.set_operand(branch, 0, Recipe(branch, const_bool((own is total) != stays_if)), _FOLDED)
+        return True
+    position = preheader_of(loop).terminator
+    if not plan.is_affordable(total, position, _BUDGET_OF_IDLE_LOOP) or not plan.expander.can_expand(own, position):
+        return False
+    recipe = Recipe(position, own, predicates.NE if stays_if else predicates.EQ, total)
+    plan.set_operand(branch, 0, recipe, "Number of loop exits made invariant")
+    return True
+
+
+def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, stays_if: bool) -> None:
+    """Look at each comparison that has to go one way for the loop to go on."""
+    uses: list[tuple[Instruction, int]] = [(branch, 0)]
+    for user, index in uses:
+        part = user.operands[index]
+        junction = as_junction(part)
+        if not isinstance(part, Instruction) or loop.is_invariant(part):
+            continue
+        if isinstance(part, Compare) and has_expression(part.operands[0]):
+            recipe = _first_trip_test(session, plan, loop, branch, part, stays_if, user is not branch)
+            if recipe is not None:
+                plan.set_operand(user, index, recipe, "Number of loop exits made invariant")
+        elif junction is not None and junction.is_and == stays_if and part.has_one_use() and len(uses) < _MOST_PARTS:
+            uses.append((part, 0))
+            uses.append((part, 2 if junction.lazy and not junction.is_and else 1))
+
+
+def _first_trip_test(
+    session: Session, plan: Plan, loop: Loop, branch: Instruction, test: Compare, stays_if: bool, is_part: bool
+) -> Recipe | None:
+    left = session.seen_from(test.operands[0], branch.block)
+    right = session.seen_from(test.operands[1], branch.block)
+    if not is_computable(left, loop) or not is_computable(right, loop) or not session.can_compare(left, right):
+        return None
+    if not is_part and len(loop.exit_edges()) == 1 and not _moves_away(test.predicate, stays_if, left, right):
+        return None
+    first_left, first_right = at_entry(session.algebra, left, loop), at_entry(session.algebra, right, loop)
+    predicate = test.predicate if stays_if else predicates.inverse(test.predicate)
+    scope = session.private_scope(branch.block, None)
+    scope.assume(predicate, first_left, first_right)
+    if not scope.follows(predicate, left, right):
+        return None
+    position = preheader_of(loop).terminator
+    if not plan.is_affordable(first_left, position, _BUDGET) or not plan.is_affordable(first_right, position, _BUDGET):
+        return None
+    return Recipe(position, first_left, test.predicate, first_right)
+
+
+def _moves_away(predicate: int, stays_if: bool, left: Expression, right: Expression) -> bool:
+    """Whether a counter may be heading away from its bound. If not, a loop's only test cannot be invariant."""
+    if not left.is_affine or right.loop is left.loop or not left.operands[1].is_constant:
+        return True
+    if predicates.is_equality(predicate):
+        return False
+    return (predicates.is_less(predicate) == stays_if) != (left.operands[1].signed > 0)
