@@ -340,7 +340,11 @@ class ComparisonSolver:
                 self.scope.divide(algebra.offset(distance, -1), self._never_zero(stride)), 1
             )
         padded = gap.combine(1, self.scope.form(stride, False), 1).plus(-1)
-        if self._may_pad_with(stride, distance) and at_least(padded, 0) and at_most(padded, mask(start.width)):
+        if (
+            self._may_pad_with(stride, distance)
+            and at_least(padded, 0)
+            and at_most(padded, mask(start.width))
+        ):
             return self.scope.divide(algebra.offset(algebra.add(distance, stride), -1), stride)
         if at_least(gap, 0):
             return self._round_up(distance, stride)

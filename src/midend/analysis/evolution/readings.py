@@ -254,7 +254,9 @@ class Readings:
                 rest = self._operand(instruction, 0, True).combine(1, result, -divisor.signed)
                 state(rest.plus(divisor.signed - 1))
                 state(rest.times(-1).plus(divisor.signed - 1))
-            elif opcode == op.ASHR and isinstance(divisor, ConstantInt) and divisor.value < divisor.type.width:
+            elif (
+                opcode == op.ASHR and isinstance(divisor, ConstantInt) and divisor.value < divisor.type.width
+            ):
                 rest = self._operand(instruction, 0, True).combine(1, result, -(1 << divisor.value))
                 state(rest)
                 state(rest.times(-1).plus((1 << divisor.value) - 1))

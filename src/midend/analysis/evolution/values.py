@@ -12,7 +12,11 @@ from typing import TYPE_CHECKING, final
 from midend.analysis.evolution.algebra import extreme_kind
 from midend.analysis.evolution.expression import (
     CONSTANT,
-    QUOTIENT, SEQUENTIAL_UMIN, SMAX, SMIN, TRUNCATE,
+    QUOTIENT,
+    SEQUENTIAL_UMIN,
+    SMAX,
+    SMIN,
+    TRUNCATE,
     UMAX,
     UMIN,
     UNKNOWN,

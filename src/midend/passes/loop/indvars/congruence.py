@@ -87,7 +87,9 @@ def _adds_no_poison(value: Value, other: Value) -> bool:
     if value.opcode == op.SEXT or value.opcode == op.ZEXT:
         if value.operands[0] is other and not value.flags:
             return True
-    return value is other or (other.opcode == op.TRUNC and other.operands[0] is value) or is_never_poison(value)
+    return (
+        value is other or (other.opcode == op.TRUNC and other.operands[0] is value) or is_never_poison(value)
+    )
 
 
 def _merge_of(session: Session, loop: Loop, kept: Phi, twin: Phi) -> _Merge | None:

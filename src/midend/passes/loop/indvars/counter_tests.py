@@ -111,7 +111,9 @@ def _candidate(
     if increment is None or not has_expression(phi) or not session.has_plain_address(phi.type):
         return None
     branch = parts[0]
-    is_late = increment in parts[1].operands or (phi not in parts[1].operands and branch.block is loop.latch())
+    is_late = increment in parts[1].operands or (
+        phi not in parts[1].operands and branch.block is loop.latch()
+    )
     compared = increment if is_late and session.points.tree.value_dominates(increment, branch) else phi
     recurrence = session.expression(compared)
     if recurrence.loop is not loop or not recurrence.is_affine or not recurrence.operands[1].is_constant:
@@ -121,13 +123,17 @@ def _candidate(
     if (longest * abs(step.signed)) >> recurrence.width:
         return None
     if not _is_tested_already(phi, increment, parts[1]):
-        inputs = [phi.value_from(preheader_of(loop))] + [each for each in increment.operands if each is not phi]
+        inputs = [phi.value_from(preheader_of(loop))] + [
+            each for each in increment.operands if each is not phi
+        ]
         if not all(is_never_undef_or_poison(each) for each in inputs):
             return None
     algebra = session.algebra
     trips = _resized(session.scope(branch.block, True), exact, recurrence.width)
     candidate = _Candidate(phi, increment, compared, algebra.add(start, algebra.multiply(trips, step)))
-    is_alive = any(user not in parts and user is not phi and user is not increment for user in _users(phi, increment))
+    is_alive = any(
+        user not in parts and user is not phi and user is not increment for user in _users(phi, increment)
+    )
     candidate.gain = _freed(parts, [phi, increment]) - 1 - (0 if is_alive or phi in parts else 2)
     return candidate
 
@@ -168,7 +174,11 @@ def _compare_unextended(session: Session, plan: Plan, loop: Loop, branch: Instru
         return
     for index in range(2):
         extension, other = test.operands[index], test.operands[1 - index]
-        if extension.opcode not in (op.ZEXT, op.SEXT) or not extension.has_one_use() or not loop.is_invariant(other):
+        if (
+            extension.opcode not in (op.ZEXT, op.SEXT)
+            or not extension.has_one_use()
+            or not loop.is_invariant(other)
+        ):
             continue
         signed = extension.opcode == op.SEXT
         narrow = extension.operands[0]
@@ -177,6 +187,8 @@ def _compare_unextended(session: Session, plan: Plan, loop: Loop, branch: Instru
             predicate = test.predicate if index == 0 else predicates.swapped(test.predicate)
             limit = session.algebra.truncate(bound, narrow.type.width)
             if plan.is_affordable(limit, branch, _BUDGET_OF_FORM):
-                recipe = Recipe(branch, narrow, predicate if signed else predicates.to_unsigned(predicate), limit)
+                recipe = Recipe(
+                    branch, narrow, predicate if signed else predicates.to_unsigned(predicate), limit
+                )
                 plan.set_operand(branch, 0, recipe, "Number of IV sign/zero extends eliminated")
             return

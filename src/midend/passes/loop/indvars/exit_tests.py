@@ -112,7 +112,9 @@ def _predict(
         plan.set_operand(branch, 0, Recipe(branch, const_bool((own is total) != stays_if)), _FOLDED)
         return True
     position = preheader_of(loop).terminator
-    if not plan.is_affordable(total, position, _BUDGET_OF_IDLE_LOOP) or not plan.expander.can_expand(own, position):
+    if not plan.is_affordable(total, position, _BUDGET_OF_IDLE_LOOP) or not plan.expander.can_expand(
+        own, position
+    ):
         return False
     recipe = Recipe(position, own, predicates.NE if stays_if else predicates.EQ, total)
     plan.set_operand(branch, 0, recipe, "Number of loop exits made invariant")
@@ -131,17 +133,32 @@ def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, 
             recipe = _first_trip_test(session, plan, loop, branch, part, stays_if, user is not branch)
             if recipe is not None:
                 plan.set_operand(user, index, recipe, "Number of loop exits made invariant")
-        elif junction is not None and junction.is_and == stays_if and part.has_one_use() and len(uses) < _MOST_PARTS:
+        elif (
+            junction is not None
+            and junction.is_and == stays_if
+            and part.has_one_use()
+            and len(uses) < _MOST_PARTS
+        ):
             uses.append((part, 0))
             uses.append((part, 2 if junction.lazy and not junction.is_and else 1))
 
 
 def _first_trip_test(
-    session: Session, plan: Plan, loop: Loop, branch: Instruction, test: Compare, stays_if: bool, is_part: bool
+    session: Session,
+    plan: Plan,
+    loop: Loop,
+    branch: Instruction,
+    test: Compare,
+    stays_if: bool,
+    is_part: bool,
 ) -> Recipe | None:
     left = session.seen_from(test.operands[0], branch.block)
     right = session.seen_from(test.operands[1], branch.block)
-    if not is_computable(left, loop) or not is_computable(right, loop) or not session.can_compare(left, right):
+    if (
+        not is_computable(left, loop)
+        or not is_computable(right, loop)
+        or not session.can_compare(left, right)
+    ):
         return None
     if not is_part and len(loop.exit_edges()) == 1 and not _moves_away(test.predicate, stays_if, left, right):
         return None
@@ -152,7 +169,9 @@ def _first_trip_test(
     if not scope.follows(predicate, left, right):
         return None
     position = preheader_of(loop).terminator
-    if not plan.is_affordable(first_left, position, _BUDGET) or not plan.is_affordable(first_right, position, _BUDGET):
+    if not plan.is_affordable(first_left, position, _BUDGET) or not plan.is_affordable(
+        first_right, position, _BUDGET
+    ):
         return None
     return Recipe(position, first_left, test.predicate, first_right)
 

@@ -77,7 +77,12 @@ def _closed_form(session: Session, loop: Loop, phi: Phi, value: Instruction, exi
     if branch.opcode == op.BR and loop.is_invariant(branch.operands[0]) and runs_on_every_trip(loop, exiting):
         # An invariant test leaves on the first trip or never.
         count = session.algebra.constant(1, 0)
-    if value.block is loop.header and isinstance(value, Phi) and isinstance(count, Expression) and count.equals(0):
+    if (
+        value.block is loop.header
+        and isinstance(value, Phi)
+        and isinstance(count, Expression)
+        and count.equals(0)
+    ):
         return Recipe(position, value.value_from(preheader_of(loop)))
     if not has_expression(value):
         return None
@@ -98,7 +103,11 @@ def _unused_at_first(expression: Expression, loop: Loop, formula: Expression) ->
             for step in part.operands[1:]:
                 for leaf in step.parts():
                     if leaf.kind == UNKNOWN and leaf not in unknowns and not part.operands[0].contains(leaf):
-                        if leaf.value is not None and formula.contains(leaf) and not is_never_poison(leaf.value):
+                        if (
+                            leaf.value is not None
+                            and formula.contains(leaf)
+                            and not is_never_poison(leaf.value)
+                        ):
                             unknowns.append(leaf)
     return unknowns
 
@@ -120,6 +129,10 @@ def _is_needed_anyway(value: Instruction, loop: Loop) -> bool:
         if has_side_effects(dependent) or len(dependents) > _MOST_USERS_FOLLOWED:
             return True
         for user in instruction_users(dependent):
-            if len(dependents) <= _MOST_USERS_FOLLOWED and user not in dependents and loop.contains(user.block):
+            if (
+                len(dependents) <= _MOST_USERS_FOLLOWED
+                and user not in dependents
+                and loop.contains(user.block)
+            ):
                 dependents.append(user)
     return False

@@ -56,7 +56,10 @@ class Plan:
         self.expander.__exit__(kind, error, traceback)
 
     def is_affordable(self, expression: Expression, position: Instruction, budget: int) -> bool:
-        return self.expander.can_expand(expression, position) and self.expander.price(expression, position) <= budget
+        return (
+            self.expander.can_expand(expression, position)
+            and self.expander.price(expression, position) <= budget
+        )
 
     def replace(self, instruction: Instruction, recipe: Recipe, statistic: str) -> None:
         self.set_operand(instruction, -1, recipe, statistic)

@@ -13,10 +13,10 @@ from midend.cfg.loops import loops
 from midend.ir.deletion import erase_if_dead_cycle
 from midend.ir.function import Function
 from midend.passes.loop.indvars.congruence import merge_equal_counters
+from midend.passes.loop.indvars.counter_tests import replace_exit_tests
 from midend.passes.loop.indvars.exit_tests import decide_exit_tests
 from midend.passes.loop.indvars.exit_values import replace_exit_values
 from midend.passes.loop.indvars.floats import convert_float_counters
-from midend.passes.loop.indvars.counter_tests import replace_exit_tests
 from midend.passes.loop.indvars.users import simplify_users
 from midend.passes.loop.indvars.widening import widen_counters
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish

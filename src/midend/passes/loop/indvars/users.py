@@ -32,7 +32,12 @@ _SATURATING: Final = {
     "ssub.sat": (op.SUB, NSW),
     "usub.sat": (op.SUB, NUW),
 }
-_EXTREMES: Final = {"smax": predicates.SGE, "smin": predicates.SLE, "umax": predicates.UGE, "umin": predicates.ULE}
+_EXTREMES: Final = {
+    "smax": predicates.SGE,
+    "smin": predicates.SLE,
+    "umax": predicates.UGE,
+    "umin": predicates.ULE,
+}
 _COMPARISONS: Final = "Number of IV comparisons eliminated"
 _IDENTITIES: Final = "Number of IV identities eliminated"
 
@@ -98,7 +103,11 @@ class _Simplifier:
     def _by_expression(self, instruction: Instruction, loop: Loop) -> bool:
         """Replace what turns out to be invariant, or to equal something that it is computed from."""
         expression = self.session.expression(instruction)
-        if expression.value is not instruction or instruction.block is loop.header and instruction.opcode == op.PHI:
+        if (
+            expression.value is not instruction
+            or instruction.block is loop.header
+            and instruction.opcode == op.PHI
+        ):
             self.derived[instruction] = True
         if expression.is_invariant(loop):
             position = preheader_of(loop).terminator
@@ -112,7 +121,10 @@ class _Simplifier:
             if not isinstance(source, Instruction) or not source.operands or not carries_poison(source, 0):
                 break
             source = source.operands[0]
-            if source.type is instruction.type and self.session.seen_from(source, instruction.block) is expression:
+            if (
+                source.type is instruction.type
+                and self.session.seen_from(source, instruction.block) is expression
+            ):
                 self.plan.replace(instruction, Recipe(instruction, source), _IDENTITIES)
                 return True
         return False
@@ -170,7 +182,9 @@ class _Simplifier:
             return
         for user in returns:
             # A number that the result cannot hold gives poison, so any value will do for it.
-            resized = self.session.algebra.resize(self.session.algebra.unknown(source), user.type.width, signed)
+            resized = self.session.algebra.resize(
+                self.session.algebra.unknown(source), user.type.width, signed
+            )
             self.plan.replace(user, Recipe(user, resized), _IDENTITIES)
 
     def _intrinsic(self, call: Call) -> None:
@@ -183,7 +197,9 @@ class _Simplifier:
             self.plan.replace(call, Recipe(call, call.operands[0]), _IDENTITIES)
         elif predicate is not None:
             for index in range(2):
-                if self.session.scope_of(call).holds(predicate, self.operand(call, index), self.operand(call, 1 - index)):
+                if self.session.scope_of(call).holds(
+                    predicate, self.operand(call, index), self.operand(call, 1 - index)
+                ):
                     self.plan.replace(call, Recipe(call, call.operands[index]), _IDENTITIES)
                     return
         elif checked is not None:
@@ -201,7 +217,11 @@ class _Simplifier:
         elif opcode == op.ASHR:
             if self.session.scope_of(instruction).is_non_negative(left):
                 self.cheaper.append((instruction, op.LSHR, instruction.flags))
-        elif opcode <= op.MUL and instruction.flags != NSW | NUW and self.session.expression(instruction).is_affine:
+        elif (
+            opcode <= op.MUL
+            and instruction.flags != NSW | NUW
+            and self.session.expression(instruction).is_affine
+        ):
             scope = self.session.scope_of(instruction)
             flags = instruction.flags
             for flag in (NSW, NUW):
@@ -218,6 +238,8 @@ class _Simplifier:
             return
         if scope.holds(predicates.SLT if signed else predicates.ULT, dividend, divisor):
             result = division.operands[0] if is_remainder else const_int(division.type, 0)
-            self.plan.replace(division, Recipe(division, result), "Number of IV remainder operations eliminated")
+            self.plan.replace(
+                division, Recipe(division, result), "Number of IV remainder operations eliminated"
+            )
         elif signed and scope.is_non_negative(divisor):
             self.cheaper.append((division, op.UREM if is_remainder else op.UDIV, division.flags & EXACT))

@@ -131,7 +131,9 @@ class _Planner:
         for extension in inside:
             type = extension.type if extension.type.width > type.width else type
         signed = any(each.opcode == op.SEXT and each.type is type for each in inside)
-        if self._add_counter(loop, phi, chain, type, signed) or self._add_counter(loop, phi, chain, type, not signed):
+        if self._add_counter(loop, phi, chain, type, signed) or self._add_counter(
+            loop, phi, chain, type, not signed
+        ):
             self._add_family(family, extensions, type)
 
     def _add_counter(self, loop: Loop, phi: Phi, chain: list[Instruction], type: Type, signed: bool) -> bool:
@@ -154,7 +156,7 @@ class _Planner:
         twin.is_extension = True
         self.twins[phi] = last = twin
         for link in chain:
-            last = self._add_operation(link, type, signed)
+            last = self._add_operation(link, type, signed, last.narrow)
         twin.operands = [start, _Operand(last.narrow, last, signed)]
         return True
 
@@ -185,17 +187,17 @@ class _Planner:
             return _Operand(value, twin, signed)
         return _Operand(value, None, signed)
 
-    def _add_operation(self, narrow: Instruction, type: Type, signed: bool) -> _Twin:
-        if not _promises(narrow, signed) and _promises(narrow, not signed):
-            if all(self._operand(each, narrow, type, not signed).twin for each in narrow.operands if each in self.twins):
-                if not any(user.opcode == op.PHI and user in self.twins for user in narrow.users()):
-                    signed = not signed
+    def _add_operation(self, narrow: Instruction, type: Type, signed: bool, carried: Value | None) -> _Twin:
+        """In an increment, all but the `carried` operand must be true extensions, as the stride was taken to be."""
         operands: list[_Operand] = []
         parts: list[Expression] = []
         is_exact = _promises(narrow, signed)
         for value in narrow.operands:
             source = self.twins.get(value)
-            if source is not None and source.type is type:
+            if carried is not None and value is not carried:
+                operands.append(self._operand(value, narrow, type, self._view(narrow, value, signed)))
+                parts.append(self._extension(value, narrow, type, operands[-1].signed))
+            elif source is not None and source.type is type:
                 is_exact = is_exact and self._is_extension_at(source, signed, narrow)
                 operands.append(_Operand(value, source, signed))
                 parts.append(source.expression)
@@ -223,7 +225,11 @@ class _Planner:
             sources = [self.twins[each] for each in member.operands if each in self.twins]
             if member not in self.twins and sources and all(each.type is type for each in sources):
                 if self._is_worth_a_twin(member, sources):
-                    self._add_operation(member, type, sources[0].signed)
+                    signed = sources[0].signed
+                    if not _promises(member, signed) and _promises(member, not signed):
+                        if all(self._is_extension_at(each, not signed, member) for each in sources):
+                            signed = not signed
+                    self._add_operation(member, type, signed, None)
         for extension in extensions:
             twin = self.twins.get(extension.operands[0])
             if twin is not None and extension.type.width <= twin.type.width:
@@ -266,7 +272,11 @@ class _Planner:
                     operand.twin = None
             if any(operand.twin is twin for operand in operands):
                 loop = self.session.forest.loop_of(test.block)
-                costs = [each for each in operands if each.twin is None and not (loop and loop.is_invariant(each.value))]
+                costs = [
+                    each
+                    for each in operands
+                    if each.twin is None and not (loop and loop.is_invariant(each.value))
+                ]
                 if not costs or not self._needs_truncation(twin, test):
                     self.comparisons.append((test, predicate, operands))
                 return
