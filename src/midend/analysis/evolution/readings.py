@@ -161,10 +161,9 @@ class Readings:
         if kind == TRUNCATE:
             candidate = self._term(operands[0], signed)
         elif kind == SUM:
-            candidate = constant_form(0)
-            for operand in operands:
-                coefficient, rest = self.session.algebra.split_coefficient(operand)
-                candidate = candidate.combine(1, self._term(rest, signed), coefficient)
+            form = self._sum(expression, signed)
+            if form is not None:
+                return form
         elif kind == PRODUCT:
             candidate = self._term(operands[0], signed)
             for operand in operands[1:]:
@@ -178,6 +177,31 @@ class Readings:
         form = None if candidate is None else fit(candidate, expression.width, signed)
         return form or self._from_relative(expression, signed)
 
+    def _sum(self, expression: Expression, signed: bool) -> Form | None:
+        """Any reading of a term is right modulo 2**width, so try those that facts may have been stated about."""
+        algebra = self.session.algebra
+        for view in (signed, not signed):
+            plain = shifted = constant_form(0)
+            for operand in expression.operands:
+                coefficient, rest = algebra.split_coefficient(operand)
+                if view != signed and rest.kind != CONSTANT and rest not in self.forms[view]:
+                    if rest not in self._relatives[view] and rest.kind != SMAX and rest.kind != SMIN:
+                        return None
+                term = self._term(rest, view)
+                plain = plain.combine(1, term, coefficient)
+                relatives = None if rest.loop is not None else self._relatives[view].get(rest)
+                if relatives:
+                    term = self.forms[view][relatives[0]].plus(algebra.subtract(rest, relatives[0]).signed)
+                shifted = shifted.combine(1, term, coefficient)
+            form = fit(plain, expression.width, signed)
+            if form is None and not shifted.same_terms(plain):
+                half = 1 << (expression.width - 1)
+                constant = (shifted.constant + half) % (2 * half) - half
+                form = fit(shifted.plus(constant - shifted.constant), expression.width, signed)
+            if form is not None:
+                return form
+        return None
+
     def _term(self, expression: Expression, signed: bool) -> Form:
         """A form that is right modulo 2**width: the reading that is most likely to be the small one."""
         kind = expression.kind
@@ -190,10 +214,8 @@ class Readings:
                 [self.session.algebra.constant(expression.width, 0), *expression.operands[1:]],
                 expression.loop,
             )
-        if expression.kind == SUM or expression.kind == PRODUCT:
-            return self.session.algebra.offset(
-                expression, -expression.operands[0].constant * (expression.kind == SUM)
-            )
+        if expression.kind == SUM:
+            return self.session.algebra.offset(expression, -expression.operands[0].constant)
         return None
 
     def _from_relative(self, expression: Expression, signed: bool) -> Form | None:
@@ -260,6 +282,9 @@ class Readings:
                 rest = self._operand(instruction, 0, True).combine(1, result, -(1 << divisor.value))
                 state(rest)
                 state(rest.times(-1).plus((1 << divisor.value) - 1))
+            elif opcode == op.AND or opcode == op.LSHR or opcode == op.UREM:
+                self.read(self.session.expression(instruction), False)
+                self.join_twins()
         elif opcode == op.AND or opcode == op.OR:
             for index in range(2):
                 state(

@@ -51,6 +51,7 @@ from midend.support.ranges import Range
 _DEEPEST: Final = 72
 _PROOF_DEPTH: Final = 10
 _MOST_WITNESSES: Final = 4
+_MOST_COUNTER_USES: Final = 12
 _NO_WITNESSES: Final[list[Instruction]] = []
 
 
@@ -112,7 +113,21 @@ class Session(TripBounds):
         self.expressions[value] = result
         if self._cycles:
             self._trail.append(value)
+        elif result.loop is not None and value.opcode == op.PHI:
+            self._read_promising_users(value)
         return result
+
+    def _read_promising_users(self, counter: Instruction) -> None:
+        """Make the flags of the additions to a counter known, before anything is asked about their results."""
+        use = counter.first_use
+        for _ in range(_MOST_COUNTER_USES):
+            if use is None:
+                break
+            user = use.user
+            if user.opcode == op.ADD and user.flags and user.operands[1].opcode == op.CONSTANT_INT:
+                if isinstance(user, Instruction) and user.parent is not None:
+                    self.expression(user)
+            use = use.next
 
     def _constant_expression(self, value: Value) -> Expression:
         if isinstance(value, ConstantExpression) and value.operation == op.PTRTOINT:
@@ -124,7 +139,9 @@ class Session(TripBounds):
         return self.algebra.unknown(value)
 
     def _index(self, instruction: Instruction, expression: Expression) -> None:
-        self._computed_by.setdefault(expression, []).append(instruction)
+        known = self._computed_by.setdefault(expression, [])
+        if instruction not in known[-_MOST_WITNESSES:]:
+            known.append(instruction)
         opcode = instruction.opcode
         if opcode == op.PHI:
             if expression.loop is None or expression.loop.header is not instruction.block:

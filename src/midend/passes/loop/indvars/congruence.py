@@ -14,12 +14,12 @@ from midend.analysis.evolution.points import has_expression
 from midend.analysis.evolution.session import Session
 from midend.analysis.facts import is_never_poison
 from midend.cfg.dominators import dominators
-from midend.cfg.loops import Loop
+from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.deletion import erase_if_dead, erase_with_operands
 from midend.ir.function import Function
-from midend.ir.instruction import Instruction
+from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi
 from midend.ir.reporting import count
 from midend.ir.value import Value
@@ -57,6 +57,27 @@ def merge_equal_counters(function: Function, nest: list[Loop]) -> None:
     for merge in merges:
         if not merge.kept.erased and not merge.twin.erased:
             _commit(merge)
+    for loop in nest:
+        for phi in loop.header.phis():
+            _merge_increments(loop, phi)
+
+
+def _merge_increments(loop: Loop, phi: Phi) -> None:
+    """Let one instruction serve wherever a counter's next value is computed."""
+    increment = simple_increment(loop, phi)
+    if increment is None:
+        return
+    tree = dominators(loop.function)
+    for twin in instruction_users(phi):
+        if twin is not increment and not twin.erased and twin.operands == increment.operands:
+            # A flag that only the increment has may be all that gives the loop its count, so it is not dropped.
+            is_as_strict = twin.same_operation(increment) and increment.flags & ~twin.flags == 0
+            if is_as_strict and loops(loop.function).loop_of(twin.block) is loop:
+                if tree.value_dominates(twin, increment):
+                    increment.move_before(twin)
+                    increment.location = twin.location
+                if tree.value_dominates(increment, twin):
+                    twin.replace_with(increment)
 
 
 def _narrowness(phi: Phi) -> int:

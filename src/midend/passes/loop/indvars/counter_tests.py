@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.analysis.evolution.counts import ExitCount
-from midend.analysis.evolution.expression import Expression, NoAnswer
+from midend.analysis.evolution.expression import Expression, NoAnswer, is_extreme
 from midend.analysis.evolution.points import carries_poison, has_expression
 from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.session import Session
@@ -28,7 +28,7 @@ from midend.passes.loop.indvars.plan import Plan, Recipe, preheader_of
 
 # What the final value may cost: if the loop gets shorter, and if the test only gets its usual form.
 _BUDGET: Final = 6
-_BUDGET_OF_FORM: Final = 2
+_BUDGET_OF_FORM: Final = 1
 _MOST_TEST_PARTS: Final = 16
 _MOST_COUNTERS: Final = 16
 
@@ -88,7 +88,8 @@ def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch:
         candidate = _candidate(session, loop, phi, count, exact, parts)
         if candidate is not None and plan.expander.can_expand(candidate.limit, position):
             price = plan.expander.price(candidate.limit, position)
-            if price <= (_BUDGET if candidate.gain else _BUDGET_OF_FORM):
+            is_plain = not any(is_extreme(part.kind) for part in candidate.limit.parts())
+            if price <= (_BUDGET if candidate.gain else _BUDGET_OF_FORM if is_plain else 0):
                 if best is None or (candidate.gain, -price) > (best.gain, -best_price):
                     best, best_price = candidate, price
     test = branch.operands[0]
@@ -100,6 +101,7 @@ def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch:
         plan.set_flags(best.increment, _proved_flags(session, best.increment))
     predicate = predicates.NE if loop.contains(branch.successors[0]) else predicates.EQ
     recipe = Recipe(branch, best.compared, predicate, best.limit)
+    recipe.right_position = position
     plan.set_operand(branch, 0, recipe, "Number of loop exit tests replaced")
     return True
 

@@ -13,6 +13,7 @@ from midend.analysis.evolution.counts import ExitCount, LoopCounts
 from midend.analysis.evolution.expression import Expression, NoAnswer
 from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.points import as_junction, has_expression
+from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.session import Session
 from midend.analysis.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
@@ -124,15 +125,14 @@ def _predict(
 def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, stays_if: bool) -> None:
     """Look at each comparison that has to go one way for the loop to go on."""
     uses: list[tuple[Instruction, int]] = [(branch, 0)]
+    tests: list[tuple[Instruction, int, Compare]] = []
     for user, index in uses:
         part = user.operands[index]
         junction = as_junction(part)
         if not isinstance(part, Instruction) or loop.is_invariant(part):
             continue
         if isinstance(part, Compare) and has_expression(part.operands[0]):
-            recipe = _first_trip_test(session, plan, loop, branch, part, stays_if, user is not branch)
-            if recipe is not None:
-                plan.set_operand(user, index, recipe, "Number of loop exits made invariant")
+            tests.append((user, index, part))
         elif (
             junction is not None
             and junction.is_and == stays_if
@@ -141,6 +141,14 @@ def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, 
         ):
             uses.append((part, 0))
             uses.append((part, 2 if junction.lazy and not junction.is_and else 1))
+    remaining = [entry[2] for entry in tests]
+    for user, index, test in tests:
+        # One comparison matters only where those that remain let the loop go on.
+        others = [other for other in remaining if other is not test]
+        recipe = _first_trip_test(session, plan, loop, branch, test, stays_if, others)
+        if recipe is not None:
+            plan.set_operand(user, index, recipe, "Number of loop exits made invariant")
+            remaining = others
 
 
 def _first_trip_test(
@@ -150,7 +158,7 @@ def _first_trip_test(
     branch: Instruction,
     test: Compare,
     stays_if: bool,
-    is_part: bool,
+    others: list[Compare],
 ) -> Recipe | None:
     left = session.seen_from(test.operands[0], branch.block)
     right = session.seen_from(test.operands[1], branch.block)
@@ -160,11 +168,15 @@ def _first_trip_test(
         or not session.can_compare(left, right)
     ):
         return None
-    if not is_part and len(loop.exit_edges()) == 1 and not _moves_away(test.predicate, stays_if, left, right):
+    if not others and len(loop.exit_edges()) == 1 and not _moves_away(test.predicate, stays_if, left, right):
         return None
     first_left, first_right = at_entry(session.algebra, left, loop), at_entry(session.algebra, right, loop)
     predicate = test.predicate if stays_if else predicates.inverse(test.predicate)
-    scope = session.private_scope(branch.block, None)
+    guards = session.points.guards(branch.block, True)
+    for other in others:
+        if session.points.is_not_poison(other, branch.block, True):
+            session.points.add_condition(other, stays_if, guards)
+    scope = Scope(session, branch.block, True, guards)
     scope.assume(predicate, first_left, first_right)
     if not scope.follows(predicate, left, right):
         return None

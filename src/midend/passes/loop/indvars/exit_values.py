@@ -22,7 +22,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi
 from midend.ir.reporting import PASSED, remark, wants_remarks
-from midend.passes.loop.indvars.plan import Plan, Recipe, preheader_of
+from midend.passes.loop.indvars.plan import Plan, Recipe, latch_of, preheader_of
 
 _BUDGET: Final = 4
 _BUDGET_OF_IDLE_LOOP: Final = 40
@@ -77,13 +77,12 @@ def _closed_form(session: Session, loop: Loop, phi: Phi, value: Instruction, exi
     if branch.opcode == op.BR and loop.is_invariant(branch.operands[0]) and runs_on_every_trip(loop, exiting):
         # An invariant test leaves on the first trip or never.
         count = session.algebra.constant(1, 0)
-    if (
-        value.block is loop.header
-        and isinstance(value, Phi)
-        and isinstance(count, Expression)
-        and count.equals(0)
-    ):
-        return Recipe(position, value.value_from(preheader_of(loop)))
+    if value.block is loop.header and isinstance(value, Phi) and isinstance(count, Expression):
+        if count.equals(0):
+            return Recipe(position, value.value_from(preheader_of(loop)))
+        later = value.value_from(latch_of(loop))
+        if loop.is_invariant(later) and session.scope(exiting, True).is_non_zero(count):
+            return Recipe(position, later)
     if not has_expression(value):
         return None
     formula = session.value_after_trips(value, loop, count)

@@ -7,13 +7,15 @@ from typing import final
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.cfg.loops import Loop
+from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
 from midend.ir.function import Function
-from midend.ir.instruction import Instruction
+from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.reporting import count
 from midend.ir.value import Value
 from midend.rewrite.expander import Expander
+from midend.rewrite.simplify import simplify
 
 
 @final
@@ -31,6 +33,8 @@ class Recipe:
         self.left = left
         self.predicate = predicate
         self.right = right
+        # Where `right` is computed, if that is to be earlier.
+        self.right_position = position
         # Unknowns of `left` whose poison must not reach the result.
         self.frozen: list[Expression] = []
 
@@ -71,23 +75,24 @@ class Plan:
     def set_flags(self, instruction: Instruction, flags: int) -> None:
         self._flags.append((instruction, flags))
 
-    def _value(self, source: Expression | Value, recipe: Recipe) -> Value:
+    def _value(self, source: Expression | Value, frozen: list[Expression], position: Instruction) -> Value:
         if isinstance(source, Value):
             return source
-        for unknown in recipe.frozen:
-            source = self.expander.with_frozen(source, unknown, recipe.position)
-        return self.expander.expand(source, recipe.position)
+        for unknown in frozen:
+            source = self.expander.with_frozen(source, unknown, position)
+        return self.expander.expand(source, position)
 
     def _commit(self) -> None:
         made = []
         for _, _, recipe in self._changes:
-            value = self._value(recipe.left, recipe)
+            value = self._value(recipe.left, recipe.frozen, recipe.position)
             if recipe.right is not None:
-                right = self._value(recipe.right, recipe)
+                right = self._value(recipe.right, [], recipe.right_position)
                 value = Builder(recipe.position).compare(recipe.predicate, value, right, 0, "exitcond")
             made.append(value.track())
         for instruction, flags in self._flags:
             instruction.set_flags(flags)
+        touched: list[Instruction] = []
         for position, handle in enumerate(made):
             instruction, index, _ = self._changes[position]
             new = handle.get()
@@ -96,8 +101,19 @@ class Plan:
                 self.expander.delete_later(instruction.operands[index])
                 instruction.set_operand(index, new)
             elif new is not instruction and instruction not in new.operands:
-                instruction.replace_all_uses_with(new)
-                self.expander.delete_later(instruction)
+                self._replace_now(instruction, new, touched)
+        for user in touched:
+            # Closing phis stay, for the sake of the loop's form.
+            if user.has_uses() and (user.opcode != op.PHI or len(user.operands) > 1):
+                simpler = simplify(user)
+                if simpler is not None and simpler is not user:
+                    self._replace_now(user, simpler, touched)
+
+    def _replace_now(self, old: Instruction, new: Value, touched: list[Instruction]) -> None:
+        if op.is_constant(new.opcode):
+            touched.extend(instruction_users(old))
+        old.replace_all_uses_with(new)
+        self.expander.delete_later(old)
 
 
 def preheader_of(loop: Loop) -> Block:

@@ -116,6 +116,11 @@ class _Simplifier:
                 return True
         if instruction.opcode == op.PHI or expression.value is instruction:
             return False
+        for counter in self.session.computed_by(expression)[:1]:
+            if counter.opcode == op.PHI and counter.block is loop.header:
+                if self.plan.is_affordable(expression, instruction, 0):
+                    self.plan.replace(instruction, Recipe(instruction, expression), _IDENTITIES)
+                    return True
         source: Value = instruction
         for _ in range(3):
             if not isinstance(source, Instruction) or not source.operands or not carries_poison(source, 0):
