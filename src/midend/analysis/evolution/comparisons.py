@@ -107,8 +107,7 @@ class ComparisonSolver:
             if trips >= 0:
                 return self.constant(left.width, trips)
             if always_passes(predicate, left, right.constant):
-                # If the loop must end here all the same, no defined run takes its back edge.
-                return self.constant(left.width, 0) if self._must_fire() else self.never()
+                return self.never()
         count = self._varying(predicate, left, right)
         if isinstance(count.exact, NoAnswer) and is_computable(left, loop) and is_computable(right, loop):
             first = at_entry(self.algebra, left, loop), at_entry(self.algebra, right, loop)
