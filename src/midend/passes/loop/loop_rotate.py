@@ -159,6 +159,7 @@ class _Rotation(LoopChange):
         copies = [clone_instruction(each, mapping) for each in originals if each.opcode != op.PHI]
         guard = copies[-1]
         for copy in copies[:-1]:
+            copy.name = copy.name and copy.name + ".first"
             copy.insert_before(body.preheader.terminator)
         replace_terminator(body.preheader, guard)
         guard.set_metadata(LOOP_ID, None)
