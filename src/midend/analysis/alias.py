@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias_tags import Tags, is_immutable, scope_key
+from midend.analysis.alias_tags import Tags, is_immutable, scope_declarations
 from midend.analysis.escapes import Escapes, passes_pointer_on
 from midend.analysis.facts import value_range
 from midend.analysis.pointers import (
@@ -34,9 +34,9 @@ from midend.ir.constants import ConstantInt
 from midend.ir.effects import ACCESSES_MEMORY, MEMORY_INTRINSICS, READS, WRITES, effects
 from midend.ir.function import Argument, Function
 from midend.ir.globals import GlobalVariable
-from midend.ir.instruction import Instruction, instruction_users
+from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, MemoryAccess, Phi
-from midend.ir.metadata import MetadataNode, MetadataValue
+from midend.ir.metadata import MetadataNode
 from midend.ir.types import address_space_of
 from midend.ir.value import Value
 
@@ -137,7 +137,7 @@ class AliasAnalysis:
         self._pointers: dict[Value, _Pointer] = {}
         self._escapes: dict[Value, Escapes] = {}
         self._locations: dict[Instruction, Location] = {}
-        self._expired: dict[Block, set[object]] = {}
+        self._declarations: dict[object, list[Instruction]] | None = None
 
     def _refresh(self) -> None:
         epoch = self.function.epoch + self.function.module.epoch
@@ -146,7 +146,7 @@ class AliasAnalysis:
             self._pointers = {}
             self._escapes = {}
             self._locations = {}
-            self._expired = {}
+            self._declarations = None
 
     def _pointer(self, pointer: Value) -> _Pointer:
         found = self._pointers.get(pointer)
@@ -253,28 +253,25 @@ class AliasAnalysis:
             if not tags.types_may_alias(first.type_tag, second.type_tag):
                 return True
         if first.noalias is not None and second.scopes is not None:
-            if tags.excludes(first.noalias, second.scopes, self._expired_scopes(across)):
+            if self._scopes_exclude(first.noalias, second.scopes, across):
                 return True
         if second.noalias is not None and first.scopes is not None:
-            return tags.excludes(second.noalias, first.scopes, self._expired_scopes(across))
+            return self._scopes_exclude(second.noalias, first.scopes, across)
         return False
 
-    def _expired_scopes(self, across: Block | None) -> set[object] | None:
-        """The scopes that may be declared anew in each iteration, and so relate accesses of one alone."""
-        declare = self.function.module.functions.get("llvm.experimental.noalias.scope.decl")
-        if across is None or declare is None:
-            return None
-        expired = self._expired.get(across)
-        if expired is None:
-            expired = set()
-            for call in instruction_users(declare):
-                argument = call.operands[0]
-                if call.function is self.function and isinstance(argument, MetadataValue):
-                    scope = argument.metadata.node(0) if isinstance(argument.metadata, MetadataNode) else None
-                    if scope is not None and self._varies(call, across):
-                        expired.add(scope_key(scope))
-            self._expired[across] = expired
-        return expired
+    def _scopes_exclude(self, noalias: MetadataNode, scopes: MetadataNode, across: Block | None) -> bool:
+        for members in self._tags.excluded_groups(noalias, scopes):
+            # A scope that is declared anew in each iteration relates the accesses of one iteration alone.
+            if across is None or not any(self._is_declared_in(scope, across) for scope in members):
+                return True
+        return False
+
+    def _is_declared_in(self, scope: object, header: Block) -> bool:
+        declarations = self._declarations
+        if declarations is None:
+            declarations = scope_declarations(self.function)
+            self._declarations = declarations
+        return any(self._varies(call, header) for call in declarations.get(scope, []))
 
     def _apart(self, one: _Pointer, size: int, other: _Pointer, other_size: int) -> bool:
         """Whether the two cannot point into one object."""

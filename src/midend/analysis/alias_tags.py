@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.ir.metadata import MetadataNode, MetadataString, same_metadata
+from midend.ir.call import intrinsic_of
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
+from midend.ir.metadata import MetadataNode, MetadataString, MetadataValue, same_metadata
 
+SCOPE_DECLARATION: Final = "experimental.noalias.scope.decl"
 _DEEPEST_TYPE: Final = 64
 
 
@@ -78,10 +82,24 @@ def is_immutable(tag: MetadataNode | None) -> bool:
     return tag is not None and len(tag.operands) > 3 and _is_struct_path(tag) and tag.integer(3) == 1
 
 
-def scope_key(scope: MetadataNode) -> object:
+def _scope_key(scope: MetadataNode) -> object:
     """What identifies a scope or a domain: its name, or the node if that refers to itself."""
     name = scope.operands[0] if scope.operands else None
     return name.text if isinstance(name, MetadataString) and not scope.distinct else scope
+
+
+def scope_declarations(function: Function) -> dict[object, list[Instruction]]:
+    """The calls that declare each scope."""
+    found: dict[object, list[Instruction]] = {}
+    if "llvm." + SCOPE_DECLARATION in function.module.functions:
+        for call in function.instructions:
+            if intrinsic_of(call) == SCOPE_DECLARATION:
+                argument = call.operands[0]
+                if isinstance(argument, MetadataValue) and isinstance(argument.metadata, MetadataNode):
+                    scope = argument.metadata.node(0)
+                    if scope is not None:
+                        found.setdefault(_scope_key(scope), []).append(call)
+    return found
 
 
 @final
@@ -105,14 +123,15 @@ class Tags:
             row[second] = answer
         return answer
 
-    def excludes(self, noalias: MetadataNode, scopes: MetadataNode, expired: set[object] | None) -> bool:
-        """Whether, in some domain, `noalias` lists all of `scopes`. Those that are `expired` do not count."""
+    def excluded_groups(self, noalias: MetadataNode, scopes: MetadataNode) -> list[set[object]]:
+        """The scopes of each domain in which `noalias` lists all of `scopes`."""
         excluded = self._by_domain(noalias)
+        groups: list[set[object]] = []
         for domain, members in self._by_domain(scopes).items():
             listed = excluded.get(domain)
-            if listed is not None and members <= listed and (expired is None or expired.isdisjoint(members)):
-                return True
-        return False
+            if listed is not None and members <= listed:
+                groups.append(members)
+        return groups
 
     def _by_domain(self, scopes: MetadataNode) -> dict[object, set[object]]:
         domains = self._domains.get(scopes)
@@ -122,6 +141,6 @@ class Tags:
                 if isinstance(scope, MetadataNode):
                     domain = scope.node(1)
                     if domain is not None:
-                        domains.setdefault(scope_key(domain), set()).add(scope_key(scope))
+                        domains.setdefault(_scope_key(domain), set()).add(_scope_key(scope))
             self._domains[scopes] = domains
         return domains

@@ -61,6 +61,8 @@ class _Walk:
         # The last store of this block, if nothing can have seen it yet.
         self.unread: MemoryAccess | None = None
         self.maybe_dead: list[Value] = []
+        # Each phi, with the epoch at which it was visited.
+        self.phis: list[tuple[Instruction, int]] = []
 
     def run(self) -> None:
         # The state at the end of each block on the path from the entry.
@@ -74,8 +76,20 @@ class _Walk:
                 self.facts.rewind(fact_checkpoint)
             self.visit(block)
             path.append((self.table.checkpoint(), self.facts.checkpoint(), self.generation))
+        self.revisit_phis()
         for value in self.maybe_dead:
             erase_if_dead(value)
+
+    def revisit_phis(self) -> None:
+        """A back edge may have brought a simpler value since its phi was visited. Each step erases something."""
+        pending: list[Value] = [phi for phi, epoch in self.phis if phi.changed_at > epoch]
+        while pending:
+            instruction = pending.pop()
+            if isinstance(instruction, Instruction) and not instruction.erased and is_removable(instruction):
+                value = simplify(instruction)
+                if value is not None:
+                    pending.extend(instruction.users())
+                    self.remove(instruction, value, "Number of instructions simplified")
 
     def new_generation(self) -> None:
         self.generations += 1
@@ -131,6 +145,8 @@ class _Walk:
 
     def visit_instruction(self, instruction: Instruction) -> None:
         opcode = instruction.opcode
+        if opcode == op.BR and not instruction.operands:
+            return
         if instruction.first_use is None and opcode != op.STORE and is_removable(instruction):
             self.remove(instruction, None, "Number of dead instructions removed")
             return
@@ -148,7 +164,9 @@ class _Walk:
                 self.visit_store(instruction)
         elif isinstance(instruction, Call):
             self.visit_call(instruction)
-        elif opcode != op.PHI and memory_effects(instruction):
+        elif opcode == op.PHI:
+            self.phis.append((instruction, self.function.epoch))
+        elif memory_effects(instruction):
             self.unread = None
             self.new_generation()
 

@@ -69,7 +69,7 @@ class Solver:
                     access = self.memory.access(instruction)
                     if access is not None and access.kind == DEFINITION:
                         self.states[access] = partition.add(block, instruction, access)
-                if instruction.type is not VOID or instruction.next is None:
+                if instruction.type is not VOID or instruction.successors:
                     self.values[instruction] = partition.add(block, instruction, None)
                 instruction = instruction.next
             self.ends[block.index] = len(partition.nodes)
@@ -99,7 +99,7 @@ class Solver:
             if isinstance(user, Store):
                 access = self.memory.access(user)
                 node = None if access is None else self.states.get(access)
-            if node is not None and node.congruence is not None:
+            if node is not None and self.is_reached(node.block):
                 self.partition.touch(node)
             use = use.next
 
@@ -178,8 +178,9 @@ class Solver:
         elif isinstance(instruction, Call) and is_repeatable_call(instruction):
             self._visit_operation(node, instruction)
         else:
-            # A freeze is among these: two of one value may choose differently, unless one replaces the other.
-            self.partition.place(node, None)
+            if instruction.type is not VOID:
+                # A freeze is among these: two of one value may choose differently, unless one replaces the other.
+                self.partition.place(node, None)
             if instruction.successors:
                 self._visit_terminator(instruction)
 

@@ -206,6 +206,7 @@ class _Search:
             if not live:
                 ends = ends or events[index - 1] is not write.instruction
                 continue
+            ends = ends or not block.successors
             if block.terminator.opcode == op.RET and outlives:
                 self.needed |= live
             budget -= len(block.successors)

@@ -11,6 +11,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.analysis.alias import Location
+from midend.analysis.alias_tags import SCOPE_DECLARATION
 from midend.analysis.memory_ssa import MERGE, MemorySSA, memory_effects
 from midend.analysis.pointers import Address, add_index, initial_value, is_dereferenceable, is_sanitized
 from midend.cfg.dominators import dominators
@@ -34,7 +35,6 @@ _BUDGET: Final = 240
 _MOST_ADDRESSES_IN_BLOCK: Final = 2
 _DEEPEST_ADDRESS: Final = 6
 _LONGEST_APPROACH: Final = 8
-_SCOPE_DECLARATION: Final = "experimental.noalias.scope.decl"
 _MOVABLE_METADATA: Final = "tbaa range nonnull align noundef invariant.load invariant.group".split()
 
 
@@ -93,7 +93,7 @@ class _Loads:
                 if not op.ADD <= instruction.opcode <= op.PHI:
                     if block not in self.barriers and may_leave(instruction):
                         self.barriers[block] = instruction
-                    if memory_effects(instruction) or intrinsic_of(instruction) == _SCOPE_DECLARATION:
+                    if memory_effects(instruction) or intrinsic_of(instruction) == SCOPE_DECLARATION:
                         accesses.append(instruction)
                     if isinstance(instruction, Load) and instruction.is_unordered and not block.is_entry:
                         clobber = self.memory.clobber(instruction)
@@ -140,7 +140,7 @@ class _Loads:
         for access in self.accesses[load.block][:_BUDGET]:
             if access is load:
                 return False
-            if intrinsic_of(access) == _SCOPE_DECLARATION:
+            if intrinsic_of(access) == SCOPE_DECLARATION:
                 break
         return True
 
@@ -225,7 +225,7 @@ class _Loads:
             if location is None:
                 location = Location(address.base, self.aliases.location(load).size, load)
                 location.address = address
-            if intrinsic_of(access) == _SCOPE_DECLARATION:
+            if intrinsic_of(access) == SCOPE_DECLARATION:
                 # Beyond it lies another instance of the scope, of which the load's tags say nothing.
                 if location.scopes is not None or location.noalias is not None:
                     return False
