@@ -19,7 +19,7 @@ from midend.ir.value import NO_OPERANDS, Value
 from midend.support.errors import IRError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from midend.ir.module import Module
 
@@ -79,6 +79,8 @@ class Function(Global):
         self.edit_depth = 0
         self.cuts: list[EdgeChange] = []
         self.unranked: list[Block] = []
+        # For tests: called after each CFG edit is complete.
+        self.after_edit: Callable[[Function], None] | None = None
         self._memo: Memo | None = None
         self.arguments: list[Argument] = []
         for index, type in enumerate(signature.parameters):
@@ -195,6 +197,8 @@ class Function(Global):
         """Complete the CFG edits so far, unless a `CfgEdit` is open."""
         if self.edit_depth == 0 and (self.cuts or self.unranked):
             settle_edges(self)
+            if self.after_edit is not None:
+                self.after_edit(self)
 
     # What follows is for this package and the reader alone.
 
