@@ -7,17 +7,26 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt
 from midend.ir.instruction import Instruction
+from midend.ir.instructions import MemoryAccess
 from midend.ir.metadata import MetadataNode, ValueMetadata
 from midend.ir.types import I32, I64, Type
 
 _MEMORY_OPCODES: Final = (op.LOAD, op.STORE, op.CALL, op.VA_ARG, op.ATOMICRMW, op.CMPXCHG)
 
 
-def attachment_fault(instruction: Instruction, attachments: dict[str, MetadataNode]) -> str:
+def attachment_fault(
+    instruction: Instruction, attachments: dict[str, MetadataNode], checked: dict[MetadataNode, str]
+) -> str:
+    """`checked` has the nodes that were fine as a kind whose rule is the same for all accesses to memory."""
+    accesses = isinstance(instruction, MemoryAccess)
     for kind, node in attachments.items():
+        if accesses and checked.get(node, "") == kind:
+            continue
         fault = _fault(instruction, kind, node)
         if fault:
             return f"!{kind} {fault}"
+        if kind == "tbaa" or kind == "alias.scope" or kind == "noalias":
+            checked[node] = kind
     return ""
 
 

@@ -16,6 +16,7 @@ from midend.ir.function import Argument, Function
 from midend.ir.globals import Global
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
+from midend.ir.metadata import MetadataNode
 from midend.ir.module import Module
 from midend.ir.types import Type
 from midend.ir.value import Value, fresh_mark
@@ -61,6 +62,7 @@ class _Verifier:
         self._tree: DominatorTree | None = None
         # The mark of the instructions that the walk has passed.
         self.passed = fresh_mark()
+        self.checked_nodes: dict[MetadataNode, str] = {}
         self.landing_pad: Instruction | None = None
 
     def tree(self) -> DominatorTree:
@@ -127,7 +129,7 @@ class _Verifier:
         if not fault and (op.is_pad(opcode) or op.INVOKE <= opcode <= op.CLEANUPRET):
             fault = exception_fault(instruction) or self._pad_type_fault(instruction)
         if not fault and instruction.metadata is not None:
-            fault = attachment_fault(instruction, instruction.metadata)
+            fault = attachment_fault(instruction, instruction.metadata, self.checked_nodes)
         return fault
 
     def _operand_fault(self, operand: Value, block: Block, at_end: bool) -> str:
