@@ -11,7 +11,17 @@ from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call
-from midend.ir.constants import Constant, ConstantInt, const_bytes, is_zero, undef, zero
+from midend.ir.constants import (
+    Constant,
+    ConstantInt,
+    aggregate,
+    const_bytes,
+    const_int,
+    is_zero,
+    poison,
+    undef,
+    zero,
+)
 from midend.ir.deletion import erase_with_operands
 from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
@@ -19,7 +29,7 @@ from midend.ir.instructions import Load, MemoryAccess
 from midend.ir.layout import DataLayout
 from midend.ir.reporting import PASSED, count, remark, wants_remarks
 from midend.ir.stated_facts import drop_poison_facts
-from midend.ir.types import Type, VectorType, int_type, vector_type, with_scalar
+from midend.ir.types import I32, Type, VectorType, int_type, vector_type, with_scalar
 from midend.ir.value import Value
 from midend.rewrite.fold import load_from_constant
 
@@ -73,7 +83,10 @@ def _can_extract(source: Type, offset: int, type: Type, layout: DataLayout) -> b
     size = layout.store_size(type)
     if bits <= 0 or bits % 8 or bits > _WIDEST_FORWARDED * 8 or size <= 0 or (offset + size) * 8 > bits:
         return False
-    return not source.is_vector or (layout.bits(type) == size * 8 and bits // 8 % size == offset % size == 0)
+    lane = layout.bits(type.scalar)
+    if source.is_vector and bits != layout.bits(type):
+        return lane % 8 == 0 and bits % lane == 0 and offset * 8 % lane == 0
+    return True
 
 
 def _integer_form(type: Type, layout: DataLayout) -> Type:
@@ -87,9 +100,14 @@ def _extract(builder: Builder, value: Value, offset: int, type: Type, layout: Da
     if bits != wanted:
         if value.type.is_vector:
             # By lanes, so that poison in the other lanes stays out of the result.
-            lane = int_type(wanted) if type.is_vector or type.is_pointer else type
-            value = builder.cast(op.BITCAST, value, vector_type(lane, bits // wanted))
-            value = builder.extract_element(value, offset * 8 // wanted)
+            lane = _integer_form(type.scalar, layout)
+            first = offset * 8 // lane.width
+            value = builder.cast(op.BITCAST, value, vector_type(lane, bits // lane.width))
+            if isinstance(type, VectorType):
+                lanes = [const_int(I32, first + index) for index in range(type.count)]
+                value = builder.shuffle(value, poison(value.type), aggregate(with_scalar(type, I32), lanes))
+            else:
+                value = builder.extract_element(value, first)
         else:
             value = builder.cast(op.BITCAST, value, int_type(bits))
             shift = bits - (offset + layout.store_size(type)) * 8 if layout.big_endian else offset * 8

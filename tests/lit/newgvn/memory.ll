@@ -26,6 +26,15 @@ define i32 @one_lane(ptr %p, <2 x i32> %x) {
   ret i32 %v
 }
 
+; CHECK-LABEL: @some_lanes(
+; CHECK: shufflevector <4 x i32> %x, <4 x i32> poison, <2 x i32> <i32 1, i32 2>
+define <2 x i32> @some_lanes(ptr %p, <4 x i32> %x) {
+  store <4 x i32> %x, ptr %p
+  %q = getelementptr i8, ptr %p, i64 4
+  %v = load <2 x i32>, ptr %q
+  ret <2 x i32> %v
+}
+
 ; CHECK-LABEL: @non_integral(
 ; CHECK: load i64
 define i64 @non_integral(ptr %p, ptr addrspace(1) %x) {
