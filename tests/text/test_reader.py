@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from midend.ir.metadata import MetadataNode, MetadataString
 from midend.ir.types import DOUBLE, FLOAT, HALF
 from midend.support.errors import MidendError
 from midend.text.floats import parse_float, spell_float
@@ -116,6 +117,15 @@ def test_equal_tuples_become_one_node():
     """)
     nodes = module.functions["f"].entry.first.metadata
     assert nodes["a"] is nodes["b"] is nodes["c"] is not nodes["d"]
+
+
+def test_equal_tuples_that_a_pass_makes_share_a_number():
+    module = parse_module("define void @f() {\n ret void\n}")
+    for kind in "ab":
+        module.functions["f"].entry.first.set_metadata(
+            kind, MetadataNode([MetadataNode([MetadataString("x")])])
+        )
+    assert print_module(module).endswith('!a !0, !b !0\n}\n\n!0 = !{!1}\n!1 = !{!"x"}\n')
 
 
 def test_braces_in_strings_and_comments_do_not_end_a_body():

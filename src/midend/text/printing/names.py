@@ -22,6 +22,7 @@ from midend.ir.spelling import quote, quote_bytes, spell_name
 from midend.ir.types import VOID, ArrayType, StructType
 from midend.ir.value import InlineAsm, Value
 from midend.text.floats import spell_float
+from midend.text.tuples import TupleTable
 
 _NUMBERED: Final[list[str]] = []
 
@@ -33,6 +34,7 @@ class ModuleNames:
     def __init__(self) -> None:
         self.constants: dict[Value, str] = {}
         self.nodes: dict[MetadataNode, str] = {}
+        self._tuples = TupleTable()
         self.groups: dict[AttributeSet, str] = {}
         # The names in functions whose blocks have their address taken.
         self._addressed: dict[Function, Names] = {}
@@ -44,6 +46,8 @@ class ModuleNames:
         return found
 
     def node(self, node: MetadataNode) -> str:
+        # Passes make equal tuples afresh, and these share a number.
+        node = self._tuples.first_equal(node)
         found = self.nodes.get(node)
         if found is not None:
             return found
@@ -51,7 +55,7 @@ class ModuleNames:
             return self.node_body(node)
         pending = [node]
         while pending:
-            top = pending.pop()
+            top = self._tuples.first_equal(pending.pop())
             if top not in self.nodes:
                 self.nodes[top] = f"!{len(self.nodes)}"
                 for operand in reversed(top.operands):

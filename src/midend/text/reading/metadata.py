@@ -88,7 +88,7 @@ def _unique_tuple(parser: Parser, node: MetadataNode) -> MetadataNode:
     if parser.skimming:
         parser.new_tuples.append(node)
         return node
-    return parser.tuples.setdefault(tuple(node.operands), node)
+    return parser.tuples.first_equal(node)
 
 
 def read_metadata(parser: Parser, may_be_local: bool = False) -> Metadata:
@@ -308,49 +308,18 @@ def upgrade_access_tag(parser: Parser, node: MetadataNode) -> MetadataNode:
 
 def settle_metadata(parser: Parser) -> None:
     """Once the top level is read: read the constants that were skimmed, and merge equal tuples."""
-    merged: dict[Metadata, Metadata] = {}
     for wrapped, position in parser.skimmed_metadata.items():
         parser.seek(position)
-        merged[wrapped] = _wrap(parser, read_typed_constant(parser))
-    _merge_tuples(parser, merged)
-    if not merged:
+        wrapped.value.replace_all_uses_with(read_typed_constant(parser))
+    tuples = parser.tuples
+    if not [node for node in parser.new_tuples if tuples.first_equal(node) is not node]:
         return
     for node in [*parser.nodes.values(), *parser.inline_nodes]:
-        _redirect_operands(node, merged)
-    for number, node in list(parser.nodes.items()):
-        parser.nodes[number] = _merged_node(node, merged)
+        node.operands = [
+            tuples.first_equal(each) if isinstance(each, MetadataNode) else each for each in node.operands
+        ]
+    parser.nodes = {number: tuples.first_equal(node) for number, node in parser.nodes.items()}
     for nodes in parser.module.named_metadata.values():
-        nodes[:] = [_merged_node(node, merged) for node in nodes]
+        nodes[:] = [tuples.first_equal(node) for node in nodes]
     for value in parser.module.globals():
-        value.metadata = [(name, _merged_node(node, merged)) for name, node in value.metadata]
-
-
-def _merge_tuples(parser: Parser, merged: dict[Metadata, Metadata]) -> None:
-    """Look each tuple up by its operands, after those operands themselves."""
-    waiting = set(parser.new_tuples)
-    for root in parser.new_tuples:
-        pending = [(root, False)]
-        while pending:
-            node, ready = pending.pop()
-            if ready:
-                _redirect_operands(node, merged)
-                first = parser.tuples.setdefault(tuple(node.operands), node)
-                if first is not node:
-                    merged[node] = first
-            elif node in waiting:
-                waiting.remove(node)
-                pending.append((node, True))
-                for operand in node.operands:
-                    if isinstance(operand, MetadataNode) and operand in waiting:
-                        pending.append((operand, False))
-
-
-def _redirect_operands(node: MetadataNode, merged: dict[Metadata, Metadata]) -> None:
-    for index, operand in enumerate(node.operands):
-        if operand is not None and operand in merged:
-            node.operands[index] = merged[operand]
-
-
-def _merged_node(node: MetadataNode, merged: dict[Metadata, Metadata]) -> MetadataNode:
-    found = merged.get(node)
-    return found if isinstance(found, MetadataNode) else node
+        value.metadata = [(name, tuples.first_equal(node)) for name, node in value.metadata]

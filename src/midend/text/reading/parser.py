@@ -16,6 +16,7 @@ from midend.ir.value import Placeholder, Value
 from midend.text.limits import DEEPEST_NESTING
 from midend.text.reading import lexer as token
 from midend.text.reading.lexer import Lexer
+from midend.text.tuples import TupleTable
 
 
 @final
@@ -61,9 +62,9 @@ class Parser(Lexer):
         self.nodes: dict[int, MetadataNode] = {}
         self.strings: dict[str, MetadataString] = {}
         self.wrapped_constants: dict[Value, ValueMetadata] = {}
-        # Tuples that wait to be merged with their equals, and those that are left of them, by operands.
+        # Tuples of the top level wait to be merged with their equals until their operands are known.
         self.new_tuples: list[MetadataNode] = []
-        self.tuples: dict[object, MetadataNode] = {}
+        self.tuples = TupleTable()
         self.expressions: dict[str, MetadataNode] = {}
         self.inline_nodes: list[MetadataNode] = []
         # Constants in metadata that were skimmed, with where each starts.
