@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> int:
     return optimize_file(flags.inputs[0] if flags.inputs else "-", flags.get("o", "-"), flags, plan)
 
 
-def optimize_file(path: str, output: str, flags: Flags, plan: Group) -> int:
+def optimize_file(path: str, output: str, flags: Flags, plan: Group, hints: bool = True) -> int:
     writes = not flags.has("disable-output")
     if writes and output == "-" and not flags.has("S") and not flags.has("f") and sys.stdout.isatty():
         raise MidendError("not writing bitcode to a terminal; give -S for text, or -o FILE")
@@ -52,7 +52,7 @@ def optimize_file(path: str, output: str, flags: Flags, plan: Group) -> int:
         print(f"midend-opt: internal error: {fault}", file=sys.stderr)
         print(f"To reproduce it: {_write_reproducer(data, flags, plan)}", file=sys.stderr)
         return INTERNAL_FAULT
-    if manager.skipped_optnone and not manager.optimized_any:
+    if hints and manager.skipped_optnone and not manager.optimized_any:
         print(
             "midend-opt: warning: every function is `optnone`, so nothing was optimized. Compile with "
             "`-O2 -Xclang -disable-llvm-passes`, or with `-O0 -Xclang -disable-O0-optnone`.",

@@ -44,6 +44,7 @@ _SIMPLIFY: Final = [
     ("simple-loop-unswitch", "12sz"),
     ("simple-loop-unswitch<nontrivial>", "3"),
     ("loop-idiom", _ALL),
+    ("indvars", _ALL),
     ("loop-deletion", _ALL),
     ("loop-unroll-full", "12"),
     ("loop-unroll-full<O3>", "3"),

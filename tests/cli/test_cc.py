@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from midend.cli.main import dispatch
+
+MAIN = '#include <stdio.h>\n#include "twice.h"\nint main(void) { printf("%d\\n", twice(N)); }\n'
+THROWS = """
+extern "C" int printf(const char *, ...);
+struct Guard { ~Guard() { printf("left "); } };
+static int fail(int x) { Guard guard; if (x) throw x; return 0; }
+int main(int count, char **) { try { return fail(count); } catch (int x) { printf("%d\\n", x); } }
+"""
+COROUTINE = """
+struct Handle { void *frame; };
+void *start() { __builtin_coro_id(0, 0, 0, 0); return __builtin_coro_begin(0); }
+"""
+
+
+@pytest.fixture
+def cc(tool, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("MIDEND_CLANG", tool("clang-22"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "main.c").write_text(MAIN)
+    (tmp_path / "twice.h").write_text("int twice(int);\n")
+    (tmp_path / "twice.c").write_text("int twice(int x) { int y = x; return y + x; }\n")
+
+    def run(*arguments):
+        return dispatch(["cc", *arguments]), capfd.readouterr()
+
+    return run
+
+
+def output_of(program):
+    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
+
+
+def test_several_sources_are_compiled_and_linked(cc):
+    assert cc("-O2", "-g", "-D", "N=21", "main.c", "twice.c", "-lm", "-Werror")[0] == 0
+    assert output_of("./a.out") == "42\n"
+
+
+def test_make_builds_with_dependency_files(cc, tool, tmp_path):
+    (tmp_path / "Makefile").write_text("CFLAGS = -O1 -MMD -DN=4\nmain: main.o twice.o\n")
+    compiler = f"{sys.executable} -c 'from midend.cli.main import main; main()' cc"
+    subprocess.run([tool("make"), f"CC={compiler}"], check=True, capture_output=True)
+    assert output_of("./main") == "8\n"
+    assert (tmp_path / "main.d").read_text() == "main.o: main.c twice.h\n"
+
+
+def test_exceptions_survive_inlining(cc, tmp_path):
+    (tmp_path / "throws.cpp").write_text(THROWS)
+    assert cc("-O2", "-g", "throws.cpp", "-othrows")[0] == 0
+    assert output_of("./throws") == "left 1\n"
+
+
+def test_only_midend_optimizes(cc, monkeypatch):
+    assert "alloca" not in cc("-O2", "-S", "-emit-llvm", "twice.c", "-o", "-")[1].out
+    monkeypatch.setenv("MIDEND_FLAGS", "-passes=dce")
+    assert "alloca" in cc("-O2", "-S", "-emit-llvm", "twice.c", "-o", "-")[1].out
+
+
+def test_preprocessing_and_diagnostics_pass_through(cc):
+    assert "twice(7)" in cc("-E", "-DN=7", "main.c")[1].out
+    code, printed = cc("-c", "main.c")
+    assert code == 1 and "main.c:3" in printed.err and not os.path.exists("main.o")
+
+
+@pytest.mark.parametrize(
+    ("flags", "feature"),
+    [
+        ("-fsanitize=address", "sanitizers"),
+        ("-Xclang -fsanitize=thread", "sanitizers"),
+        ("--coverage", "coverage"),
+        ("-fprofile-instr-generate", "profiling"),
+        ("-pg", "profiling"),
+        ("-finstrument-functions", "-finstrument-functions"),
+        ("-flto=thin", "-flto"),
+    ],
+)
+def test_what_needs_llvm_passes_is_refused(cc, flags, feature):
+    code, printed = cc("-O2", *flags.split(), "-c", "twice.c")
+    assert code == 1 and feature in printed.err and not os.path.exists("twice.o")
+
+
+def test_coroutines_are_refused(cc, tmp_path):
+    (tmp_path / "start.cpp").write_text(COROUTINE)
+    code, printed = cc("-std=c++20", "-c", "start.cpp")
+    assert code == 1 and "coroutines" in printed.err
+
+
+def test_a_missing_clang_is_explained(monkeypatch, capfd):
+    monkeypatch.setenv("MIDEND_CLANG", "no-such-clang")
+    assert dispatch(["cc", "-c", "a.c"]) == 1
+    assert "apt-get install clang-22" in capfd.readouterr().err
