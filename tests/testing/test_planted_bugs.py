@@ -110,5 +110,5 @@ def test_a_pass_that_never_ends_or_raises_is_reported(plant):
     subject = Subject("define void @f() {\n  ret void\n}", 0, patience=0.05)
     assert subject.check(plant(spin)).kind == HANG
     assert subject.check(plant(lambda function: function.entry.terminator.erase())).kind == CRASH
-    with pytest.raises(AssertionError, match="ZeroDivisionError|division by zero"):
+    with pytest.raises(AssertionError, match="by zero"):
         check_pass(plant(lambda function: 1 // 0))

@@ -28,6 +28,7 @@ _WINDOW: Final = 16
 # One call in so many throws, if it may; and one in so many never returns.
 _THROW_ODDS: Final = 5
 _EXIT_ODDS: Final = 9
+_WRITES_WORLD: Final = attributes.ANY_WRITE & ~attributes.WRITE_ARGUMENTS
 
 
 @final
@@ -113,11 +114,12 @@ class Environment:
             if access & ~restriction.access & (attributes.INACCESSIBLE_MEMORY | attributes.WRITE_OTHER):
                 raise UndefinedBehaviour(f"the call breaks the 'memory' attribute of {restriction.name}")
         event = self._inspect(call, callee, arguments, pointers, access)
-        if access & attributes.ANY_WRITE:
+        poison: Poison | None = None
+        if access & _WRITES_WORLD:
             self.events.append(event)
             self._time += 1
             key = str(self._time)
-            self._scribble(call, pointers, access)
+            self._scribble(call, pointers, access, key)
         else:
             # Such a call may be repeated, merged or dropped, so it leaves no trace and depends on its inputs
             # alone.
@@ -125,14 +127,19 @@ class Environment:
                 [list(part) if isinstance(part, bytes) else part for part in event.parts.values()]
             )
             if access & attributes.READ_OTHER:
-                inputs += leaves([observe_bytes(self.memory, each, 0, 1, []) for each in self._numbers])
+                inputs += [self.memory.read_bits(each, 0, 1, 8) for each in self._numbers]
             for leaf in inputs:
                 if isinstance(leaf, (Poison, Undef)):
                     if not (call.has_attribute("nounwind") and call.has_attribute("willreturn")):
                         raise misuse(f"whether {callee.label()} returns depends on", leaf)
-                    return self._result(call, call.type, Poison(call, "a call on poison or undef"), "")
+                    poison = Poison(call, "a call on poison or undef")
             time = self._time if access & (attributes.READ_OTHER | attributes.READ_INACCESSIBLE) else 0
             key = f"{callee.name} {time} {inputs}"
+        for index, pointer in pointers.items():
+            if access & attributes.WRITE_ARGUMENTS and not _has_any(
+                call, index, ["readnone", "readonly", "byval"]
+            ):
+                self._maybe_write(pointer, f"{key} {index}", poison)
         may_stay = not call.has_attribute("willreturn")
         never_returns = call.has_attribute("noreturn")
         if not call.has_attribute("nounwind"):
@@ -141,11 +148,7 @@ class Environment:
         if may_stay and (never_returns or self._draw(f"exit {key}") % _EXIT_ODDS == 0):
             if any(frame.code.function.has_attribute("willreturn") for frame in self.machine.frames):
                 raise UndefinedBehaviour("a 'willreturn' function never returns")
-            if (
-                self.machine.lanes.generous
-                and not access & attributes.ANY_WRITE
-                and promises_progress(self.machine)
-            ):
+            if self.machine.lanes.generous and not access & _WRITES_WORLD and promises_progress(self.machine):
                 raise UndefinedBehaviour(
                     "a call with no side effect never returns, where progress is promised"
                 )
@@ -153,7 +156,7 @@ class Environment:
         for index, argument in enumerate(arguments):
             if call.parameter_attribute(index, "returned") is not None:
                 return argument
-        return self._result(call, call.type, None, key)
+        return self._result(call, call.type, poison, key)
 
     def _inspect(
         self, call: Call, callee: Function, arguments: list[object], pointers: dict[int, Pointer], access: int
@@ -167,34 +170,34 @@ class Environment:
         for index, pointer in pointers.items():
             if access & attributes.READ_ARGUMENTS and not _has_any(call, index, ["readnone", "writeonly"]):
                 self._look_behind(event, f"the memory behind argument {index}", pointer)
-        if access & attributes.READ_OTHER and access & attributes.ANY_WRITE:
+        if access & attributes.READ_OTHER and access & _WRITES_WORLD:
             self._look_around(event, self._shared)
             kept = self._kept
             if kept is not None:
                 self._look_behind(event, "the memory behind a pointer that was kept", kept)
         return event
 
-    def _scribble(self, call: Call, pointers: dict[int, Pointer], access: int) -> None:
+    def _scribble(self, call: Call, pointers: dict[int, Pointer], access: int, key: str) -> None:
+        """Write to what the outside can reach by itself, and keep a pointer for later."""
         if access & attributes.WRITE_OTHER:
             for allocation in self._numbers + [each for each in self._shared if each.kind == SUPPLIED]:
-                self._maybe_write(start_of(allocation), name_of(allocation))
+                self._maybe_write(start_of(allocation), f"{key} {name_of(allocation)}", None)
             kept = self._kept
             if kept is not None:
-                self._maybe_write(kept, "kept")
+                if not self.memory.target_of(kept).accessible and self.machine.lanes.generous:
+                    # Inlining may revive the object, so this run cannot say what the target may do.
+                    self.memory.address_observed = True
+                self._maybe_write(kept, f"{key} kept", None)
         for index, pointer in pointers.items():
-            if access & attributes.WRITE_ARGUMENTS and not _has_any(
-                call, index, ["readnone", "readonly", "byval"]
-            ):
-                self._maybe_write(pointer, str(index))
             if access & attributes.WRITE_INACCESSIBLE and not _is_borrowed(call, index):
                 self._kept = pointer
 
-    def _maybe_write(self, pointer: Pointer, name: str) -> None:
-        draw = self._draw(f"write {self._time} {name}")
+    def _maybe_write(self, pointer: Pointer, key: str, poison: Poison | None) -> None:
+        draw = self._draw(f"write {key}")
         target = self.memory.target_of(pointer)
-        if draw % 3 and target.writable and 0 <= pointer.address - target.address < target.size:
-            if target.accessible or name == "kept":
-                self.memory.write(pointer, bytes([draw >> 8 & 1]))
+        if target.accessible and target.writable and 0 <= pointer.address - target.address < target.size:
+            if poison is not None or draw % 3:
+                self.memory.fill(pointer, draw >> 8 & 1 if poison is None else poison, 1)
 
     def _result(self, call: Call, type: Type, poison: Poison | None, key: str) -> object:
         if type is VOID:

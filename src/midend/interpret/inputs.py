@@ -62,8 +62,22 @@ class Scenario:
         for function in functions:
             self._constants = _constants_of(function)
             arguments = [self._value(each.type, each.attributes) for each in function.arguments]
+            self._spoil(function, arguments)
             self.calls.append((function.name, arguments))
         self.contents = [self._bytes() for _ in range(self.buffer_count)]
+
+    def _spoil(self, function: Function, arguments: list[object]) -> None:
+        """In some scenarios, make one number poison or undef. More would mostly give undefined behaviour."""
+        numbers = [
+            each for each in function.arguments if each.type.width and not each.attributes.has("noundef")
+        ]
+        if numbers and self.seed % 5 < 2:
+            argument = self._random.choice(numbers)
+            spoiled = (
+                Poison(None, "an argument") if self._random.random() < 0.85 else any_bits(argument.type.width)
+            )
+            old = arguments[argument.index]
+            arguments[argument.index] = [spoiled, *old[1:]] if isinstance(old, list) else spoiled
 
     def _bytes(self) -> bytes:
         alphabet = self._random.choice([b"\0\0\0\1\2\3", b"\0\1\2\x7f\x80\xfe\xff", bytes(range(256))])
@@ -86,8 +100,6 @@ class Scenario:
             ):
                 return NULL
             return BufferOffset(source.choice([0, 0, 0, 1]), source.choice([0, 0, 0, 8, 16]))
-        if not attributes.has("noundef") and source.random() < 0.1:
-            return Poison(None, "an argument") if source.random() < 0.8 else any_bits(max(type.width, 1))
         form = format_of(type)
         if form is not None:
             return form.from_float(source.choice(_FLOATS))

@@ -22,7 +22,7 @@ from midend.verify.verifier import verify_module
 
 # Generated modules take milliseconds, so a pipeline that needs this many seconds of CPU time does not end.
 PATIENCE = 5.0
-TRIALS = 10
+TRIALS = 15
 
 HANG = "hang"
 CRASH = "crash"
@@ -73,8 +73,11 @@ def _time_limit(seconds: float) -> Iterator[None]:
 
 
 def _bare(text: str) -> str:
-    """Without the comments that list predecessors, whose order means nothing."""
-    return re.sub(r" +; preds = .*", "", text)
+    """Without what means nothing: the order of predecessors, and the numbers of metadata, where equal nodes
+    merge."""
+    lines = re.sub(r" +; preds = .*|(?<=!)\d+", "", text).splitlines(True)
+    nodes = {line for line in lines if line.startswith("! =")}
+    return "".join([line for line in lines if line not in nodes] + sorted(nodes))
 
 
 def _explain(error: BaseException) -> str:

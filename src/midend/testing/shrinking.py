@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import NO_ATTRIBUTES
+from midend.ir.attributes import EMPTY_SET, AttributeList
 from midend.ir.call import Call
 from midend.ir.cfg_edit import branch_always, can_merge_into_predecessor, merge_into_predecessor
 from midend.ir.constants import const_int, zero
@@ -111,8 +111,11 @@ def _drop_facts(module: Module) -> list[Edit]:
             edits.append(partial(instruction.set_flags, 0))
         edits += [partial(instruction.set_metadata, name, None) for name in instruction.metadata or {}]
     for function in module.definitions():
-        if not function.attributes.same_as(NO_ATTRIBUTES):
-            edits.append(partial(function.set_attributes, NO_ATTRIBUTES))
+        # Those that say how a parameter is passed must stay as the calls have them.
+        passing = [each if each.has("byval") else EMPTY_SET for each in function.attributes.parameters]
+        bare = AttributeList(EMPTY_SET, EMPTY_SET, passing)
+        if not function.attributes.same_as(bare):
+            edits.append(partial(function.set_attributes, bare))
     return edits
 
 

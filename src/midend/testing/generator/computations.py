@@ -179,7 +179,8 @@ def repetition(writer: Writer) -> None:
     earlier = [value for value in writer.scope if value.recipe is not None]
     if not earlier:
         return
-    original = writer.recent(earlier)
+    flagged = [value for value in earlier if value.recipe is not None and value.recipe[1]]
+    original = writer.recent(flagged if flagged and writer.chance(0.5) else earlier)
     assert original.recipe is not None
     opcode, flags, rest = original.recipe
     if opcode in _FLAGS and writer.chance(0.6):
@@ -188,6 +189,8 @@ def repetition(writer: Writer) -> None:
         left, right = rest.split(" ", 1)[1].split(", ")
         rest = f"{original.type} {right}, {left}"
     copy = writer.define(original.type, opcode, flags, rest, original)
+    if not writer.loop_depth and writer.chance(0.4):
+        writer.show(copy)
     copy.room = original.room
     copy.alignment = original.alignment
 

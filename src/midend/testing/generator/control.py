@@ -122,6 +122,7 @@ class Body:
         self.open(label)
         scopes = [scope for _, scope in label.edges if scope is not None]
         writer.scope = [value for value in scopes[0] if all(value in scope for scope in scopes[1:])]
+        common = writer.scope.copy()
         if len(label.edges) > 1 or writer.chance(0.05):
             for _ in range(writer.one_of([0, 1, 1, 2, 3])):
                 phi = OpenPhi(writer, self.phi_type())
@@ -129,6 +130,14 @@ class Body:
                 chosen = {
                     block: self.incoming(scope, phi.value.type, constant_rate) for block, scope in label.edges
                 }
+                if writer.style.undef_rate and phi.value.type != "ptr" and writer.chance(0.5):
+                    # Undef on some edges, and on the others one value that dominates them all.
+                    options = [
+                        self.incoming(common, phi.value.type, 0),
+                        Operand("undef", phi.value.type, True),
+                    ]
+                    writer.random.shuffle(options)
+                    chosen = {block: options[index % 2] for index, block in enumerate(chosen)}
                 for block, _ in label.edges:
                     phi.add(chosen[block], block)
                 writer.scope.append(phi.value)
