@@ -12,14 +12,16 @@ from dataclasses import replace
 from typing import Final
 
 from midend.ir.call import Call
+from midend.ir.constants import ConstantInt
 from midend.ir.function import Function
-from midend.ir.instructions import Compare, Load
+from midend.ir.instructions import Load
 from midend.support.errors import MidendError
 from midend.validate.contracts import attribute_constraints
 from midend.validate.flow import Flow
 from midend.validate.induction import Induction
 from midend.validate.isolation import last_finding
 from midend.validate.lanes import NotModelled
+from midend.validate.loop_body import exit_tests
 from midend.validate.machine import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.result import Result, Verdict
@@ -90,16 +92,12 @@ def _counters(flow: Flow) -> Counter[object]:
     """What a pass that rewrites induction variables is sure to change."""
     features: Counter[object] = Counter()
     for cycle in flow.cycles.values():
-        features.update(
-            (phi.type.text, cycle.depth)
-            for phi in flow.phis[cycle.header]
-            if any(each.operands[:1] == [phi] for each in phi.operands)
-        )
-        features.update(
-            (each.predicate, each.operands[0].type.text)
-            for each in cycle.instructions
-            if isinstance(each, Compare)
-        )
+        for phi in flow.phis[cycle.header]:
+            steps = [each.operands[-1] for each in phi.operands if each.operands[:1] == [phi]]
+            features.update(
+                (phi.type.text, step.value if isinstance(step, ConstantInt) else None) for step in steps
+            )
+        features.update(test.predicate for test in exit_tests(cycle))
     return features
 
 
@@ -131,7 +129,7 @@ class _Check:
             yield result
             if result.verdict == Verdict.UNKNOWN and self._induct(1):
                 yield self.proof()
-        elif not reason and self._induct(0.75):
+        elif not reason and self._induct(0.8):
             yield self.proof()
         else:
             yield Result(self._name, Verdict.UNKNOWN, self.reason)
@@ -176,7 +174,7 @@ class _Check:
         for mode in modes:
             now = time.monotonic()
             prover = Prover(
-                self._setting.objects, self._solver, end if mode is modes[-1] else now + (end - now) * 0.8
+                self._setting.objects, self._solver, end if mode is modes[-1] else now + (end - now) * 0.7
             )
             try:
                 failure = Induction(self._setting, mode, prover).failure()

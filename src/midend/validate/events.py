@@ -36,15 +36,18 @@ RETURN: Final = _plain("return", ANY_ACCESS)
 UNWIND: Final = _plain("unwind", ANY_ACCESS)
 
 
-def is_pure(call: Call) -> bool:
-    """Whether a call is no event: it returns, and leaves no trace."""
+def only_reads(call: Call) -> bool:
     callee = call.callee
     if (isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords) or call.has_attribute(
         "convergent"
     ):
         return False
-    returns = call.has_attribute("willreturn") and call.has_attribute("nounwind")
-    return returns and not call.memory_access() & ANY_WRITE and not is_volatile(call)
+    return not call.memory_access() & ANY_WRITE and not is_volatile(call)
+
+
+def is_pure(call: Call) -> bool:
+    """Whether a call is no event: it returns, and leaves no trace."""
+    return call.has_attribute("willreturn") and call.has_attribute("nounwind") and only_reads(call)
 
 
 def _outline(type: Type) -> Hashable:
@@ -92,12 +95,8 @@ def _describe_call(call: Call) -> Event:
         call.tail == "musttail",
         contract.interface,
     )
-    keeps_memory = call.has_attribute("nofree") and (
-        call.has_attribute("nosync") or not access & ~INACCESSIBLE_MEMORY
-    )
-    return Event(
-        signature, contract, not call.has_attribute("nounwind"), bool(access & ANY_WRITE) and not keeps_memory
-    )
+    may_free = bool(access & ANY_WRITE) and not call.has_attribute("nofree")
+    return Event(signature, contract, not call.has_attribute("nounwind"), may_free)
 
 
 def handler_of(call: Instruction) -> Hashable:

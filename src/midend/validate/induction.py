@@ -176,7 +176,7 @@ class Induction(Product):
             round = self._explore(header.copy(), cycles)
             changed = False
             for state in round.returning:
-                while invariant.weaken(state, following):
+                while not invariant.is_stale and invariant.weaken(state, following):
                     changed = True
             if not changed:
                 break

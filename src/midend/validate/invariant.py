@@ -100,6 +100,8 @@ class Invariant:
         self._guesses = guesses
         self._name = tuple([(body.cycle.header, entry.runs[side].laps) for side, body in bodies.items()])
         self.count = t.variable((self._name, "count"), WIDE)
+        # Whether the groups have changed since the last `header_state`.
+        self.is_stale = False
         self._strides = {phi: body.stride(phi) for body in bodies.values() for phi in body.phis}
         self._bounds = list(dict.fromkeys(bound for body in bodies.values() for bound in body.bounds()))
         self._writes: dict[Term, dict[int, list[Area]]] = {}
@@ -149,6 +151,7 @@ class Invariant:
             kind = (self._read(self._entry, slot).bits.width, slot.is_pointer, isinstance(slot.place, Alive))
             alike.setdefault(kind, []).append(slot)
         self._guesses.groups = [Group(slots) for slots in alike.values()]
+        self.is_stale = True
 
     @property
     def _groups(self) -> list[Group]:
@@ -246,6 +249,7 @@ class Invariant:
     def header_state(self) -> State:
         """Any state that meets the invariant."""
         state = self._entry.copy()
+        self.is_stale = False
         for region, writes in self._writes.items():
             guess = self._guesses.regions[region]
             separate = guess.relation == Relation.SEPARATE
@@ -359,12 +363,14 @@ class Invariant:
 
     def weaken(self, state: State, count: Term) -> bool:
         """Drop guesses that the state at the headers does not meet. False if it meets them all."""
-        if self._weaken_memories(state):
+        if self._split(state):
+            # The formulas of a new group cannot be tested on a state that was computed without them.
+            self.is_stale = True
             return True
-        changed = self._split(state)
+        changed = False
         for group in self._groups:
             changed |= self._weaken_group(state, group, count)
-        if changed:
+        if changed or self._weaken_memories(state):
             return True
         ideal = self.as_header_state(state, count)
         for group in self._groups:
@@ -415,6 +421,14 @@ class Invariant:
         own = self._read(state, slot)
         return refines(own, lane) if slot.side == SOURCE else self._product.refine((lane,), (own,))
 
+    def _may_keep_pace(self, slot: Slot, other: Slot) -> bool:
+        first, second = (
+            self._strides[each.place] if isinstance(each.place, Phi) else None for each in (slot, other)
+        )
+        if first and second:
+            return t.equal(first.bits, second.bits) is not FALSE
+        return slot.side != other.side or first is second
+
     def _split(self, state: State) -> bool:
         groups = []
         for group in self._groups:
@@ -424,7 +438,7 @@ class Invariant:
                 leaders = [self._read(state, part[0]) for part in parts]
                 # Equal bits are the likeliest. The solver is asked about others only for the target's sake.
                 order = sorted(range(len(parts)), key=lambda index: leaders[index].bits is not own.bits)
-                for index in order:
+                for index in [index for index in order if self._may_keep_pace(slot, parts[index][0])]:
                     ask = slot.side == TARGET and parts[index][0].side == SOURCE
                     if self._holds(state, self._fit(state, slot, leaders[index]), ask):
                         parts[index].append(slot)

@@ -157,19 +157,20 @@ class LoopBody:
             return operands[0], [(Lane(offset.bits, t.any_of(*[index[0].poison for index in indices])), 1)]
         return None
 
-    def exit_tests(self) -> Iterator[Compare]:
-        for block in self.cycle.blocks:
-            if any(successor not in self.cycle.blocks for successor in block.successors):
-                pending = block.terminator.operands[:1]
-                for condition in pending:
-                    if isinstance(condition, Compare) and condition.opcode == op.ICMP:
-                        yield condition
-                    elif condition.opcode in (op.AND, op.OR, op.XOR, op.SELECT) and len(pending) < _DEEPEST:
-                        pending += condition.operands
-
     def bounds(self) -> list[Term]:
-        found = [self.invariant(operand) for test in self.exit_tests() for operand in test.operands]
+        found = [self.invariant(operand) for test in exit_tests(self.cycle) for operand in test.operands]
         return [each[0].bits for each in found if each]
+
+
+def exit_tests(cycle: Cycle) -> Iterator[Compare]:
+    for block in cycle.blocks:
+        if any(successor not in cycle.blocks for successor in block.successors):
+            pending = block.terminator.operands[:1]
+            for condition in pending:
+                if isinstance(condition, Compare) and condition.opcode == op.ICMP:
+                    yield condition
+                elif condition.opcode in (op.AND, op.OR, op.XOR, op.SELECT) and len(pending) < _DEEPEST:
+                    pending += condition.operands
 
 
 def fingerprint(cycle: Cycle) -> Counter[Hashable]:

@@ -13,9 +13,9 @@ from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
-from midend.ir.types import Type
+from midend.ir.types import I8, Type, array_type
 from midend.ir.value import InlineAsm, Value
-from midend.validate import events, memory
+from midend.validate import events, integers, library, memory
 from midend.validate import terms as t
 from midend.validate.contracts import (
     UNCONSTRAINED,
@@ -103,6 +103,8 @@ class Machine:
         # For a counterexample: the arguments as they came in, and what was loaded and stored.
         self.inputs: list[Lanes] = []
         self.accesses: dict[Area, None] = {}
+        # The provenance of the bytes that it has loaded as numbers.
+        self.number_owners: dict[Term, None] = {}
         # The conditions that it has computed, which tell which side should branch first.
         self.conditions: set[Term] = set()
 
@@ -291,6 +293,9 @@ class Machine:
             operands = [self.value(run, operand) for operand in instruction.operands]
             self.require(path, t.negate(self.operations.traps(opcode, operands)))
             value = self.operations.evaluate(instruction, opcode, operands)
+            if opcode == op.SHUFFLEVECTOR:
+                # Each copy of a lane is a use of it.
+                value = tuple([self.choices.use((lane,))[0] for lane in value])
             if instruction.type.width == 1:
                 self.conditions.update([t.is_set(value[0].bits), t.negate(t.is_set(value[0].bits))])
             self.define(run, instruction, value)
@@ -354,16 +359,21 @@ class Machine:
         self.require(path, t.boolean(not function.has_attribute("noreturn")))
         if not instruction.operands:
             return ()
-        constraints = attribute_constraints(function.attributes.result)
-        value = self.constrain(
-            path, self.value(run, instruction.operands[0]), function.signature.result, constraints
-        )
+        value = self.value(run, instruction.operands[0])
         for argument in function.arguments:
             if argument.attributes.has("returned"):
-                for given, lane in zip(self.value(run, argument), value):
-                    other = t.any_of(given.poison, given.varies, lane.poison, t.equal(given.bits, lane.bits))
-                    self.require(path, TRUE if given.bits.varies else other)
-        return value
+                given = self.value(run, argument)
+                flags = input_lanes(argument, [lane.bits.width for lane in given])
+                for expected, (_, is_undef), lane in zip(given, flags, value):
+                    same = t.all_of(
+                        t.negate(lane.poison), t.negate(lane.varies), t.equal(expected.bits, lane.bits)
+                    )
+                    excused = is_undef if expected.bits.varies else expected.varies
+                    self.require(path, t.any_of(expected.poison, excused, same))
+        constraints = attribute_constraints(function.attributes.result)
+        if constraints.dereferenceable:
+            self.require(path, t.boolean(not self.objects.is_local(value[0].provenance)))
+        return self.constrain(path, value, function.signature.result, constraints)
 
     # Memory.
 
@@ -403,6 +413,13 @@ class Machine:
             run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
         else:
             value = self.storage.load(run, pointer, type, area.tag)
+            if self.mode.exact and not (type.is_aggregate or type.scalar.is_pointer):
+                view = self.storage.view(run, pointer.provenance)
+                for offset in range(area.length.data):
+                    byte = self.storage.reader.byte(
+                        view, pointer.provenance, t.add_constant(pointer.bits, offset)
+                    )
+                    self.number_owners[byte.provenance] = None
             self.define(run, access, self.constrain(path, value, type, metadata_constraints(access)))
 
     def finish_store(self, run: Run) -> None:
@@ -460,16 +477,18 @@ class Machine:
                 raise NotModelled("a lifetime marker on what is no alloca")
         elif name in MEMORY_INTRINSICS and not is_volatile(call):
             self._transfer(run, path, call, arguments)
+        elif library.known_function(call):
+            self.finish_call(run, path, call, (self._library_call(run, path, call, arguments),))
         else:
             value = self.operations.intrinsic(call, name, arguments) if name and arguments else None
             if value is None:
                 lanes = self._callee_and_bundles(run, path, call) + tuple(
                     [lane for each in arguments for lane in each]
                 )
-                if not events.is_pure(call):
+                if not events.is_pure(call) and self.has_returned(run, path, call, lanes) not in path.facts:
                     run.stop, run.operands = Stop.EVENT, lanes
                     return
-                value = self._pure_call(run, path, call, lanes)
+                value = self.pure_call(run, path, call, lanes)
             self.finish_call(run, path, call, value)
 
     def _callee_and_bundles(self, run: Run, path: Path, call: Call) -> Lanes:
@@ -479,17 +498,50 @@ class Machine:
             [lane for each in call.operands[call.argument_count : -1] for lane in self.value(run, each)]
         )
 
-    def _pure_call(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
+    def _library_call(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> Lane:
+        name, inputs = library.known_function(call), [each[0] for each in arguments]
+        if name == "strlen":
+            return Lane(t.constant(library.string_length(call), call.type.width))
+        if name == "ffs":
+            result = library.first_set(inputs[0])
+        elif name == "abs":
+            result = integers.intrinsic(name, call.type.width, [inputs[0], Lane(t.constant(1, 1))])
+        elif name == "fabs":
+            result = self.floats.operation(name, call.flags, call.type, call.type, inputs)
+        else:
+            length = t.extend(inputs[2].bits, self.objects.width)
+            sides = []
+            for pointer in [self.settled(path, each) for each in inputs[:2]] if length.data else ():
+                self.require(path, self._accessible(run, path, pointer, length, False))
+                sides.append(self.choices.use(self.storage.load(run, pointer, array_type(I8, length.data))))
+            inputs = [lane for side in sides for lane in side]
+            result = library.compare_bytes(
+                self.choices, inputs[: length.data], inputs[length.data :], name == "memcmp"
+            )
+        return derive(result, (name, call.flags), inputs)
+
+    def _inputs_of(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
+        """All that a call which writes nothing can depend on."""
+        if not call.memory_access():
+            return lanes
+        leaked = [local.owner for local in self.locals.values() if local.is_private and local.uses.escapes]
+        memories = [memory.name_of(run.memories[region]) for region in (SHARED, *leaked)]
+        return (*lanes, *map(Lane, (path.era, *memories)))
+
+    def has_returned(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Term | None:
+        """A call that writes nothing is an event only the first time. This is the fact that it has been made."""
+        if not events.only_reads(call):
+            return None
+        event = events.describe(call)
+        inputs = [term for lane in self._inputs_of(run, path, call, lanes) for term in lane[:5] if term]
+        return t.apply(("returned", event.signature, event.contract), BOOLEAN, *inputs)
+
+    def pure_call(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
         """A call that writes nothing and always returns is a function of its arguments and of memory."""
         self.setting.approximate(f"what {call.callee.label()} computes")
         event = events.describe(call)
+        lanes = self._inputs_of(run, path, call, lanes)
         inputs = [term for lane in lanes for term in (lane.bits, lane.poison, lane.provenance)]
-        if call.memory_access():
-            leaked = [
-                local.owner for local in self.locals.values() if local.is_private and local.uses.escapes
-            ]
-            inputs += [path.era, *[memory.name_of(run.memories[region]) for region in (SHARED, *leaked)]]
-            lanes += (Lane(t.concatenate(inputs[3 * len(lanes) :])),)
         if call.called_function is None or not call.called_function.has_attribute("speculatable"):
             symbol = (event.signature, event.contract)
             self.require(path, t.negate(may_trap(t.apply(symbol, BOOLEAN, *inputs), symbol, lanes)))

@@ -28,6 +28,7 @@ from midend.ir.value import Value
 from midend.validate import terms as t
 from midend.validate.flow import Flow
 from midend.validate.lanes import NO_OWNER, OWNER_WIDTH, Lane, NotModelled
+from midend.validate.library import known_function
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 
 OUTSIDE: Final = 14
@@ -78,6 +79,7 @@ class Uses:
     has_variable_offset: bool = False
     # Whether anything depends on its address, as opposed to its contents.
     is_observed: bool = False
+    is_written: bool = False
     has_start: bool = False
     has_markers: bool = False
 
@@ -98,13 +100,17 @@ def find_uses(flow: Flow, root: Value) -> Uses:
                 if user not in derived:
                     derived.add(user)
                     pending.append(user)
+            elif isinstance(user, Call) and known_function(user):
+                continue
             elif user.opcode == op.ICMP:
                 uses.is_observed = True
             elif isinstance(user, Call) and user.intrinsic in _ADDRESS_ONLY and not is_volatile(user):
+                uses.is_written |= user.operands[0] is pointer
                 uses.has_start |= user.intrinsic == "lifetime.start"
                 uses.has_markers |= user.intrinsic.startswith("lifetime")
             elif isinstance(user, MemoryAccess) and not user.ordering and _only_accesses(user, pointer):
                 uses.is_observed |= user.volatile
+                uses.is_written |= user.opcode == op.STORE
             else:
                 uses.escapes.append(user)
                 uses.is_indirect = uses.is_observed = True

@@ -22,7 +22,7 @@ from midend.validate.undef import derive, may_trap
 
 _REDUCTIONS: Final = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
 _INTEGER_REDUCTIONS: Final = ("add", "mul", "and", "or", "xor")
-_IDENTITIES: Final = ("expect", "expect.with.probability", "ssa.copy", "annotation")
+_IDENTITIES: Final = ("expect", "expect.with.probability", "ssa.copy", "start.loop.iterations", "annotation")
 _INJECTIVE: Final = ("add", "sub", "xor", "zext", "sext")
 
 
@@ -263,8 +263,8 @@ class Operations:
         """None if it is not one of those that we know."""
         if name in _IDENTITIES:
             return operands[0]
-        if name.startswith("vector.reduce."):
-            return self._reduce(call, name.removeprefix("vector.reduce."), operands)
+        if name.removeprefix("experimental.").startswith("vector.reduce."):
+            return self._reduce(call, name.partition("reduce.")[2], operands)
         operation = self._lane_operation(call, name)
         if operation is None:
             return None
@@ -286,6 +286,8 @@ class Operations:
             return lambda row: [
                 Lane(t.to_bit(in_classes(row[0].bits, operand_type, row[1].bits.data)), row[0].poison)
             ]
+        if name == "loop.decrement.reg":
+            return lambda row: [integers.arithmetic("sub", 0, row[0], row[1])]
         if name == "ptrmask":
             return lambda row: [integers.arithmetic("and", 0, row[0], row[1])._replace(owner=row[0].owner)]
         return None

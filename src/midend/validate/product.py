@@ -16,6 +16,7 @@ from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
 from midend.ir.attributes import (
+    ANY_ACCESS,
     ANY_WRITE,
     ARGUMENT_MEMORY,
     INACCESSIBLE_MEMORY,
@@ -54,6 +55,8 @@ from midend.validate.undef import Shapes
 SOURCE: Final = 0
 TARGET: Final = 1
 BOTH: Final = (SOURCE, TARGET)
+# The intrinsics that mean no more than an unknown call does.
+_OPAQUE_INTRINSICS: Final = ("trap", "sideeffect")
 _UNDEFINED: Final = "the target has undefined behaviour where the source has none"
 
 
@@ -93,6 +96,7 @@ class Product:
         self.obligations: list[Obligation] = []
         # The target's lanes and memories that the world has seen.
         self.observed: list[Term] = []
+        self._source_freezes = any(each.opcode == op.FREEZE for each in setting.source.instructions)
 
     def start(self) -> State:
         path = Path(t.variable("epoch", SHAPE_WIDTH), t.variable("era", SHAPE_WIDTH))
@@ -287,7 +291,13 @@ class Product:
         )
         same_callee = t.equal(source.operands[0].bits, target.operands[0].bits) if source.operands else TRUE
         decisive = same_callee is TRUE or not any(_may_be_rewritten(run.position) for run in state.runs)
-        self.oblige(state, self.refine(source.operands, target.operands), failure, decisive)
+        goal = self.refine(source.operands, target.operands)
+        if any(lane.bits.varies for lane in target.operands) and self._source_freezes:
+            # The world may look twice, and a frozen value cannot change its answer.
+            again = [machine.choices.use(run.operands) for machine, run in zip(self.machines, state.runs)]
+            self.observed += [term for lane in again[TARGET] for term in (lane.bits, lane.poison)]
+            goal = t.all_of(goal, self.refine(*again))
+        self.oblige(state, goal, failure, decisive)
         self._compare_memories(state, mine, leaves)
         return [] if leaves else self._respond(state, mine)
 
@@ -307,7 +317,7 @@ class Product:
             )
             if (
                 source.has_attribute("willreturn")
-                or source.intrinsic not in ("", "trap", "sideeffect")
+                or source.intrinsic not in ("", *_OPAQUE_INTRINSICS)
                 or lends
             ):
                 self.setting.approximate(f"what {source.callee.label()} does")
@@ -340,7 +350,9 @@ class Product:
             regions += [each for each in target.memories if each is not SHARED and not objects.is_local(each)]
         if leaves or event.may_unwind or event.contract.access & ~INACCESSIBLE_MEMORY:
             regions.append(SHARED)
-            if not leaves and event.contract.access & ~ARGUMENT_MEMORY & ~INACCESSIBLE_MEMORY == 0:
+            if not (
+                leaves or event.may_unwind or event.contract.access & ~ARGUMENT_MEMORY & ~INACCESSIBLE_MEMORY
+            ):
                 self.setting.approximate("which memory a call may read")
         ignored = [
             owner for owner in objects.known if leaves and objects.is_local(owner) and reach(owner) == VISIBLE
@@ -380,6 +392,13 @@ class Product:
         if event.may_unwind and op.INVOKE in (instruction.opcode, target.position.opcode):
             states.append(self._unwind(state, name))
         result = self.fresh(name, instruction.type)
+        if isinstance(instruction, Call) and events.only_reads(instruction):
+            result = self.machines[SOURCE].pure_call(source, path, instruction, source.operands)
+            for machine, run in zip(self.machines, state.runs):
+                call = run.position
+                path.assume(
+                    (isinstance(call, Call) and machine.has_returned(run, path, call, run.operands)) or TRUE
+                )
         if (
             isinstance(instruction, Call)
             and instruction.result_attribute("noalias")
@@ -453,8 +472,15 @@ def _may_be_rewritten(instruction: Instruction) -> bool:
     """Whether an optimizer might rightly drop, move or replace this event, by what it knows and we do not."""
     if not isinstance(instruction, Call):
         return False
+    if instruction.intrinsic:
+        return instruction.intrinsic not in _OPAQUE_INTRINSICS
     known = instruction.callee.name in ("printf", "fprintf", "puts", "putchar", "fputc")
-    return known or instruction.has_attribute("willreturn") or instruction.has_attribute("allockind")
+    quiet = any(map(instruction.has_attribute, ("willreturn", "allockind", "mustprogress")))
+    return (
+        known
+        or quiet
+        or (instruction.memory_access() != ANY_ACCESS and not instruction.has_attribute("noreturn"))
+    )
 
 
 class Agenda:

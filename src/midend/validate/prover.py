@@ -13,6 +13,7 @@ from typing import Final
 from midend.validate import terms as t
 from midend.validate.knowledge import Path
 from midend.validate.objects import Objects
+from midend.validate.products import abstracted, lemmas
 from midend.validate.solver import Answer, Solver
 from midend.validate.terms import FALSE, TRUE, Term
 
@@ -104,8 +105,10 @@ class Prover:
         goal = t.all_of(*goals)
         assertions = [t.negate(goal), *_near(goal, path.facts, 0, 60)]
         replacements = _opaque([*assertions, *goals])
-        answer = self._solve([t.substitute(each, replacements) for each in assertions], seconds)
-        return answer, [t.substitute(each, replacements) for each in goals]
+        assertions, forms = (
+            [abstracted(t.substitute(each, replacements)) for each in group] for group in (assertions, goals)
+        )
+        return self._solve(assertions + lemmas(assertions), seconds), forms
 
     def plainly(self, path: Path, goal: Term) -> bool:
         """Whether the goal follows at a glance."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -16,12 +17,14 @@ from midend.ir.value import Value
 from midend.validate.contracts import claiming_metadata, contract_of
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
+from midend.validate.library import known_function
 from midend.validate.memory import Table
 from midend.validate.objects import Objects, find_uses
 
 # Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
 _KNOWN_LIBRARY: Final = re.compile(
-    r"(__)?(str|stp|mem|wcs|wmem)[a-z]+(_chk)?|(m|c|re|v|aligned_)alloc|reallocf|free|posix_memalign|_Z[nd][wal].*"
+    r"(__)?(str|stp|w?mem|wcs)([nlr]?(len|cpy|cat|chr|(case)?cmp|dup)|[cp]cpy|move|set|str|c?spn|pbrk|to[a-z]+)(_chk)?"
+    r"|access|(m|c|re|v|aligned_)alloc|reallocf|free|posix_memalign|_Z[nd][wal].*"
     r"|b(cmp|copy|zero)|(ffs|fls)l*|l*abs|is(digit|ascii)|toascii|ato[ilf]+|v?sn?printf|f(write|puts)"
     r"|(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|cbrt|[fc]abs|floor|ceil|trunc|l*round|l*rint"
     r"|nearbyint|fm(in|ax|od|a)|copysign|ldexp|frexp|fdim|erf|rem(quo|ainder)|ilogb|nan)[fl]?"
@@ -32,8 +35,8 @@ class Setting:
     """`approximations` lists why a counterexample may be spurious, and `assumptions` what a proof rests on."""
 
     def __init__(self, source: Function, target: Function, whole_copies: bool) -> None:
-        _check_interfaces(source, target)
         self.source, self.target = Flow(source), Flow(target)
+        _check_interfaces(source, self.target)
         self.whole_copies = whole_copies
         self.objects = Objects(self.source, self.target)
         self.approximations: dict[str, None] = {}
@@ -73,6 +76,16 @@ class Setting:
         for argument in self.source.function.arguments:
             if argument.attributes.has("noalias"):
                 self.assume("noalias: such an argument points to memory of its own")
+            if argument.attributes.has("captures") and any(
+                isinstance(each, Call) for each in find_uses(self.source, argument).escapes
+            ):
+                self.approximate("captures")
+            if (
+                self.objects.null_is_valid
+                and argument.type.is_pointer
+                and find_uses(self.source, argument).is_observed
+            ):
+                self.approximate("the provenance of null")
             for name in ("dead_on_return", "dead_on_unwind", "initializes"):
                 if argument.attributes.has(name):
                     self.approximate(name)
@@ -101,7 +114,9 @@ class Setting:
                 if isinstance(each, MemoryAccess) and each.ordering:
                     self.approximate("an atomic access")
                 if isinstance(each, Call) and isinstance(each.callee, Function):
-                    if _KNOWN_LIBRARY.fullmatch(each.callee.name):
+                    if each.called_function is None:
+                        self.approximate("a call with the wrong signature")
+                    if _KNOWN_LIBRARY.fullmatch(each.callee.name) and not known_function(each):
                         self.approximate(f"the library function {each.callee.label()}")
                     if not each.callee.is_declaration and not each.has_attribute("noinline"):
                         defined[each.callee.label()] += sign
@@ -135,7 +150,18 @@ def constant_key(value: Value | None) -> Hashable:
     return value.opcode, value.type.text, detail, members
 
 
-def _check_interfaces(source: Function, target: Function) -> None:
+def _is_kept(flow: Flow, place: int, promise: str) -> bool:
+    """Whether the text of a function shows that it keeps a promise about an argument."""
+    if place < 0 or promise == "returned":
+        return promise == "returned"  # The encoding checks this one.
+    uses = find_uses(flow, flow.function.arguments[place])
+    if promise.startswith("captures"):
+        return not uses.is_observed
+    return promise == "readonly" and not uses.escapes and not uses.is_written
+
+
+def _check_interfaces(source: Function, flow: Flow) -> None:
+    target = flow.function
     layout = source.layout
     if layout.text != target.layout.text:
         raise NotModelled("a change of data layout")
@@ -152,6 +178,9 @@ def _check_interfaces(source: Function, target: Function) -> None:
     )
     if outline(source) != outline(target) or mine.interface != theirs.interface:
         raise NotModelled("a change of signature")
+    theirs = replace(
+        theirs, promises=frozenset(each for each in theirs.promises if not _is_kept(flow, *each))
+    )
     if theirs.excess_over(mine):
         raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which the target adds")
     for function in (source, target):

@@ -59,7 +59,7 @@ class Storage:
             owner for owner, local in self.locals.items() if local.is_private and local.uses.is_indirect
         ]
         self._constants: dict[Value, Lanes] = {}
-        self._read_only: dict[Term, GlobalVariable] = {}
+        self.read_only: dict[Term, GlobalVariable] = {}
         # The owner of each pointer argument, by its index.
         self.argument_owners: dict[int, Term] = {}
 
@@ -82,7 +82,7 @@ class Storage:
             known = objects.of_global(value)
             if isinstance(value, GlobalVariable) and value.is_constant:
                 self._setting.check_initializer(value)
-                self._read_only[known.owner] = value
+                self.read_only[known.owner] = value
             return (objects.start(known),)
         if isinstance(value, ConstantExpression):
             return self._operations.evaluate(
@@ -214,8 +214,8 @@ class Storage:
         for region in others:
             result = memory.merged(t.equal(owner, region), run.memories[region], result)
         for leaf in alternatives(owner):
-            if leaf in self._read_only:
-                result = memory.merged(t.equal(owner, leaf), self._table(self._read_only[leaf]), result)
+            if leaf in self.read_only:
+                result = memory.merged(t.equal(owner, leaf), self._table(self.read_only[leaf]), result)
         return result
 
     def load(self, run: Run, pointer: Lane, type: Type, tag: int = 0) -> Lanes:

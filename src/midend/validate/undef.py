@@ -99,7 +99,8 @@ class Renaming(Shapes):
         return Lane(self._fresh("undef", width, origin), FALSE, NO_OWNER if pointer else None)
 
     def pick(self, what: Hashable, width: int, *operands: Term) -> Term:
-        return self._fresh("variable", width, what, True)
+        # An operation on undef is in effect done anew for each use.
+        return self._fresh("variable", width, what, not any(operand.varies for operand in operands))
 
     def settle(self, lane: Lane) -> tuple[Term, Lane]:
         (first,), (second,) = self._rename((lane,), "variable"), self._rename((lane,), "variable")

@@ -189,6 +189,15 @@ class Unrolling(Product):
     def _plausibility(self, formulas: list[Term]) -> list[Term]:
         """What a real program would respect: objects do not overlap, and nor do accesses of different types."""
         wishes = self.setting.objects.plausibility(formulas)
+        source = self.machines[SOURCE]
+        # Nor are pointers loaded as numbers, or constants reached by another name.
+        wishes += [t.is_zero(owner) for owner in source.number_owners if not owner.is_constant]
+        unnamed = {
+            area.owner: None
+            for area in source.accesses
+            if area.owner and area.owner.operator == "zero_extend"
+        }
+        wishes += [t.negate(t.equal(owner, each)) for owner in unnamed for each in source.storage.read_only]
         tagged = [area for area in self.machines[SOURCE].accesses if area.tag]
         for index, first in enumerate(tagged):
             for second in tagged[:index]:

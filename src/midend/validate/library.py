@@ -1,0 +1,71 @@
+"""The few functions of the C library whose meaning the validator knows. Others are unknown calls."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from midend.ir.call import Call
+from midend.ir.constants import ConstantBytes, ConstantInt
+from midend.ir.globals import GlobalVariable
+from midend.ir.types import DOUBLE, FLOAT, I32
+from midend.validate import integers
+from midend.validate import terms as t
+from midend.validate.lanes import Lane
+from midend.validate.terms import FALSE
+from midend.validate.undef import Shapes
+
+_LONGEST_COMPARISON: Final = 64
+
+
+def known_function(call: Call) -> str:
+    """`ffs`, `abs`, `fabs`, `strlen` of a constant, `memcmp` or `bcmp` of a small constant length; else empty."""
+    callee = call.called_function
+    if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin") or call.bundles:
+        return ""
+    name, arguments, type = callee.name, call.arguments, call.type
+    types = [argument.type for argument in arguments]
+    if name in ("ffs", "ffsl", "ffsll") and type is I32 and len(types) == 1 and types[0].is_int:
+        return "ffs" if types[0].width >= 32 else ""
+    if name in ("abs", "labs", "llabs") and type.is_int and types == [type]:
+        return "abs"
+    if (name, type) in (("fabs", DOUBLE), ("fabsf", FLOAT)) and types == [type]:
+        return "fabs"
+    if name == "strlen" and type.is_int and len(types) == 1 and string_length(call) >= 0:
+        return name
+    if (
+        name in ("memcmp", "bcmp")
+        and type is I32
+        and [each.is_pointer for each in types] == [True, True, False]
+    ):
+        length = arguments[2]
+        return name if isinstance(length, ConstantInt) and length.value <= _LONGEST_COMPARISON else ""
+    return ""
+
+
+def string_length(call: Call) -> int:
+    text = call.arguments[0]
+    contents = (
+        text.definitive_initializer() if isinstance(text, GlobalVariable) and text.is_constant else None
+    )
+    return contents.data.find(0) if isinstance(contents, ConstantBytes) else -1
+
+
+def first_set(operand: Lane) -> Lane:
+    zeros = integers.intrinsic("cttz", operand.bits.width, [operand, Lane(t.constant(0, 1))])
+    position = t.add_constant(t.truncate(zeros.bits, 32), 1)
+    return Lane(t.choose(t.is_zero(operand.bits), t.constant(0, 32), position), operand.poison)
+
+
+def compare_bytes(choices: Shapes, firsts: Sequence[Lane], seconds: Sequence[Lane], ordered: bool) -> Lane:
+    """Only the sign of the result is specified, and without `ordered` only whether it is zero."""
+    same, below, poison = t.TRUE, FALSE, FALSE
+    for first, second in zip(firsts, seconds):
+        poison = t.any_of(poison, t.all_of(same, t.any_of(first.poison, second.poison)))
+        below = t.any_of(below, t.all_of(same, t.less(first.bits, second.bits)))
+        same = t.all_of(same, t.equal(first.bits, second.bits))
+    if same is t.TRUE:
+        return Lane(t.constant(0, 32), poison)
+    picked = choices.pick("difference", 32, *[lane.bits for lane in (*firsts, *seconds)])
+    if ordered:
+        picked = t.concatenate((t.truncate(picked, 31), t.to_bit(below)))
+    nonzero = t.choose(t.is_zero(picked), t.constant(1, 32), picked)
+    return Lane(t.choose(same, t.constant(0, 32), nonzero), poison)
