@@ -104,17 +104,28 @@ class Leftovers:
             decided = self._simplify()
             if not decided:
                 break
-            with CfgEdit(function):
-                for terminator in decided:
-                    target = decided_successor(terminator, terminator.operands[0])
-                    assert target is not None
-                    for successor in distinct_blocks(terminator.successors):
-                        self.instructions.extend(successor.phis())
-                    branch_always(terminator.block, target)
+            self._fold(function, decided)
         with CfgEdit(function):
             for block in self.seams:
                 if not block.erased and can_merge_into_predecessor(block):
                     merge_into_predecessor(block)
+
+    def _fold(self, function: Function, decided: list[Instruction]) -> None:
+        targets: list[Block] = []
+        for terminator in decided:
+            target = decided_successor(terminator, terminator.operands[0])
+            assert target is not None
+            targets.append(target)
+            # Left on an edge that leaves, a loop's promises could come to be read as those of the loop around it.
+            if terminator.get_metadata(LOOP_ID) is not None:
+                loop = loops(function).loop_of(terminator.block)
+                if loop is None or loop.header is not target:
+                    terminator.set_metadata(LOOP_ID, None)
+        with CfgEdit(function):
+            for terminator, successor in zip(decided, targets):
+                for each in distinct_blocks(terminator.successors):
+                    self.instructions.extend(each.phis())
+                branch_always(terminator.block, successor)
 
     def _simplify(self) -> list[Instruction]:
         """Simplify the instructions and what that changes. Returns the branches that are decided."""

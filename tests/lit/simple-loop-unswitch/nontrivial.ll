@@ -47,3 +47,21 @@ latch:
 done:
   ret void
 }
+
+; One copy no longer repeats, and must not keep the loop's promise to end.
+; CHECK-LABEL: @promise_stays_with_the_loop(
+; CHECK: br label %loop.us, !llvm.loop
+; CHECK-NOT: !llvm.loop
+; CHECK: ret void
+define void @promise_stays_with_the_loop(i1 %c) {
+entry:
+  br label %loop
+loop:
+  call void @effect()
+  br i1 %c, label %loop, label %done, !llvm.loop !0
+done:
+  ret void
+}
+
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.mustprogress"}
