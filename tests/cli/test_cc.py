@@ -95,3 +95,17 @@ def test_a_missing_clang_is_explained(monkeypatch, capfd):
     monkeypatch.setenv("MIDEND_CLANG", "no-such-clang")
     assert dispatch(["cc", "-c", "a.c"]) == 1
     assert "apt-get install clang-22" in capfd.readouterr().err
+
+
+def test_the_route_for_rust(cc, tool, tmp_path):
+    (tmp_path / "lib.rs").write_text(
+        '#[no_mangle]\npub extern "C" fn twice(x: i32) -> i32 { [x, x].iter().fold(0, |a, b| b.wrapping_add(a)) }\n'
+    )
+    rustc = [tool("rustc"), "-O", "-Cno-prepopulate-passes", "-Cpanic=abort", "--crate-type=lib"]
+    subprocess.run([*rustc, "--emit=llvm-ir", "lib.rs"], check=True)
+    assert dispatch(["opt", "-O2", "-S", "lib.ll", "-o", "fast.ll"]) == 0
+    subprocess.run(
+        [tool("llc-22"), "-relocation-model=pic", "-filetype=obj", "fast.ll", "-o", "lib.o"], check=True
+    )
+    assert cc("-DN=5", "main.c", "lib.o")[0] == 0
+    assert output_of("./a.out") == "10\n"

@@ -1,0 +1,80 @@
+"""Prints midend beside LLVM's opt: the time and memory to compile each workload, and the time to run the result.
+
+    python benchmarks/compare.py [--passes PIPELINE] [--debug-info] [--no-run] [WORKLOAD...]
+
+It needs a compiled `midend-opt` on the path, LLVM 22, and the libraries that docs/performance.md lists.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+WORKLOADS = sorted((Path(__file__).parent / "workloads").iterdir())
+FRONT_END = "-w -O2 -ffp-contract=off -I/usr/share/duktape -Xclang -disable-llvm-passes -S -emit-llvm".split()
+
+
+def measure(command, repeats):
+    """The least CPU seconds of some runs, the peak megabytes, and what it printed."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryFile() as output:
+            child = subprocess.Popen(command, stdout=output)
+            _, child.returncode, usage = os.wait4(child.pid, 0)
+            if child.returncode:
+                sys.exit(f"failed: {' '.join(map(str, command))}")
+            output.seek(0)
+            runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read()))
+    return min(runs)
+
+
+def compare(source, folder, options):
+    raw = folder / "raw.ll"
+    subprocess.run(["clang-22", *FRONT_END, *(["-g"] * options.debug_info), source, "-o", raw], check=True)
+    compiling, running = [], []
+    for tool in ("midend-opt", "opt-22"):
+        optimized, program = folder / "optimized.ll", folder / "program"
+        compiling.append(
+            measure([tool, "-S", f"-passes={options.passes}", raw, "-o", optimized], options.repeats)
+        )
+        if not options.no_run:
+            code = folder / "program.o"
+            subprocess.run(
+                ["llc-22", "-relocation-model=pic", "-filetype=obj", optimized, "-o", code], check=True
+            )
+            subprocess.run(["clang-22", code, "-o", program, "-lm", "-lstdc++"], check=True)
+            running.append(measure([program], options.repeats))
+    if running and running[0][2] != running[1][2]:
+        sys.exit(f"{source.name}: the two programs print different results")
+    row = f"{source.name:10}"
+    for ours, theirs in [compiling, running] if running else [compiling]:
+        row += f" {ours[0]:8.2f} {theirs[0]:6.2f} {ours[0] / theirs[0]:5.2f}x"
+        row += f" {ours[1]:7.0f} {theirs[1]:5.0f}" if ours is compiling[0] else ""
+    print(row, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD")
+    parser.add_argument("--passes", default="default<O2>")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--debug-info", action="store_true", help="compile with -g")
+    parser.add_argument("--no-run", action="store_true", help="time the optimizer alone")
+    options = parser.parse_args()
+    for tool in ("midend-opt", "opt-22", "llc-22", "clang-22"):
+        if shutil.which(tool) is None:
+            sys.exit(f"{tool} is not installed")
+    subprocess.run(["midend-opt", "--version"], check=True)
+    print(f"{'':11}{'compile, s':^22} {'memory, MB':^13}" + ("" if options.no_run else f" {'run, s':^22}"))
+    print(f"{'':10}   midend    opt         midend   opt" + ("" if options.no_run else "   midend    opt"))
+    for source in WORKLOADS:
+        if not options.names or source.stem in options.names or source.name in options.names:
+            with tempfile.TemporaryDirectory() as folder:
+                compare(source, Path(folder), options)
+
+
+if __name__ == "__main__":
+    main()
