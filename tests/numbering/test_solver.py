@@ -14,6 +14,7 @@ from midend.ir.predicates import EQ, NE
 from midend.ir.types import VOID
 from midend.rewrite.fold import fold
 from midend.rewrite.numbering.solver import Solver
+from midend.text.reader import parse_module
 
 
 def fold_constants(instruction, operands):
@@ -127,3 +128,16 @@ def test_it_ends_whatever_the_simplifier_answers(long_profile):
         assert solver.partition.sweep <= 2 * len(solver.partition.nodes) + edges, seed
         longest = max(longest, solver.partition.sweep)
     assert longest > 3
+
+
+def test_a_long_delay_line_does_not_take_a_sweep_for_each_phi():
+    count = 150
+    phis = "".join(f"%v{i + 1} = phi i32 [0, %entry], [%v{i}, %loop]\n" for i in range(count))
+    sums = "".join(f"%s{i + 1} = add i32 %s{i}, %v{i + 1}\n" for i in range(count))
+    function = parse_module(
+        f"define i32 @f(i32 %v0, i32 %s0, i1 %more) {{\nentry:\nbr label %loop\nloop:\n{phis}{sums}"
+        f"br i1 %more, label %loop, label %end\nend:\nret i32 %s{count}\n}}"
+    ).functions["f"]
+    solver, numbers = solver_numbering(function, None)
+    assert solver.partition.sweep < count / 2
+    assert all(value is number for value, number in numbers.items())

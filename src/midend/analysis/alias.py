@@ -412,13 +412,18 @@ class AliasAnalysis:
 
     def _call_mod_ref(self, call: Call, location: Location, across: Block | None) -> int:
         self._refresh()
+        target = self._pointer(location.pointer).object
+        if isinstance(target, Alloca) and target.is_static():
+            # The common case: a stack slot that only its own users can reach.
+            escapes = self.escapes(target)
+            if not escapes.anywhere and call not in escapes.users and not call.has_attribute("returns_twice"):
+                return 0
         access = call.memory_access()
         intrinsic = call.intrinsic
         if intrinsic == "invariant.start" or intrinsic == "experimental.guard":
             access = ANY_READ
         if call.metadata is not None and self._tags_differ(Location(call, AROUND, call), location, across):
             return 0
-        target = self._pointer(location.pointer).object
         if target is call or call.has_attribute("returns_twice"):
             return ACCESSES_MEMORY if access else 0
         if intrinsic == "stackrestore":

@@ -82,6 +82,15 @@ def is_immutable(tag: MetadataNode | None) -> bool:
     return tag is not None and len(tag.operands) > 3 and _is_struct_path(tag) and tag.integer(3) == 1
 
 
+def keeps_type(earlier: Instruction, store: Instruction) -> bool:
+    """Whether a store of the bytes that an earlier access left or found gives them no new type to be read by."""
+    tag = earlier.get_metadata("tbaa")
+    other = store.get_metadata("tbaa")
+    if tag is None or tag is other:
+        return True
+    return other is not None and tag.node(1) is not None and tag.node(1) is other.node(1)
+
+
 def _scope_key(scope: MetadataNode) -> object:
     """What identifies a scope or a domain: its name, or the node if that refers to itself."""
     name = scope.operands[0] if scope.operands else None

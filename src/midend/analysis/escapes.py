@@ -54,7 +54,7 @@ class Escapes:
         # The search ran out of budget.
         self.unknown = False
         # The instructions that take a pointer to the object and do not merely pass it on.
-        self.users: list[Instruction] = []
+        self.users: dict[Instruction, None] = {}
         # The blocks that can be entered after an escape, once asked for; None if there are too many.
         self._later: set[Block] | None = None
         self._searched = False
@@ -118,13 +118,13 @@ class Escapes:
             derived = derived_from(user) is user.operands[index]
             if derived and user.intrinsic:
                 return True
-            self.users.append(user)
+            self.users[user] = None
             if call_captures(user, index):
                 self.sites.append(user)
             return derived
         if passes_pointer_on(user):
             return True
-        self.users.append(user)
+        self.users[user] = None
         if opcode == op.RET:
             self.returned = True
         elif opcode == op.STORE or opcode == op.CMPXCHG or opcode == op.ATOMICRMW:

@@ -13,6 +13,7 @@ from midend.analysis.pointers import is_dereferenceable, underlying_object
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
+from midend.ir.call import intrinsic_of
 from midend.ir.constants import FALSE, TRUE, Constant, ConstantFloat, ConstantInt, const_bool, const_int
 from midend.ir.flags import INBOUNDS, NNAN, NSW, NUW
 from midend.ir.instruction import Instruction
@@ -179,7 +180,8 @@ def _same_provenance(pointer: Value, substitute: Value) -> bool:
         # No object lies at null. Only a pointer that was led out of its object can be there and come back.
         strays = pointer.opcode == op.GETELEMENTPTR and not pointer.flags & INBOUNDS
         return not strays and pointer.type.text == "ptr"
-    return underlying_object(pointer) is underlying_object(substitute)
+    # A laundered pointer differs from its source in what may be assumed of the memory.
+    return not intrinsic_of(pointer) and underlying_object(pointer) is underlying_object(substitute)
 
 
 def _needs_only_address(user: Instruction, substitute: Value) -> bool:

@@ -30,7 +30,7 @@ from midend.ir.layout import DataLayout
 from midend.ir.reporting import PASSED, count, remark, wants_remarks
 from midend.ir.stated_facts import drop_poison_facts
 from midend.ir.types import I32, Type, VectorType, int_type, vector_type, with_scalar
-from midend.ir.value import Value
+from midend.ir.value import Handle, Value
 from midend.rewrite.fold import load_from_constant
 
 _WIDEST_FORWARDED: Final = 256
@@ -42,15 +42,19 @@ class Available:
     """The bytes of a value from `offset` on; or, if it is `repeated`, its one byte again and again."""
 
     def __init__(self, value: Value, offset: int = 0, repeated: bool = False) -> None:
-        self.handle = value.track()
+        # A handle would keep a constant expression alive, and nothing replaces one meanwhile.
+        self.source: Handle | Value = value if isinstance(value, Constant) else value.track()
         self.offset = offset
         self.repeated = repeated
         # The value is an earlier load, whose stated facts the later one never promised.
         self.reloaded = False
 
+    def value(self) -> Value | None:
+        return self.source.get() if isinstance(self.source, Handle) else self.source
+
     def materialize(self, load: Load, before: Instruction) -> Value:
         """The value as the load would give it. Conversions go before an instruction."""
-        value = self.handle.get()
+        value = self.value()
         assert value is not None
         if self.reloaded and isinstance(value, Load) and value.get_metadata("noundef") is None:
             drop_poison_facts(value)
@@ -249,7 +253,7 @@ def commit_forwarding(plan: list[tuple[Load, Available]]) -> bool:
     """Carry out a plan, and say whether any of its loads was still there."""
     replaced: list[Load] = []
     for load, available in plan:
-        if not load.erased and available.handle.get() is not None:
+        if not load.erased and available.value() is not None:
             report_load(load)
             load.replace_all_uses_with(available.materialize(load, load))
             replaced.append(load)

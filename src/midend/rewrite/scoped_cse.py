@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.analysis.alias_tags import keeps_type
 from midend.analysis.memory_ssa import memory_effects
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
@@ -288,7 +289,7 @@ class _Walk:
 
     def visit_store(self, store: MemoryAccess) -> None:
         source = self.source_of(store)
-        if source is not None and _contents(source) is store.operands[0]:
+        if source is not None and _contents(source) is store.operands[0] and keeps_type(source, store):
             self.remove(store, None, "Number of stores of the present value removed")
             return
         unread = self.unread

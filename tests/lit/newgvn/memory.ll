@@ -103,6 +103,19 @@ define void @release_then_acquire(ptr noalias %p) {
   ret void
 }
 
+; Later loads with the second tag would look past the first store.
+; CHECK-LABEL: @same_bytes_new_type(
+; CHECK-COUNT-2: store i64 0
+define void @same_bytes_new_type(ptr %p) {
+  store i64 0, ptr %p, !tbaa !{!1, !1, i64 0}
+  call void (...) @use() memory(read)
+  store i64 0, ptr %p, !tbaa !{!2, !2, i64 0}
+  ret void
+}
+!0 = !{!"root"}
+!1 = !{!"long", !0, i64 0}
+!2 = !{!"long long", !0, i64 0}
+
 ; CHECK-LABEL: @before_and_after_escape(
 ; CHECK: @use(i32 1, i32 %b)
 define void @before_and_after_escape() {

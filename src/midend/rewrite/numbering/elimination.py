@@ -32,7 +32,12 @@ def eliminate(solver: Solver) -> None:
         if isinstance(instruction, Load):
             report_load(instruction)
         loose.extend(instruction.operands)
-        instruction.replace_with(survivor)
+        if instruction.opcode == op.CALL and solver.values[instruction].derived:
+            # Its value is known, but no twin has shown that it returns.
+            instruction.replace_all_uses_with(survivor)
+            loose.append(instruction)
+        else:
+            instruction.replace_with(survivor)
     count("Number of stores deleted", len(idle))
     count("Number of instructions deleted", len(replacements))
     for value in loose:

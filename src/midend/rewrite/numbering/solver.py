@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final, final
 
+from midend.analysis.alias_tags import keeps_type
 from midend.analysis.memory_ssa import DEFINITION, LIVE_ON_ENTRY, Access, MemorySSA
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
@@ -30,6 +31,7 @@ from midend.rewrite.simplify import Query, simplify_with
 Simplifier = Callable[[Instruction, list[Value]], Value | None]
 
 _MOST_JUMPS: Final = 8
+_VISITS_PER_NODE: Final = 24
 
 
 @final
@@ -54,6 +56,7 @@ class Solver:
         self.edges: set[int] = set()
         self.open_blocks = [False] * limit
         self._entry_state = self.partition.fixed(self.function.entry)
+        self.optimistic = True
         self._add_nodes()
 
     def _add_nodes(self) -> None:
@@ -77,8 +80,12 @@ class Solver:
     def solve(self) -> None:
         self._reach_block(self.function.entry, [])
         partition = self.partition
+        patience = _VISITS_PER_NODE * len(partition.nodes)
         node = partition.next()
         while node is not None:
+            patience -= 1
+            if patience == 0:
+                self._give_up_optimism()
             old = node.congruence
             self.visit(node)
             instruction = node.instruction
@@ -90,6 +97,15 @@ class Solver:
             ):
                 self._touch_users(instruction)
             node = partition.next()
+
+    def _give_up_optimism(self) -> None:
+        """Descent ends by itself, but may take a sweep for each phi. Here all that remain descend at once."""
+        self.optimistic = False
+        for node in self.partition.nodes:
+            if node.congruence is not None and (
+                node.instruction is None or node.instruction.opcode == op.PHI
+            ):
+                self.partition.touch(node)
 
     def _touch_users(self, instruction: Instruction) -> None:
         use = instruction.first_use
@@ -224,6 +240,9 @@ class Solver:
                 origin = self.states.get(state)
                 congruence = self._watched_state(state, node)
             if self.starts[source.index] >= self.starts[node.block.index]:
+                if not self.optimistic:
+                    partition.place(node, None)
+                    return
                 # A back edge brings the classes of the last sweep. What was then in the phi's class may follow
                 # it to a new one; if it does not, the next sweep finds out.
                 if origin is not None and origin.moved_in == partition.sweep and origin.former is not None:
@@ -336,9 +355,11 @@ class Solver:
         source = store.value if value.leader is None else value.leader.instruction
         if source is not None and (source.opcode == op.LOAD or value.size != 1 or not source.has_one_use()):
             state = self._state_seen_by(store, node)
-            reloaded = value.key == (op.LOAD, store.value.type, pointer, state)
-            if (reloaded or self._stored_in(state, store, node) is value) and self.partition.join(
-                node, before
-            ):
+            witness: Instruction | None = None
+            if value.leader is not None and value.key == (op.LOAD, store.value.type, pointer, state):
+                witness = value.leader.instruction
+            elif state.leader is not None and self._stored_in(state, store, node) is value:
+                witness = state.leader.instruction
+            if witness is not None and keeps_type(witness, store) and self.partition.join(node, before):
                 return
         self.partition.place(node, (op.STORE, pointer, value, before))

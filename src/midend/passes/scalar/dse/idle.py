@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.alias import argument_location, is_block_operation
+from midend.analysis.alias import Location, argument_location, is_block_operation
+from midend.analysis.alias_tags import keeps_type
 from midend.analysis.memory_ssa import Access, MemorySSA, memory_effects
 from midend.analysis.pointers import initial_value, underlying_object
 from midend.cfg.dominators import dominators
@@ -54,10 +55,10 @@ def _is_idle_store(memory: MemorySSA, store: Store) -> bool:
     clobber = memory.clobber(store)
     if _is_still_there(memory, value, store, clobber):
         return True
-    if clobber.instruction is not None:
+    if clobber.instruction is not None and keeps_type(clobber.instruction, store):
         address = memory.aliases.address(store.pointer)
         available = available_from(memory.aliases, clobber.instruction, store, address)
-        if available is not None and available.handle.get() is value:
+        if available is not None and available.value() is value:
             return True
     # A branch may have found the location equal to the value. Equal pointers may still differ in provenance.
     tree = dominators(memory.function)
@@ -79,7 +80,7 @@ def _is_still_there(memory: MemorySSA, value: Value, store: Store, clobber: Acce
     """Whether the value was loaded from where the store points, after the last write there."""
     if not isinstance(value, Load) or memory.aliases.distance(value.pointer, store.pointer) != 0:
         return False
-    access = memory.access(value)
+    access = memory.access(value) if keeps_type(value, store) else None
     return access is not None and (clobber is access or memory.dominates(clobber, access.previous))
 
 
@@ -124,7 +125,7 @@ def _plan_merge(memory: MemorySSA, narrow: Store, merges: list[tuple[Store, Stor
             merges.append((wide, narrow, offset))
         if between is None or between is wide or may_leave(between):
             return
-        if memory_effects(between) and memory.aliases.mod_ref(between, memory.aliases.location(narrow)):
+        if memory_effects(between) and memory.aliases.mod_ref(between, Location(narrow.pointer, bits // 8)):
             return
         between = between.previous
 

@@ -12,7 +12,8 @@ from midend.ir.function import Function
 from midend.passes.scalar.dse.idle import remove_idle_writes
 from midend.passes.scalar.dse.unread import remove_unread_writes
 
-_MOST_ROUNDS: Final = 3
+# A removed store may take a load along, which had kept an earlier store alive.
+_MOST_ROUNDS: Final = 2
 
 
 def run(function: Function) -> None:

@@ -218,7 +218,8 @@ class _Loads:
             if not access.is_terminator:
                 visit.available = available_from(self.aliases, access, load, address)
                 if visit.available is not None:
-                    visit.available.handle = self.replaced.get(access, visit.available.handle)
+                    if access in self.replaced:
+                        visit.available.source = self.replaced[access]
                     return False
             if isinstance(access, Load) and access.is_unordered:
                 continue
