@@ -1,6 +1,8 @@
 ; RUN: midend-opt -passes=loop-unroll -S %s | FileCheck %s
+; RUN: midend-opt -passes='loop-unroll<no-runtime;no-partial;threshold=0>' -S %s | FileCheck %s --check-prefix=OFF
 
-target triple = "x86_64-unknown-linux-gnu"
+; OFF-NOT: {{xtraiter|%next\.[0-9]}}
+; OFF-LABEL: @count_given(
 
 declare void @effect(i64)
 

@@ -19,19 +19,19 @@ class Options:
     o1: bool = False
     o2: bool = False
     o3: bool = False
-    # These three pay only on a real machine, so by default they are on if the module names a target.
-    partial: bool | None = None
-    runtime: bool | None = None
-    upperbound: bool | None = None
+    partial: bool = True
+    runtime: bool = True
+    upperbound: bool = True
     # LLVM's flag `-unroll-allow-partial`.
-    allow_partial: bool = False
+    allow_partial: bool = True
     # Accepted for LLVM's sake; no loop is peeled.
     peeling: bool = False
     profile_peeling: bool = False
     count: int = 0
-    threshold: int | None = None
+    # If negative, it follows the level.
+    threshold: int = -1
     partial_threshold: int = _PARTIAL_SIZE
-    full_unroll_max: int | None = None
+    full_unroll_max: int = 16384
 
     def __post_init__(self) -> None:
         if self.count < 0:
@@ -39,14 +39,13 @@ class Options:
 
 
 def run(function: Function, options: Options) -> None:
-    by_default = bool(function.module.triple) and not wants_small_code(function) and not options.o1
+    may_grow = not wants_small_code(function) and not options.o1
     planner = UnrollPlanner(full_size_limit(function, options.o3, options.threshold))
     planner.only_full = False
-    planner.partial = options.allow_partial or (by_default if options.partial is None else options.partial)
-    planner.runtime = by_default if options.runtime is None else options.runtime
-    planner.upper_bound = by_default if options.upperbound is None else options.upperbound
+    planner.partial = may_grow and options.partial and options.allow_partial
+    planner.runtime = may_grow and options.runtime
+    planner.upper_bound = may_grow and options.upperbound
     planner.partial_size = options.partial_threshold
     planner.factor = options.count
-    if options.full_unroll_max is not None:
-        planner.most_full_trips = options.full_unroll_max
+    planner.most_full_trips = options.full_unroll_max
     transform_loops(function, planner)

@@ -16,7 +16,8 @@ FORM: Final = SIMPLIFIED | CLOSED
 @dataclass(frozen=True)
 class Options:
     o3: bool = False
-    threshold: int | None = None
+    # If negative, it follows the level.
+    threshold: int = -1
 
 
 def run(function: Function, options: Options) -> None:

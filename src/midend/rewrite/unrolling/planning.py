@@ -83,7 +83,11 @@ class UnrollPlanner(LoopPlanner):
         self, loop: Loop, counts: LoopCounts, size: int, requested: bool, factor: int
     ) -> LoopChange | None:
         trips = counts.constant_maximum + 1
-        if counts.constant_maximum == NO_LIMIT or trips > self.most_full_trips or 0 < factor < trips:
+        if (
+            counts.constant_maximum == NO_LIMIT
+            or trips > min(self.most_full_trips, _REQUESTED_SIZE)
+            or 0 < factor < trips
+        ):
             return None
         limit = _REQUESTED_SIZE if requested else self.full_size
         fits = trips == 1 or _unrolled_size(size, trips) <= limit
@@ -199,8 +203,8 @@ def _runtime(loop: Loop, counts: LoopCounts, factor: int, requested: bool) -> Lo
     return RuntimeUnrolling(body, factor, count)
 
 
-def full_size_limit(function: Function, aggressive: bool, given: int | None) -> int:
-    """The size up to which loops are unrolled fully, unless one is given."""
-    if given is not None:
+def full_size_limit(function: Function, aggressive: bool, given: int) -> int:
+    """The size up to which loops are unrolled fully, unless `given` is one."""
+    if given >= 0:
         return given
     return _SMALL_CODE_SIZE if wants_small_code(function) else _FULL_SIZE * (2 if aggressive else 1)
