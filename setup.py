@@ -47,10 +47,9 @@ def extensions():
         opt_level=os.environ.get("MIDEND_C_LEVEL", "2"),
         debug_level="0",
         multi_file=True,
-        group_name="midend._native",
+        group_name="midend_native",
     )
     for extension in found:
-        extension.include_dirs = [*extension.include_dirs, "build/midend"]
         # Calls between compiled modules go direct, not through the dynamic linker's tables.
         extension.extra_compile_args = [
             *extension.extra_compile_args,
@@ -63,7 +62,7 @@ def extensions():
 
 def bundle(sources, count):
     """Join mypyc's many C files into a few of like size: each must parse the same huge header."""
-    generated = [Path(source) for source in sources if Path(source).name.startswith("__native_midend")]
+    generated = [Path(source) for source in sources if Path(source).name.startswith("__native_midend___")]
     if len(generated) <= count:
         return sources
     total = sum(path.stat().st_size for path in generated)

@@ -25,6 +25,7 @@ _ACROSS_FUNCTIONS: Final = [
     ("always-inline", "0" + _ALL),
     ("ipsccp", _ALL),
     ("globalopt", _ALL),
+    ("deadargelim", _ALL),
 ]
 # Bottom-up over the call graph: a function is simplified before it is inlined into its callers.
 _INLINE: Final = [
@@ -34,11 +35,13 @@ _INLINE: Final = [
 _SIMPLIFY: Final = [
     ("sroa", _ALL),
     ("early-cse", _ALL),
+    ("simplifycfg", _ALL),
+    ("instcombine", _ALL),
     ("jump-threading", _FULL),
     ("correlated-propagation", _FULL),
-    ("instsimplify", _ALL),
     ("simplifycfg", _ALL),
     ("tailcallelim", _FULL),
+    ("reassociate", _ALL),
     ("loop-rotate", "123s"),
     ("licm", _ALL),
     ("simple-loop-unswitch", "12sz"),
@@ -50,10 +53,13 @@ _SIMPLIFY: Final = [
     ("loop-unroll-full<O3>", "3"),
     ("sroa", _ALL),
     ("gvn", _FULL),
+    ("instcombine", _ALL),
     ("memcpyopt", _ALL),
     ("dse", _ALL),
+    ("licm", _FULL),
     ("adce", _ALL),
     ("simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>", _ALL),
+    ("instcombine", _ALL),
 ]
 _SHRINK: Final = [
     ("deadargelim", _ALL),
@@ -63,7 +69,12 @@ _SHRINK: Final = [
 ]
 # What would hide a function's meaning from the inliner, or make it look larger, comes last.
 _FINISH: Final = [
+    ("lower-constant-intrinsics", _ALL),
+    ("loop-rotate", _FAST),
+    ("loop-unroll", "2"),
+    ("loop-unroll<O3>", "3"),
     ("simplifycfg<switch-to-lookup;switch-range-to-icmp;no-keep-loops>", _ALL),
+    ("instcombine", _ALL),
 ]
 
 
