@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias_tags import Tags, is_immutable, scope_declarations
+from midend.analysis.alias_tags import ScopeDeclarations, Tags, is_immutable
 from midend.analysis.escapes import Escapes, passes_pointer_on
 from midend.analysis.facts import value_range
 from midend.analysis.pointers import (
@@ -137,7 +137,7 @@ class AliasAnalysis:
         self._pointers: dict[Value, _Pointer] = {}
         self._escapes: dict[Value, Escapes] = {}
         self._locations: dict[Instruction, Location] = {}
-        self._declarations: dict[object, list[Instruction]] | None = None
+        self._declarations = ScopeDeclarations(function)
 
     def _refresh(self) -> None:
         epoch = self.function.epoch + self.function.module.epoch
@@ -146,7 +146,6 @@ class AliasAnalysis:
             self._pointers = {}
             self._escapes = {}
             self._locations = {}
-            self._declarations = None
 
     def _pointer(self, pointer: Value) -> _Pointer:
         found = self._pointers.get(pointer)
@@ -267,11 +266,7 @@ class AliasAnalysis:
         return False
 
     def _is_declared_in(self, scope: object, header: Block) -> bool:
-        declarations = self._declarations
-        if declarations is None:
-            declarations = scope_declarations(self.function)
-            self._declarations = declarations
-        return any(self._varies(call, header) for call in declarations.get(scope, []))
+        return any(self._varies(call, header) for call in self._declarations.of(scope))
 
     def _apart(self, one: _Pointer, size: int, other: _Pointer, other_size: int) -> bool:
         """Whether the two cannot point into one object."""
@@ -294,8 +289,13 @@ class AliasAnalysis:
             return first.opcode == op.UNDEF or first.opcode == op.POISON
         if is_identified_object(second) or 0 <= object_size(first, self.layout) < size:
             return True
-        if not is_local_object(first) or passes_pointer_on(second):
+        if passes_pointer_on(second):
             return False
+        if not is_local_object(first):
+            hidden = (
+                isinstance(first, GlobalVariable) and first.is_local and not op.is_constant(second.opcode)
+            )
+            return hidden and self.escapes(first).only_accessed
         if isinstance(second, Instruction):
             return not self.escapes(first).before(second)
         return second.opcode != op.EXPRESSION or not self.escapes(first).anywhere

@@ -8,6 +8,7 @@ from midend.ir.call import intrinsic_of
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import MetadataNode, MetadataString, MetadataValue, same_metadata
+from midend.ir.value import Use
 
 SCOPE_DECLARATION: Final = "experimental.noalias.scope.decl"
 _DEEPEST_TYPE: Final = 64
@@ -97,18 +98,40 @@ def _scope_key(scope: MetadataNode) -> object:
     return name.text if isinstance(name, MetadataString) and not scope.distinct else scope
 
 
-def scope_declarations(function: Function) -> dict[object, list[Instruction]]:
-    """The calls that declare each scope."""
-    found: dict[object, list[Instruction]] = {}
-    if "llvm." + SCOPE_DECLARATION in function.module.functions:
-        for call in function.instructions:
-            if intrinsic_of(call) == SCOPE_DECLARATION:
-                argument = call.operands[0]
-                if isinstance(argument, MetadataValue) and isinstance(argument.metadata, MetadataNode):
-                    scope = argument.metadata.node(0)
-                    if scope is not None:
-                        found.setdefault(_scope_key(scope), []).append(call)
-    return found
+@final
+class ScopeDeclarations:
+    """The calls that declare each scope in a function. An edit that adds none costs no new search."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._epoch = -1
+        # The intrinsic's newest use at the last search; a new call comes before it in the use list.
+        self._newest: Use | None = None
+        self._calls: list[Instruction] = []
+        self._by_scope: dict[object, list[Instruction]] = {}
+
+    def of(self, scope: object) -> list[Instruction]:
+        if self._epoch != self._function.epoch:
+            self._epoch = self._function.epoch
+            self._refresh()
+        return self._by_scope.get(scope, [])
+
+    def _refresh(self) -> None:
+        intrinsic = self._function.module.functions.get("llvm." + SCOPE_DECLARATION)
+        newest = None if intrinsic is None else intrinsic.first_use
+        if newest is not None and newest is not self._newest:
+            self._calls = [
+                each for each in self._function.instructions if intrinsic_of(each) == SCOPE_DECLARATION
+            ]
+            placed = isinstance(newest.user, Instruction) and newest.user.parent is not None
+            self._newest = newest if placed else None
+        self._by_scope = {}
+        for call in self._calls:
+            argument = None if call.parent is None else call.operands[0]
+            if isinstance(argument, MetadataValue) and isinstance(argument.metadata, MetadataNode):
+                scope = argument.metadata.node(0)
+                if scope is not None:
+                    self._by_scope.setdefault(_scope_key(scope), []).append(call)
 
 
 @final

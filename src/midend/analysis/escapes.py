@@ -11,7 +11,7 @@ from midend.analysis.pointers import derived_from
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.effects import MAY_UNWIND, WRITES, effects
+from midend.ir.effects import MAY_UNWIND, MEMORY_INTRINSICS, WRITES, effects
 from midend.ir.instruction import Instruction
 from midend.ir.types import VOID
 from midend.ir.value import Value
@@ -58,7 +58,10 @@ class Escapes:
         # The blocks that can be entered after an escape, once asked for; None if there are too many.
         self._later: set[Block] | None = None
         self._searched = False
+        # No function is even lent the pointer. For a global, whose users are all over the module, ask only this.
+        self.only_accessed = True
         self._follow(pointer)
+        self.only_accessed = self.only_accessed and not self.anywhere and not self.returned
 
     @property
     def anywhere(self) -> bool:
@@ -103,10 +106,14 @@ class Escapes:
             while use is not None:
                 user = use.user
                 budget -= 1
-                if budget < 0 or not isinstance(user, Instruction):
+                if isinstance(user, Instruction) and budget >= 0:
+                    follows = user.parent is not None and self._visit(user, use.index)
+                elif user.opcode == op.EXPRESSION and derived_from(user) is pointer and budget >= 0:
+                    follows = True
+                else:
                     self.unknown = True
                     return
-                if user.parent is not None and self._visit(user, use.index) and user not in seen:
+                if follows and user not in seen:
                     seen.add(user)
                     pending.append(user)
                 use = use.next
@@ -119,6 +126,8 @@ class Escapes:
             if derived and user.intrinsic:
                 return True
             self.users[user] = None
+            if user.intrinsic not in MEMORY_INTRINSICS:
+                self.only_accessed = False
             if call_captures(user, index):
                 self.sites.append(user)
             return derived

@@ -60,6 +60,20 @@ define void @escapes(ptr %p) {
   ret void
 }
 
+; CHECK-LABEL: Function: globals:
+; CHECK-DAG: NoAlias: i8* %p, i8* @hidden
+; CHECK-DAG: MayAlias: i8* %p, i8* @lent
+@hidden = internal global [4 x i8] zeroinitializer
+@lent = internal global i8 0
+define void @globals(ptr captures(none) %p) {
+  store i8 0, ptr %p
+  store i8 0, ptr @hidden
+  store i8 0, ptr getelementptr (i8, ptr @hidden, i64 1)
+  store i8 0, ptr @lent
+  call void @globals(ptr @lent)
+  ret void
+}
+
 ; CHECK-LABEL: Function: tags:
 ; CHECK-DAG: NoAlias: i32* %first, i32* %second
 ; CHECK-DAG: MayAlias: i32* %int, i32* %second

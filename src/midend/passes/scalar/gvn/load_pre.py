@@ -33,6 +33,8 @@ from midend.rewrite.numbering.phi_of_operations import EdgeCode
 # For one load: the accesses and edges to look at.
 _BUDGET: Final = 240
 _MOST_ADDRESSES_IN_BLOCK: Final = 2
+# Each value that a loop hands on to its next iteration takes a register and a move.
+_MOST_ROTATING: Final = 2
 _DEEPEST_ADDRESS: Final = 6
 _LONGEST_APPROACH: Final = 8
 _MOVABLE_METADATA: Final = "tbaa range nonnull align noundef invariant.load invariant.group".split()
@@ -73,6 +75,7 @@ class _Loads:
         self.barriers: dict[Block, Instruction] = {}
         # Loads that have lost their users stay till the end, since later searches stop at them.
         self.replaced: dict[Value, Handle] = {}
+        self.rotating: dict[Block, int] = {}
         self.budget = 0
 
     def run(self) -> None:
@@ -251,6 +254,8 @@ class _Loads:
                 missing = source
         if missing is None or not self.code.accepts(missing, join.block):
             return False
+        if self.rotates(join) and self.rotating.get(join.block, 0) >= _MOST_ROTATING:
+            return False
         copies: list[Instruction] = []
         pointer = self.pointer_on_edge(load.pointer, join.block, missing, copies, _DEEPEST_ADDRESS)
         layout = self.function.layout
@@ -277,8 +282,23 @@ class _Loads:
         supplied = _Visit(missing, join.address)
         supplied.value = moved
         join.sources[missing] = supplied
+        if self.rotates(join):
+            self.rotating[join.block] = self.rotating.get(join.block, 0) + 1
         count("Number of loads PRE'd")
         return True
+
+    def rotates(self, join: _Visit) -> bool:
+        """Whether the value comes round a loop from another address, as `a[i]` does from `a[i + 1]`."""
+        assert join.sources is not None
+        for source, visit in join.sources.items():
+            if (
+                visit is not None
+                and visit.address.base is join.address.base
+                and self.tree.dominates(join.block, source)
+            ):
+                if visit.address.offset != join.address.offset:
+                    return True
+        return False
 
     def pointer_on_edge(
         self, value: Value, join: Block, source: Block, copies: list[Instruction], depth: int
