@@ -100,6 +100,8 @@ def remove_redundant_load(block: Block, context: Context, aliases: AliasAnalysis
         if search.found is not None:
             replace_and_simplify(load, _take_value(search.found, load), context)
         return search.found is not None
+    if block.unique_predecessor() is not None:
+        return False
     available: dict[Block, MemoryAccess] = {}
     lacking: list[Block] = []
     for source in distinct_blocks(block.predecessors):

@@ -96,10 +96,10 @@ def _rewrite(block: Block, context: Context, aliases: AliasAnalysis) -> bool:
     if is_choice(terminator):
         if fold_decided(block, context):
             return True
-        if not joins:
-            return thread_two_blocks(block, context)
         if remove_redundant_load(block, context, aliases):
             return True
+        if not joins:
+            return thread_two_blocks(block, context)
         if context.is_header(block):
             return False
         if thread_edges(block, context) or unfold_incoming_select(block, context):
