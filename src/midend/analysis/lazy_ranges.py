@@ -46,6 +46,8 @@ class _Question:
         # How many edges of a join are done, and what they gave.
         self.done = 0
         self.joined = NOTHING
+        # If a cycle came back to it: how many answers had been found by then. The later ones are provisional.
+        self.lasting_answers = -1
 
 
 @final
@@ -56,7 +58,8 @@ class LazyRanges(Constraints):
         self.function = function
         self._use_dominators = use_dominators
         self._table: MemoTable[Fact] = MemoTable(function)
-        self._open: set[object] = set()
+        self._open: dict[object, _Question] = {}
+        self._answered: list[object] = []
         self._budget = _QUESTIONS_PER_QUERY
         self._missing: tuple[Value, Block] | None = None
         self._tests: dict[Value, Tests] = {}
@@ -106,16 +109,27 @@ class LazyRanges(Constraints):
                 self._missing = None
                 self._budget -= 1
                 key: object = missing
-                self._open.add(key)
-                stack.append(_Question(missing[0], missing[1], self._table.begin(key)))
+                value, block = missing
+                stack.append(_Question(value, block, self._table.begin(key)))
+                # Every cycle has a phi or a block between definition and use, and is best cut there.
+                if value.opcode == op.PHI or block is not self._home(value):
+                    self._open[key] = stack[-1]
             question = stack[-1]
             fact = self._attempt(question)
             if self._missing is None:
-                self._table.finish(question.entry, fact)
-                self._open.remove(question.entry.key)
-                stack.pop()
+                self._finish(stack.pop(), fact)
                 if not stack:
+                    self._answered.clear()
                     return False
+
+    def _finish(self, question: _Question, fact: Fact) -> None:
+        if question.lasting_answers >= 0 and question.value.opcode == op.PHI:
+            # They are true, but will be sharper once the phi is known. They still pass evictions on to it.
+            for key in self._answered[question.lasting_answers :]:
+                self._table.entries.pop(key, None)
+        self._table.finish(question.entry, fact)
+        self._open.pop(question.entry.key, None)
+        self._answered.append(question.entry.key)
 
     def _home(self, value: Value) -> Block | None:
         if isinstance(value, Instruction):
@@ -143,7 +157,10 @@ class LazyRanges(Constraints):
         entry = self._table.find(key)
         if entry is not None:
             return self._table.answer(entry)
-        if self._budget > 0 and key not in self._open:
+        waiting = self._open.get(key)
+        if waiting is not None and waiting.lasting_answers < 0:
+            waiting.lasting_answers = len(self._answered)
+        if self._budget > 0 and waiting is None:
             self._missing = (value, block)
         elif block is not home:
             return self.need(value, home)

@@ -172,4 +172,10 @@ def fresh_scope(like: MetadataNode, domain: MetadataNode | None) -> MetadataNode
 
 def _with_scopes(node: MetadataNode, scopes: dict[Metadata | None, Metadata | None]) -> MetadataNode:
     operands = [scopes.get(scope, scope) for scope in node.operands]
-    return node if operands == node.operands else MetadataNode(operands)
+    known = scopes.get(node)
+    if isinstance(known, MetadataNode):
+        return known
+    if operands == node.operands:
+        return node
+    renewed = scopes[node] = MetadataNode(operands)
+    return renewed
