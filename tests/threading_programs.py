@@ -52,9 +52,8 @@ class Writer:
                 self.emit(f"{self.random.choice(['zext', 'sext'])} i8 {each} to i32")
                 for each in (left, right)
             ]
-            return self.emit(
-                f"trunc i32 {self.emit(f'{self.random.choice(OPERATIONS)} i32 {wide[0]}, {wide[1]}')} to i8"
-            )
+            result = self.emit(f"{self.random.choice(OPERATIONS)} i32 {wide[0]}, {wide[1]}")
+            return self.emit(f"trunc i32 {result} to i8")
         others = [
             f"freeze i8 {left}",
             f"call i8 @llvm.abs.i8(i8 {left}, i1 false)",
@@ -100,7 +99,8 @@ class Writer:
     def terminator(self, index, size):
         def target():
             anywhere = self.random.random() < 0.07
-            return f"label %b{self.random.randint(1, size) if anywhere else min(index + self.random.randint(1, 3), size)}"
+            near = min(index + self.random.randint(1, 3), size)
+            return f"label %b{self.random.randint(1, size) if anywhere else near}"
 
         kind = self.random.randrange(10)
         if kind < 3:

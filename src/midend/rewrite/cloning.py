@@ -27,14 +27,14 @@ from midend.rewrite.ssa_repair import SsaRepair, records_in, repair_records
 
 
 def can_clone(blocks: list[Block]) -> bool:
-    """Whether nothing in the blocks forbids a second copy. A token must not be used outside them."""
+    """Whether nothing in the blocks forbids a second copy. No phi may stand for a token or an alloca."""
     inside = set(blocks)
     for block in blocks:
         instruction = block.first
         while instruction is not None:
             if instruction.opcode == op.INDIRECTBR or instruction.opcode == op.CALLBR:
                 return False
-            if instruction.type is TOKEN:
+            if instruction.type is TOKEN or instruction.opcode == op.ALLOCA:
                 if instruction.opcode == op.CALL and intrinsic_of(instruction).startswith(
                     "experimental.conv"
                 ):

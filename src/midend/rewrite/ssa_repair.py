@@ -153,16 +153,20 @@ def uses_outside(instruction: Instruction) -> list[Use]:
     return uses
 
 
-def repair_uses(original: Instruction, copies: list[tuple[Block, Value]]) -> list[Phi]:
+def repair_uses(
+    original: Instruction, copies: list[tuple[Block, Value]], repair: SsaRepair | None = None
+) -> list[Phi]:
     """Other blocks now end with other values for `original`: give each use the one that reaches it.
 
     Debug records follow where that takes no phi, and are otherwise marked as unknown. Returns the new phis.
+    Pass a new `repair` to see what else was done.
     """
     uses = uses_outside(original)
     handle = original.handle
     if not uses and (handle is None or not handle.records):
         return []
-    repair = SsaRepair(original.type, original.name)
+    if repair is None:
+        repair = SsaRepair(original.type, original.name)
     repair.define(original.block, original)
     for block, value in copies:
         repair.define(block, value)

@@ -53,7 +53,10 @@ def run(module: Module) -> None:
 
 
 def _is_opaque(function: Function) -> bool:
-    return function.has_attribute("naked") or function.has_attribute("optnone")
+    for name in ("naked", "optnone", "presplitcoroutine"):
+        if function.has_attribute(name):
+            return True
+    return False
 
 
 def _is_only_called(function: Function) -> bool:

@@ -12,6 +12,7 @@ from midend.ir.call import Call
 from midend.ir.effects import MARKERS, can_duplicate
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.rewrite.ssa_repair import uses_outside
 
 FORBIDDEN: Final = 1 << 30
 _MINIMUM_SIZE_THRESHOLD: Final = 3
@@ -21,7 +22,9 @@ _CALL_COST: Final = 4
 _BONUS: Final = {op.SWITCH: 6, op.INDIRECTBR: 8}
 _ALLOWANCE_PER_BLOCK: Final = 24
 _LEAST_ALLOWANCE: Final = 256
+_REPAIR_PER_BLOCK: Final = 48
 _LONGEST_DESCENT: Final = 32
+_WIDEST_EXAMINED_TARGET: Final = 32
 
 
 @final
@@ -33,6 +36,8 @@ class Context:
         self.threshold = min(threshold, _MINIMUM_SIZE_THRESHOLD) if small else threshold
         # What may still be spent on rewrites that do not shrink the function.
         self.allowance = _LEAST_ALLOWANCE + function.block_count * max(_ALLOWANCE_PER_BLOCK, threshold)
+        # How many blocks SSA repair may still search. Past that, no value that needs repair is copied.
+        self.repair_budget = _LEAST_ALLOWANCE + function.block_count * _REPAIR_PER_BLOCK
         self.touched: dict[Block, None] = {}
         # Every cycle held one of these at the start.
         self._headers: set[Block] = set()
@@ -67,6 +72,12 @@ class Context:
                 return True
         return False
 
+    def is_loop_entry(self, target: Block) -> bool:
+        """Whether a new edge to the block would enter or close a loop. Cheap however many edges it has."""
+        if len(target.predecessors) > _WIDEST_EXAMINED_TARGET:
+            return target in self._headers
+        return self.is_header(target)
+
     def copy_cost(self, block: Block, end: Instruction) -> int:
         """The cost of a copy of the block up to `end`. The count stops once it is above the threshold."""
         if block.is_pad():
@@ -76,9 +87,11 @@ class Context:
         instruction = block.first
         while instruction is not None and instruction is not end and cost <= self.threshold:
             opcode = instruction.opcode
+            if self.repair_budget <= 0 and uses_outside(instruction):
+                return FORBIDDEN
             if opcode == op.PHI:
                 phis += 1
-            elif not can_duplicate(instruction):
+            elif opcode == op.ALLOCA or not can_duplicate(instruction):
                 return FORBIDDEN
             elif isinstance(instruction, Call):
                 name = instruction.intrinsic

@@ -113,7 +113,7 @@ def _bypass(block: Block, context: Context) -> None:
     target = block.successors[0]
     if block.first_non_phi() is not block.last or len(block.predecessors) > _WIDEST_BYPASS:
         return
-    if context.is_header(block) or context.is_header(target):
+    if context.is_header(block) or context.is_loop_entry(target):
         return
     sources = bypassing_sources(block)
     if sources and context.spend(0):

@@ -73,7 +73,7 @@ def unfold_incoming_select(block: Block, context: Context) -> bool:
         for index in range(1, 3):
             view.supposed_input = select.operands[index]
             target = destinations.of(view.condition())
-            targets.append(None if target is None or context.is_header(target) else target)
+            targets.append(None if target is None or context.is_loop_entry(target) else target)
         if targets[0] is targets[1] or context.copy_cost(block, block.terminator) > context.threshold:
             continue
         if not context.spend(_UNFOLDING_COST):

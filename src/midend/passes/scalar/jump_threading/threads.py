@@ -94,7 +94,7 @@ def thread_edges(block: Block, context: Context) -> bool:
     for target, sources in decided.items():
         movable = [source for source in sources if can_redirect(source)]
         # A second way into a header would give its loop another latch, or another entry.
-        if context.is_header(target) or not movable or not context.spend(cost):
+        if context.is_loop_entry(target) or not movable or not context.spend(cost):
             movable = []
         else:
             groups.append(Group(movable, target))
@@ -155,9 +155,9 @@ def thread_two_blocks(block: Block, context: Context) -> bool:
             if target is not None:
                 decided.setdefault(target, []).append(source)
     for target, sources in decided.items():
-        if len(sources) > 1 or middle.unique_predecessor() is not None or context.is_header(target):
+        if len(sources) > 1 or middle.unique_predecessor() is not None or context.is_loop_entry(target):
             continue
-        if context.is_header(middle.successors[1 if middle.successors[0] is block else 0]):
+        if context.is_loop_entry(middle.successors[1 if middle.successors[0] is block else 0]):
             continue
         if context.spend(cost):
             groups = [Group(duplicate(middle, [Group(sources, None)], context), target)]
@@ -169,7 +169,7 @@ def thread_two_blocks(block: Block, context: Context) -> bool:
 
 def _leads_to_header(block: Block, context: Context) -> bool:
     for successor in block.successors:
-        if context.is_header(successor):
+        if context.is_loop_entry(successor):
             return True
     return False
 
