@@ -98,9 +98,13 @@ class LazyRanges(Constraints):
             self._tests_epoch = self.function.epoch
             self._tests = {}
 
+    def _is_void(self) -> bool:
+        """Whether the present attempt has lacked an answer."""
+        return self._missing is not None
+
     def _is_complete(self) -> bool:
         """Whether the last attempt had all that it needed. If not, work out the first thing that it lacked."""
-        if self._missing is None:
+        if not self._is_void():
             return True
         stack: list[_Question] = []
         while True:
@@ -116,7 +120,7 @@ class LazyRanges(Constraints):
                     self._open[key] = stack[-1]
             question = stack[-1]
             fact = self._attempt(question)
-            if self._missing is None:
+            if not self._is_void():
                 self._finish(stack.pop(), fact)
                 if not stack:
                     self._answered.clear()
@@ -147,7 +151,7 @@ class LazyRanges(Constraints):
         if isinstance(value, Constant):
             return of_constant(value)
         home = self._home(value)
-        if home is None or self._missing is not None:
+        if home is None or self._is_void():
             return ANYTHING
         if block is not home:
             lowest = self._tests_of(value).lowest_rank
@@ -169,7 +173,7 @@ class LazyRanges(Constraints):
     def _before(self, value: Value, instruction: Instruction) -> Fact:
         block = instruction.block
         fact = self.need(value, block)
-        if fact.is_decided or self._missing is not None or isinstance(value, Constant):
+        if fact.is_decided or self._is_void() or isinstance(value, Constant):
             return fact
         for witness in self._tests_of(value).witnesses:
             if witness.parent is block and witness.comes_before(instruction):
@@ -201,7 +205,7 @@ class LazyRanges(Constraints):
                 else stated_fact(value)
             )
         inputs = [self._before(value.operands[index], value) for index in range(count)]
-        if self._missing is not None:
+        if self._is_void():
             return ANYTHING
         if value.opcode == op.SELECT and value.operands[0].type is I1:
             inputs[1] = self._arm(value, 1, inputs[1])
@@ -227,7 +231,7 @@ class LazyRanges(Constraints):
             incoming = phi.operands[question.done]
             if incoming is not phi:
                 fact = self._on_edge(incoming, phi.blocks[question.done], question.block)
-                if self._missing is not None:
+                if self._is_void():
                     return ANYTHING
                 question.joined = question.joined.join(fact)
             question.done += 1
@@ -239,7 +243,7 @@ class LazyRanges(Constraints):
     def _join_edges(self, question: _Question, defined: Fact) -> Fact:
         value, block = question.value, question.block
         predecessors = block.predecessors
-        if defined.is_decided or self._missing is not None or not predecessors:
+        if defined.is_decided or self._is_void() or not predecessors:
             return defined
         self.memo.read_edges(block)
         if len(predecessors) > _WIDEST_JOIN:
@@ -257,7 +261,7 @@ class LazyRanges(Constraints):
             source = predecessors[(first + question.done) % len(predecessors)]
             if not self._is_back_edge(source, block):
                 fact = self._on_edge(value, source, block)
-                if self._missing is not None:
+                if self._is_void():
                     return ANYTHING
                 question.joined = question.joined.join(fact)
                 if question.joined.join(defined) is question.joined:

@@ -153,28 +153,20 @@ def uses_outside(instruction: Instruction) -> list[Use]:
     return uses
 
 
-def repair_uses(
-    original: Instruction, copies: list[tuple[Block, Value]], repair: SsaRepair | None = None
-) -> list[Phi]:
+def repair_uses(original: Instruction, copies: list[tuple[Block, Value]]) -> SsaRepair:
     """Other blocks now end with other values for `original`: give each use the one that reaches it.
 
-    Debug records follow where that takes no phi, and are otherwise marked as unknown. Returns the new phis.
-    Pass a new `repair` to see what else was done.
+    Debug records follow where that takes no phi, and are otherwise marked as unknown.
     """
-    uses = uses_outside(original)
-    handle = original.handle
-    if not uses and (handle is None or not handle.records):
-        return []
-    if repair is None:
-        repair = SsaRepair(original.type, original.name)
+    repair = SsaRepair(original.type, original.name)
     repair.define(original.block, original)
     for block, value in copies:
         repair.define(block, value)
-    for use in uses:
+    for use in uses_outside(original):
         repair.rewrite_use(use)
-    if handle is not None and handle.records:
+    if original.handle is not None and original.handle.records:
         repair_records(original, repair, records_in([original.block]))
-    return repair.phis
+    return repair
 
 
 def records_in(blocks: list[Block]) -> set[DebugRecord]:

@@ -17,7 +17,7 @@ from midend.ir.value import Value
 from midend.passes.scalar.jump_threading.context import Context
 from midend.rewrite.cloning import add_entries_like, clone_body, clone_instruction
 from midend.rewrite.simplify import simplify
-from midend.rewrite.ssa_repair import SsaRepair, repair_uses
+from midend.rewrite.ssa_repair import repair_uses
 
 _CERTAIN: Final = 1 << 16
 _SIMPLIFICATIONS: Final = 32
@@ -63,8 +63,7 @@ def duplicate(block: Block, groups: list[Group], context: Context) -> list[Block
     for original in originals:
         if original is not terminator and (original.first_use is not None or original.handle is not None):
             values = [(copies[index], mappings[index][original]) for index in range(len(copies))]
-            repair = SsaRepair(original.type, original.name)
-            repair_uses(original, values, repair)
+            repair = repair_uses(original, values)
             context.repair_budget -= len(repair.visited_blocks())
             for phi in repair.phis:
                 context.touch(phi.block)
