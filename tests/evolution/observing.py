@@ -185,7 +185,9 @@ class Observer:
             if trips and counts.maximum is not None:
                 limit = self._evaluate(counts.maximum)
                 self._check(limit is POISON or trips <= limit, loop, "exceeds", counts.maximum)
-                self._check(not 0 <= counts.constant_maximum < trips, loop, "exceeds", counts.constant_maximum)
+                self._check(
+                    not 0 <= counts.constant_maximum < trips, loop, "exceeds", counts.constant_maximum
+                )
 
     def _take_edge(self, loop, source, leaves):
         counts, trips = self.counts[loop], self.trips[loop]

@@ -43,7 +43,9 @@ class _Writer:
 
     def constant(self, width):
         half = 1 << (width - 1)
-        return str(self.random.choice([0, 1, 1, 2, 3, 4, -1, -2, half - 1, -half, self.random.randrange(-8, 8)]))
+        return str(
+            self.random.choice([0, 1, 1, 2, 3, 4, -1, -2, half - 1, -half, self.random.randrange(-8, 8)])
+        )
 
     def pick(self, width, constants=0.3, among=None):
         names = [name for name, each in among or self.values if each == width]
@@ -82,13 +84,19 @@ class _Writer:
             self.emit(f"{operation} {flags} i{width} {value}, {right}", width)
         elif kind < 0.65:
             target = self.random.choice([each for each in (4, 8, 16) if each != width])
-            cast = "trunc" if target < width else self.random.choice(["sext", "sext", "zext", "zext", "zext nneg"])
+            cast = (
+                "trunc"
+                if target < width
+                else self.random.choice(["sext", "sext", "zext", "zext", "zext nneg"])
+            )
             result = self.emit(f"{cast} i{width} {value} to i{target}", target)
             if self.chance(0.5):
                 self.output(result, target)
         elif kind < 0.72:
             stem = self.random.choice(_INTRINSICS)
-            self.emit(f"call i{width} @llvm.{stem}.i{width}(i{width} {value}, i{width} {self.pick(width)})", width)
+            self.emit(
+                f"call i{width} @llvm.{stem}.i{width}(i{width} {value}, i{width} {self.pick(width)})", width
+            )
         elif kind < 0.82:
             other = self.pick(width)
             test = self.emit(f"icmp {self.random.choice(PREDICATES)} i{width} {value}, {other}")
@@ -110,7 +118,9 @@ class _Writer:
 
     def output(self, value, width, always=False):
         if always or not self.is_quiet:
-            wide = value if width == 16 else self.emit(f"{self.random.choice('sz')}ext i{width} {value} to i16")
+            wide = (
+                value if width == 16 else self.emit(f"{self.random.choice('sz')}ext i{width} {value} to i16")
+            )
             self.lines.append(f"  call void @out(i16 {'noundef ' * self.chance(0.2)}{wide})")
 
     def leave_if(self, test):

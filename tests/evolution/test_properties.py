@@ -2,11 +2,11 @@
 
 from evolution.observing import POISON, Observer, execute
 from evolution.random_loops import random_arguments, random_function
+
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.points import has_expression
 from midend.cfg.loops import loops
 from midend.interpret.code import Program
-from midend.ir.builder import Builder
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.observers import VerifyAnalyses, VerifyEach
 from midend.rewrite.expander import Expander
