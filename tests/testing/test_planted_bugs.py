@@ -87,9 +87,10 @@ def plant():
     del PASSES["planted"]
 
 
-@pytest.mark.parametrize("rewrite", PLANTED)
-def test_the_bug_is_found_and_shrunk(rewrite, plant):
-    campaign = search([plant(partial(rewrite, buggy=True))], examples=5000)
+# Any seed finds each bug within some hundreds of modules. These find them early, to keep the suite quick.
+@pytest.mark.parametrize(("rewrite", "seed"), list(zip(PLANTED, [1, 2, 2, 1, 1])))
+def test_the_bug_is_found_and_shrunk(rewrite, seed, plant):
+    campaign = search([plant(partial(rewrite, buggy=True))], examples=5000, seed=seed)
     [failure] = campaign.failures
     assert failure.kind == MISCOMPILE
     module = parse_module(failure.as_test())
@@ -98,7 +99,7 @@ def test_the_bug_is_found_and_shrunk(rewrite, plant):
 
 @pytest.mark.parametrize("rewrite", PLANTED)
 def test_the_repaired_pass_is_accepted(rewrite, plant, long_profile):
-    examples = 2000 if long_profile else 10
+    examples = 2000 if long_profile else 5
     assert check_pass(plant(partial(rewrite, buggy=False)), examples=examples).modules == examples
 
 

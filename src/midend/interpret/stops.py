@@ -5,7 +5,6 @@ from __future__ import annotations
 from midend.interpret.values import NULL, Pointer, Poison
 from midend.ir.debug_info import source_position
 from midend.ir.instruction import Instruction
-from midend.ir.value import Value
 from midend.support.errors import MidendError
 
 _FRAMES_SHOWN = 20
@@ -93,8 +92,10 @@ def misuse(action: str, value: object) -> UndefinedBehaviour:
     return UndefinedBehaviour(f"{action} undef (uninitialized data)")
 
 
-def _spelled(value: Value) -> str:
-    return " ".join(str(value).split())
+def _spelled(instruction: Instruction) -> str:
+    from midend.text.printer import print_instruction
+
+    return " ".join(print_instruction(instruction).split())
 
 
 def _place(instruction: Instruction) -> str:

@@ -13,12 +13,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from midend.pipeline.manager import run_pipeline
 from midend.pipeline.plan import plan_pipeline
 from midend.pipeline.table import CGSCC, MODULE, PASSES, PRINTER
 from midend.support.errors import MidendError
 from midend.testing.generator.modules import random_module
 from midend.testing.properties import HANG, PATIENCE, Failure, Subject
 from midend.testing.shrinking import shrink
+from midend.text.printer import print_module
+from midend.text.reader import parse_module
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -84,10 +87,6 @@ def _needs_several_functions(pipeline: str) -> bool:
 
 def _narrow(subject: Subject, stages: list[str], failure: Failure) -> Failure:
     """Of a sequence of pipelines that fails, the one at fault with its own input, if it fails alone."""
-    from midend.pipeline.manager import run_pipeline
-    from midend.text.printer import print_module
-    from midend.text.reader import parse_module
-
     for length in range(1, len(stages) + 1):
         shorter = subject.check(",".join(stages[:length]))
         if shorter is not None:

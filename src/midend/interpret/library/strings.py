@@ -203,16 +203,22 @@ def _change_case(request: Request) -> object:
     return (character.upper() if request.name == "toupper" else character.lower())[0]
 
 
-def _class_table(request: Request) -> object:
-    """What glibc's macros `isalpha` and so on index: for each character from -128 on, its classes as bits."""
+def _table_entry(request: Request, code: int) -> bytes:
+    character = bytes([code & 255])
+    if request.name == "__ctype_b_loc":
+        matches = [re.match(pattern, character) is not None for pattern in _CLASSES.values()]
+        return sum([1 << bit for bit, found in enumerate(matches) if found]).to_bytes(2, "big")
+    changed = character.upper() if "upper" in request.name else character.lower()
+    return (code if code == -1 else changed[0]).to_bytes(4, request.memory.order, signed=True)
+
+
+def _character_table(request: Request) -> object:
+    """What glibc's macros `isalpha`, `toupper` and so on index: an entry for each character from -128 on."""
     if request.name not in request.state.objects:
-        entries = bytearray(256)
-        for code in range(256):
-            matches = [re.match(pattern, bytes([code])) is not None for pattern in _CLASSES.values()]
-            entries += sum([found << bit for bit, found in enumerate(matches)]).to_bytes(2, "big")
-        table = request.static_object("character classes", bytes(entries))
+        entries = b"".join([_table_entry(request, code) for code in range(-128, 256)])
+        table = request.static_object(f"the table of {request.name}", entries)
         holder = request.static_object(request.name, bytes(request.memory.pointer_size))
-        accesses.store(request.machine, holder, PTR, table.plus(256), 1)
+        accesses.store(request.machine, holder, PTR, table.plus(len(entries) // 3), 1)
     return request.state.objects[request.name]
 
 
@@ -236,6 +242,6 @@ _BY_NAMES: Final[dict[str, LibraryFunction]] = {
     "atof strtod strtof": _strtod,
     " ".join(_CLASSES): _classify,
     "toupper tolower": _change_case,
-    "__ctype_b_loc": _class_table,
+    "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc": _character_table,
 }
 STRING_FUNCTIONS: Final = {name: function for names, function in _BY_NAMES.items() for name in names.split()}

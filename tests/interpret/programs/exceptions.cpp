@@ -1,0 +1,38 @@
+extern "C" int printf(const char *, ...);
+
+struct Noisy {
+  const char *name;
+  ~Noisy() { printf("~%s\n", name); }
+};
+struct Other { virtual ~Other() {} long padding = 1; };
+struct Base { virtual ~Base() { printf("~Base\n"); } int code = 7; };
+struct Derived : Other, Base {};
+static Noisy global{"global"};
+
+static void fail(int how) {
+  Noisy local{"local"};
+  if (how == 0) throw 42;
+  if (how == 1) throw Derived();
+  if (how == 2) throw "text";
+  throw 1.5;
+}
+
+int main() {
+  for (int how = 0; how < 4; how++) {
+    static Noisy *once = new Noisy{"once"};
+    try {
+      try {
+        fail(how);
+      } catch (int number) {
+        printf("int %d\n", number);
+        throw;
+      }
+    } catch (const Base &base) {
+      printf("base %d\n", base.code);
+    } catch (const char *text) {
+      printf("%s\n", text);
+    } catch (...) {
+      printf("other %s\n", once->name);
+    }
+  }
+}
