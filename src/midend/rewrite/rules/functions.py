@@ -18,8 +18,8 @@ SIGNATURES: Final = {
     **dict.fromkeys("width SMIN SMAX UMAX".split(), ""),
     **dict.fromkeys("inverse swapped to_signed to_unsigned to_strict is_equality is_signed".split(), "p"),
     **dict.fromkeys("is_unsigned is_less is_strict".split(), "p"),
-    **dict.fromkeys("signed width_of non_negative non_zero single_bit not_undef not_poison".split(), "v"),
-    **dict.fromkeys("one_use worth_narrowing is_scalar".split(), "v"),
+    **dict.fromkeys("signed width_of non_negative non_zero single_bit not_poison".split(), "v"),
+    **dict.fromkeys("one_use".split(), "v"),
     **dict.fromkeys("zero_bits has_sign_bits".split(), "vn"),
     "disjoint": "vv",
 }
@@ -31,10 +31,8 @@ LAST_NULLARY: Final[int] = FUNCTION_CODES["UMAX"]
 LAST_ON_PREDICATE: Final[int] = FUNCTION_CODES["is_strict"]
 # What the analyses answer. "No" means "not known", so a rule may not negate these.
 FACTS: Final = frozenset(
-    "non_negative non_zero single_bit not_undef not_poison zero_bits has_sign_bits disjoint".split()
+    "non_negative non_zero single_bit not_poison zero_bits has_sign_bits disjoint".split()
 )
-# These bear on profit, and never on soundness.
-HINTS: Final = frozenset(["one_use", "worth_narrowing", "is_scalar"])
 _LONGEST_SHIFT: Final = 1 << 16
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import final
 
 from midend.analysis.value_facts.bits import bits_of, sign_bits_of
 from midend.analysis.value_facts.float_classes import as_float
@@ -31,8 +31,7 @@ from midend.rewrite.rules.terms import (
     Term,
 )
 from midend.support.floats import FORMATS
-
-_COMMON_WIDTHS: Final = (8, 16, 32)
+from midend.support.integers import wrap
 
 
 def code_of(value: Value) -> int:
@@ -50,14 +49,6 @@ def float_bits(term: Term, type: Type) -> int:
     """The bits of a float literal in a type; -1 if that has no IEEE format."""
     format = FORMATS.get(type.scalar.text)
     return -1 if format is None else format.from_float(float(term.name))
-
-
-def is_worth_narrowing(wide: Type, narrow: Type, query: Query) -> bool:
-    """Whether computing in the narrower type suits the target no worse."""
-    layout = query.layout
-    if narrow.width in _COMMON_WIDTHS or narrow.width == 1 or layout.is_native_width(narrow.width):
-        return True
-    return not layout.is_native_width(wide.width) and wide.width not in _COMMON_WIDTHS
 
 
 @final
@@ -132,8 +123,10 @@ class Match:
             return True
         if kind == BOOLEAN:
             return constant.type.width == 1 and constant.value == term.code
-        wanted = self.evaluate(term, constant.type.width)
-        return (constant.value == wanted or constant.signed == wanted) and not self.failed
+        if kind == NUMBER:
+            return constant.value == term.code or constant.signed == term.code
+        width = constant.type.width
+        return constant.value == wrap(self.evaluate(term, width), width) and not self.failed
 
     def dying_count(self, term: Term, operands: list[Value], kept: list[int]) -> int:
         """How many of the matched instructions die with this one, itself included. Those in `kept` live on."""
@@ -190,12 +183,8 @@ class Match:
             return value.type.width
         if name == "one_use":
             return int(value.has_one_use())
-        if name == "is_scalar":
-            return int(not value.type.is_vector)
-        if name == "worth_narrowing":
-            return int(is_worth_narrowing(self.working_type, value.type, query))
-        if name == "not_undef" or name == "not_poison":
-            return int(is_well_defined(value, name == "not_poison", query))
+        if name == "not_poison":
+            return int(is_well_defined(value, True, query))
         if not value.type.scalar.is_int:
             return 0
         if name == "non_zero":

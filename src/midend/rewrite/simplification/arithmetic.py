@@ -178,6 +178,9 @@ def _float_operation(opcode: int, flags: int, left: Value, right: Value, query: 
             return poison(type) if flags & NNAN else const_float(type, format.quiet(constant.bits))
         if constant is not None and flags & NINF and format.is_infinite(constant.bits):
             return poison(type)
+    constant = as_float(left)
+    if opcode == op.FREM and flags & NNAN and constant is not None and format.is_zero(constant.bits):
+        return left
     constant = as_float(right)
     if constant is not None and format.is_zero(constant.bits):
         if opcode == op.FADD or opcode == op.FSUB:

@@ -24,6 +24,7 @@ from midend.rewrite.simplification.arithmetic import combined_conditions, is_fol
 from midend.rewrite.simplification.comparisons import simplify_compare
 from midend.rewrite.simplification.identities import by_identity
 from midend.semantics.arithmetic import format_of
+from midend.semantics.intrinsics import LANE_INTRINSICS
 
 _WIDEST_THREADED_PHI: Final = 8
 
@@ -93,7 +94,7 @@ def _by_equality(test: Compare, if_true: Value, if_false: Value, flags: int, que
         if not op.is_constant(old.opcode):
             exact = _substituted(if_false, old, new, False, query, 0)
             refined = _substituted(if_true, old, new, True, query, 0)
-            if exact is refined and (op.is_constant(new.opcode) or is_well_defined(new, False, query)):
+            if exact is refined:
                 return if_false
     return None
 
@@ -106,7 +107,7 @@ def _substituted(value: Value, old: Value, new: Value, may_refine: bool, query: 
         return value
     if not op.ADD <= value.opcode <= op.SELECT and value.opcode != op.CALL:
         return value
-    if value.opcode == op.CALL and (not intrinsic_of(value) or states_poison(value)):
+    if value.opcode == op.CALL and (intrinsic_of(value) not in LANE_INTRINSICS or states_poison(value)):
         return value
     operands = [_substituted(operand, old, new, may_refine, query, depth + 1) for operand in value.operands]
     if operands == value.operands:
@@ -119,6 +120,12 @@ def _substituted(value: Value, old: Value, new: Value, may_refine: bool, query: 
         found = simplify_binary(value.opcode, 0, operands[0], operands[1], query.moved_to(None))
     elif may_refine and isinstance(value, Compare):
         found = simplify_compare(value.predicate, 0, operands[0], operands[1], query.moved_to(None))
+    elif operands[0] is new and operands[-1] is new and value.flags == 0 and op.ADD <= value.opcode <= op.XOR:
+        # `new` was compared, so it is not poison.
+        if value.opcode == op.SUB or value.opcode == op.XOR:
+            found = const_int(value.type, 0)
+        elif value.opcode == op.AND or value.opcode == op.OR:
+            found = new
     elif op.is_binary(value.opcode):
         found = _without_neutral(value.opcode, operands[0], operands[1])
     return value if found is None or is_undef_or_poison(found) else found

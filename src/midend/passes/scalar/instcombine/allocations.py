@@ -47,6 +47,8 @@ def remove_if_unread(allocation: Instruction, combiner: Combiner) -> Value | Non
     doomed = [allocation]
     pointers = [allocation]
     on_heap = allocation.opcode != op.ALLOCA
+    # A request for an impossible alignment is certain to fail.
+    may_succeed = isinstance(allocation, Call) and "aligned" not in allocator_kinds(allocation)
     for pointer in pointers:
         use = pointer.first_use
         while use is not None:
@@ -58,7 +60,7 @@ def remove_if_unread(allocation: Instruction, combiner: Combiner) -> Value | Non
                     return None
             elif isinstance(user, Compare):
                 if (
-                    not on_heap
+                    not may_succeed
                     or pointer is not allocation
                     or not is_zero(user.operands[1])
                     or user.type is not I1

@@ -12,7 +12,6 @@ from midend.ir.instruction import Instruction
 from midend.ir.types import Type, int_type, with_scalar
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.rules.match import is_worth_narrowing
 from midend.semantics.arithmetic import format_of
 
 _NARROWING_DEPTH: Final = 6
@@ -23,7 +22,7 @@ def combine_cast(cast: Instruction, combiner: Combiner) -> Value | None:
     source = cast.operands[0]
     type = cast.type
     if opcode == op.TRUNC:
-        if op.is_cast(source.opcode) or not is_worth_narrowing(source.type, type, combiner.anywhere):
+        if op.is_cast(source.opcode) or not combiner.may_retype(source.type, type):
             return None
         # The truncation itself goes too, so this saves an instruction.
         if not _is_interior(source, type, combiner, 0) or _narrowing_cost(source, type, combiner, 0) > 0:

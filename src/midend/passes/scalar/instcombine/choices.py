@@ -17,7 +17,6 @@ from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.rewrite.fold import fold_values
-from midend.rewrite.rules.match import is_worth_narrowing
 from midend.rewrite.simplify import simplify_with
 
 _WIDEST_PHI: Final = 64
@@ -140,9 +139,8 @@ def _fold_into_phi(instruction: Instruction, index: int, phi: Phi, combiner: Com
     ):
         return None
     type = instruction.type
-    if type.is_int and phi.type.is_int and not is_worth_narrowing(phi.type, type, combiner.anywhere):
-        if not combiner.layout.is_native_width(type.width):
-            return None
+    if type.is_int and phi.type.is_int and type is not phi.type and not combiner.may_retype(phi.type, type):
+        return None
     remaining = -1
     for position in range(len(phi.operands)):
         if not op.is_constant(phi.operands[position].opcode):

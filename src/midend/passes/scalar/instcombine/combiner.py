@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.ir.types import Type
 from midend.ir.value import Value, fresh_mark
 from midend.rewrite.simplify import Query
+
+_COMMON_WIDTHS: Final = (1, 8, 16, 32)
 
 
 @final
@@ -43,6 +46,16 @@ class Combiner:
     def comes_earlier(self, first: Block, second: Block) -> bool:
         """Whether `first` stands before `second` in reverse post-order."""
         return self._positions[first.index] > self._positions[second.index]
+
+    def may_retype(self, old: Type, new: Type) -> bool:
+        """Whether computing in the new integer type suits the target no worse than in the old."""
+        if new.width in _COMMON_WIDTHS or self.layout.is_native_width(new.width):
+            return True
+        return (
+            new.width < old.width
+            and old.width not in _COMMON_WIDTHS
+            and not self.layout.is_native_width(old.width)
+        )
 
     def take(self) -> Instruction | None:
         while self._stack or self._phis:

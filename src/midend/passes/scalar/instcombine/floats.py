@@ -6,7 +6,7 @@ from midend.analysis.value_facts.float_classes import as_float
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import const_float
-from midend.ir.flags import ARCP, NSZ, REASSOC
+from midend.ir.flags import ARCP, NINF, NSZ, REASSOC
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare
 from midend.ir.types import Type
@@ -72,3 +72,37 @@ def combine_float_compare(compare: Compare) -> Value | None:
     if bound is None:
         return None
     return Builder(before=compare).compare(compare.predicate, left.operands[0], bound, compare.flags)
+
+
+def narrow_float_operation(truncation: Instruction) -> Value | None:
+    """Compute in the narrow type what was widened, computed and rounded back.
+
+    Rounding twice gives the same as rounding once when the wide type has more than twice the precision, with
+    two bits to spare.
+    """
+    operation = truncation.operands[0]
+    narrow = format_of(truncation.type)
+    wide = format_of(operation.type)
+    if (
+        not op.FADD <= operation.opcode <= op.FDIV
+        or not operation.has_one_use()
+        or narrow is None
+        or wide is None
+    ):
+        return None
+    if wide.precision < 2 * narrow.precision + 2 or wide.exponent_bits <= narrow.exponent_bits:
+        return None
+    operands: list[Value] = []
+    for operand in operation.operands:
+        source = (
+            operand.operands[0]
+            if operand.opcode == op.FPEXT
+            else _narrowed_constant(operand, truncation.type)
+        )
+        if source is None or source.type is not truncation.type:
+            return None
+        operands.append(source)
+    # The narrow result may overflow where the wide one did not.
+    return Builder(before=truncation).binary(
+        operation.opcode, operands[0], operands[1], operation.flags & ~NINF
+    )

@@ -12,7 +12,6 @@ from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import GetElementPtr, Phi
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.rules.match import is_worth_narrowing
 
 _LARGEST_WEB: Final = 16
 _WIDEST_PHI: Final = 64
@@ -100,7 +99,7 @@ def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
     type = model.operands[differing].type
     if type.is_int and phi.type.is_int and type.width > phi.type.width and op.is_cast(first.opcode):
         return None
-    if type.is_int and phi.type.is_int and not is_worth_narrowing(phi.type, type, combiner.anywhere):
+    if type.is_int and phi.type.is_int and type is not phi.type and not combiner.may_retype(phi.type, type):
         return None
     for index, operand in enumerate(model.operands):
         if index != differing and isinstance(operand, Instruction) and operand.parent is phi.parent:
@@ -142,7 +141,7 @@ def _sink_extension(phi: Phi, combiner: Combiner) -> Value | None:
             inputs.append(incoming.operands[0])
         else:
             return None
-    if not is_worth_narrowing(phi.type, type, combiner.anywhere):
+    if not combiner.may_retype(phi.type, type):
         return None
     narrow = Phi(type)
     for index, value in enumerate(inputs):

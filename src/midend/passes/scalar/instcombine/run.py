@@ -18,6 +18,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Compare, GetElementPtr, Load, MemberAccess, Phi, Store, Switch
 from midend.ir.reporting import count, trace, tracing
+from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine import (
     addresses,
@@ -79,16 +80,16 @@ def _visit(instruction: Instruction, combiner: Combiner) -> None:
         combiner.erase(instruction)
 
 
-def _query_for(opcode: int, combiner: Combiner) -> Query:
+def _query_for(instruction: Instruction, combiner: Combiner) -> Query:
     """Dominating conditions are looked up only for the operations that they often settle."""
-    if opcode == op.ICMP or opcode == op.SELECT or opcode == op.SEXT or op.is_division(opcode):
+    opcode = instruction.opcode
+    if instruction.type is I1 or opcode == op.SELECT or opcode == op.SEXT or op.is_division(opcode):
         return combiner.query
     return combiner.query if op.FREEZE <= opcode <= op.CALL else combiner.anywhere
 
 
 def _combine(instruction: Instruction, combiner: Combiner) -> Value | None:
-    opcode = instruction.opcode
-    query = _query_for(opcode, combiner)
+    query = _query_for(instruction, combiner)
     found: Value | None = None
     if instruction.first_use is not None:
         found = simplify_with(instruction, instruction.operands, query)
@@ -154,6 +155,8 @@ def _operation(instruction: Instruction, combiner: Combiner) -> Value | None:
         return addresses.compare_addresses(instruction, combiner) or conditions.combine_compare(
             instruction, combiner
         )
+    if opcode == op.FPTRUNC:
+        return floats.narrow_float_operation(instruction)
     if op.is_cast(opcode):
         found = casts.combine_cast(instruction, combiner)
     elif opcode >= op.FADD:
