@@ -64,7 +64,9 @@ class ComparisonSolver:
 
     def counted(self, count: Expression, limit: int = NO_LIMIT) -> ExitCount:
         if count.kind != CONSTANT:
-            limit = lesser_limit(limit, self.scope.bounds(count, False)[1])
+            if limit != 0:
+                most = greatest(self.scope.form(count, False), 0)
+                limit = lesser_limit(limit, min(max(most, 0), mask(count.width)))
             if limit == 0:
                 return self.constant(count.width, 0)
         return ExitCount(self.exiting, count, None, limit)

@@ -122,6 +122,20 @@ class Form:
             total += coefficient * (self.atoms[index].high if coefficient > 0 else self.atoms[index].low)
         return total
 
+    def promise(self) -> int:
+        """The most that a search could show of its least value. An atom that no fact bounds stays at its worst."""
+        total = self.constant
+        for index in range(len(self.atoms)):
+            atom = self.atoms[index]
+            coefficient = self.coefficients[index]
+            if atom.cases:
+                return self.high()
+            if coefficient > 0:
+                total += coefficient * (atom.high if atom.below else atom.low)
+            else:
+                total += coefficient * (atom.low if atom.above else atom.high)
+        return total
+
     def stride(self) -> int:
         """A number that divides all but the constant; 0 if there is nothing else."""
         result = 0
@@ -187,19 +201,19 @@ class _Goal:
 def at_least(form: Form, number: int) -> bool:
     if form.low() >= number:
         return True
-    return form.high() >= number and least(form, number) >= number
+    return form.promise() >= number and least(form, number, True) >= number
 
 
 def at_most(form: Form, number: int) -> bool:
-    return at_least(form.times(-1), -number)
+    return form.high() <= number or at_least(form.times(-1), -number)
 
 
 def greatest(form: Form, enough: int) -> int:
     return -least(form.times(-1), -enough)
 
 
-def least(form: Form, enough: int, splits: int = _NESTED_CASES) -> int:
-    """A number that the form is never below. The search stops once it has `enough`."""
+def least(form: Form, enough: int, or_nothing: bool = False, splits: int = _NESTED_CASES) -> int:
+    """A number that the form is never below. The search stops at `enough`; `or_nothing`, it seeks no less."""
     stride = form.stride()
     if stride == 0:
         return form.constant
@@ -215,7 +229,8 @@ def least(form: Form, enough: int, splits: int = _NESTED_CASES) -> int:
         steps -= 1
         goal = _take_simplest(pending)
         for child in _eliminations(goal):
-            if not _is_covered(child, seen):
+            wanted = enough if or_nothing else best + 1
+            if child.form.promise() > (wanted - 1) * child.scale and not _is_covered(child, seen):
                 best = max(best, child.bound)
                 seen.append(child)
                 if child.depth < _LONGEST_CHAIN:
@@ -224,7 +239,7 @@ def least(form: Form, enough: int, splits: int = _NESTED_CASES) -> int:
             index = _case_position(goal.form)
             if index >= 0:
                 may_split = steps > _STEPS - 4
-                best = max(best, _least_over_cases(goal, index, enough, splits - 1))
+                best = max(best, _least_over_cases(goal, index, enough, or_nothing, splits - 1))
     return best + (form.constant - best) % stride
 
 
@@ -270,13 +285,13 @@ def _case_position(form: Form) -> int:
     return -1
 
 
-def _least_over_cases(goal: _Goal, index: int, enough: int, splits: int) -> int:
+def _least_over_cases(goal: _Goal, index: int, enough: int, or_nothing: bool, splits: int) -> int:
     atom = goal.form.atoms[index]
     bounds: list[int] = []
     for case in atom.cases:
         form = goal.form.combine(1, case.minus(atom_form(atom)), goal.form.coefficients[index])
-        bound = -(-least(form, (enough - 1) * goal.scale + 1, splits) // goal.scale)
-        if bound <= goal.bound:
+        bound = -(-least(form, (enough - 1) * goal.scale + 1, or_nothing, splits) // goal.scale)
+        if bound <= goal.bound or (or_nothing and bound < enough):
             return goal.bound
         bounds.append(bound)
     return min(bounds)

@@ -138,13 +138,22 @@ class _Simplifier:
         if not has_expression(test.operands[0]):
             return
         left, right = self.operand(test, 0), self.operand(test, 1)
-        outcome = self._scope_of_uses(test).decide(test.predicate, left, right)
+        outcome = None
+        if not self._is_counted(test, loop):
+            outcome = self._scope_of_uses(test).decide(test.predicate, left, right)
         if outcome is not None:
             self.plan.replace(test, Recipe(test, const_bool(outcome)), _COMPARISONS)
         elif right.is_invariant(loop):
             self._compare_untruncated(test, test.predicate, test.operands[0], right)
         elif left.is_invariant(loop):
             self._compare_untruncated(test, predicates.swapped(test.predicate), test.operands[1], left)
+
+    def _is_counted(self, test: Compare, loop: Loop) -> bool:
+        """Whether it is the only exit test of a loop with a count. That says all there is to say of it."""
+        edges = loop.exit_edges()
+        if len(edges) != 1 or not test.has_one_use() or test not in edges[0][0].terminator.operands:
+            return False
+        return isinstance(self.session.counts(loop).exact, Expression)
 
     def _scope_of_uses(self, test: Compare) -> Scope:
         """A comparison need be right only where it is used. An assumption of it is no reason to remove it."""
