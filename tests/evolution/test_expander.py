@@ -109,6 +109,14 @@ def test_post_increment_forms_share_one_counter(subject):
         assert early is not counter.increment and early.operands[0] is counter.phi
 
 
+def test_increments_go_where_they_are_asked_for(subject):
+    with Expander(subject.function) as expander:
+        expander.increment_before(subject.loop, subject.values["again"])
+        assert (
+            expander.counter(subject.counter(subject.a, subject.b)).increment.next is subject.values["again"]
+        )
+
+
 def test_a_value_from_a_loop_comes_through_its_closing_phi(subject):
     last = subject.values["last"]
     with Expander(subject.function) as expander:

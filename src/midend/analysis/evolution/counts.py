@@ -69,6 +69,7 @@ class LoopCounts:
         self.exact = exact
         self.maximum = maximum
         self.constant_maximum = NO_LIMIT
+        self.by_block = {each.exiting: each for each in exits}
         self._limits: list[Expression] = []
         for each in exits:
             self.constant_maximum = lesser_limit(self.constant_maximum, each.constant_maximum)

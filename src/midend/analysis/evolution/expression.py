@@ -205,11 +205,6 @@ class NoAnswer:
         ]
         return self.template.format(*texts)
 
-    def and_also(self, other: NoAnswer) -> NoAnswer:
-        return NoAnswer(
-            self.function, f"{self.template}, and {other.template}", self.subjects + other.subjects
-        )
-
     def __bool__(self) -> bool:
         return False
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.analysis.facts import propagates_poison, traps_on_poison
+from midend.analysis.idioms import conjunct, disjunct
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import loops
 from midend.ir import opcodes as op
@@ -20,9 +22,10 @@ from midend.ir.effects import may_leave
 from midend.ir.flags import SAMESIGN
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Compare, MemoryAccess, Switch
+from midend.ir.instructions import Compare, Switch
 from midend.ir.types import I1
 from midend.ir.value import Value
+from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
 _MOST_CARRIERS: Final = 16
 _MOST_USES: Final = 64
@@ -33,10 +36,6 @@ _MOST_DOMINATORS: Final = 72
 _MOST_GUARDS: Final = 32
 _MOST_CONDITIONS: Final = 16
 _MOST_CASES: Final = 8
-_CARRYING_INTRINSICS: Final = frozenset(
-    "smax smin umax umin abs sadd.with.overflow ssub.with.overflow smul.with.overflow "
-    "uadd.with.overflow usub.with.overflow umul.with.overflow".split()
-)
 
 
 @final
@@ -65,15 +64,11 @@ class Junction:
 
 
 def as_junction(value: Value) -> Junction | None:
-    if value.type is I1:
-        operands = value.operands
-        if value.opcode == op.AND or value.opcode == op.OR:
-            return Junction(value.opcode == op.AND, operands[0], operands[1], False)
-        if value.opcode == op.SELECT and operands[2] is FALSE:
-            return Junction(True, operands[0], operands[1], True)
-        if value.opcode == op.SELECT and operands[1] is TRUE:
-            return Junction(False, operands[0], operands[2], True)
-    return None
+    both = conjunct(value)
+    right = both or disjunct(value)
+    if right is None or value.type is not I1:
+        return None
+    return Junction(both is not None, value.operands[0], right, value.opcode == op.SELECT)
 
 
 def is_negation(value: Value) -> bool:
@@ -164,7 +159,11 @@ class Points:
                     budget -= 1
                     user = use.user
                     if isinstance(user, Instruction) and user.parent is not None:
-                        if rejects_poison(user, use.index):
+                        if (
+                            traps_on_poison(user, use.index)
+                            or intrinsic_of(user) == "assume"
+                            and use.index == 0
+                        ):
                             self.memo.read(user)
                             sinks.append(user)
                         elif len(carriers) < _MOST_CARRIERS and carries_poison(user, use.index):
@@ -251,27 +250,10 @@ class Points:
 
 def carries_poison(user: Instruction, index: int) -> bool:
     """Whether poison in this operand makes all of the result poison."""
-    opcode = user.opcode
-    if op.ADD <= opcode <= op.GETELEMENTPTR:
-        return not user.type.is_vector and (opcode != op.SELECT or index == 0)
-    if opcode == op.PHI:
+    if user.opcode == op.PHI:
         return len(user.operands) == 1
-    if opcode == op.EXTRACTVALUE:
+    if user.opcode == op.EXTRACTVALUE:
         return isinstance(user.operands[0], Call)
-    return intrinsic_of(user) in _CARRYING_INTRINSICS
-
-
-def rejects_poison(user: Instruction, index: int) -> bool:
-    """Whether poison in this operand is undefined behaviour."""
-    opcode = user.opcode
-    if opcode == op.BR or opcode == op.SWITCH or opcode == op.INDIRECTBR:
+    if intrinsic_of(user) in OVERFLOW_INTRINSICS:
         return True
-    if op.is_division(opcode):
-        return index == 1
-    if isinstance(user, MemoryAccess):
-        return index == (1 if opcode == op.STORE else 0)
-    if isinstance(user, Call):
-        if index >= user.argument_count:
-            return index == len(user.operands) - 1
-        return user.intrinsic == "assume" or user.parameter_attribute(index, "noundef") is not None
-    return opcode == op.RET and user.function.attributes.result.has("noundef")
+    return not user.type.is_vector and propagates_poison(user, index)

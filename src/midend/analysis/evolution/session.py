@@ -259,9 +259,9 @@ class Session(TripBounds):
         return counts
 
     def exit_count(self, loop: Loop, exiting: Block) -> ExitCount:
-        for count in self.counts(loop).exits:
-            if count.exiting is exiting:
-                return count
+        count = self.counts(loop).by_block.get(exiting)
+        if count is not None:
+            return count
         return ExitCount(exiting, NoAnswer(self.function, "no edge from {} leaves the loop", [exiting]))
 
     def is_bounded(self, loop: Loop) -> bool:

@@ -21,6 +21,7 @@ from midend.ir.flags import NSW, NUW
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Compare, Phi
+from midend.ir.reporting import MISSED, remark, wants_remarks
 from midend.ir.value import Value
 from midend.passes.loop.indvars.congruence import simple_increment
 from midend.passes.loop.indvars.exit_tests import own_branch
@@ -79,6 +80,8 @@ def _freed(parts: list[Instruction], kept: list[Instruction]) -> int:
 def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch: Instruction) -> bool:
     exact = count.exact
     if isinstance(exact, NoAnswer):
+        if wants_remarks():
+            remark(MISSED, "NoCount", branch, f"this exit has no count: {exact.reason}")
         return False
     parts = _slice(loop, branch)
     position = preheader_of(loop).terminator

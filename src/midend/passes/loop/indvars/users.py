@@ -78,6 +78,7 @@ class _Simplifier:
         self.cheaper = cheaper
         # The values that derive from the phi of a loop's header by arithmetic.
         self.derived: dict[Value, bool] = {}
+        self.only_compared: dict[Value, bool] = {}
 
     def operand(self, instruction: Instruction, index: int) -> Expression:
         return self.session.seen_from(instruction.operands[index], instruction.block)
@@ -168,7 +169,11 @@ class _Simplifier:
 
     def _compare_untruncated(self, test: Compare, predicate: int, narrow: Value, bound: Expression) -> None:
         """Compare a counter itself, if its truncation loses nothing and only comparisons need that."""
-        if narrow.opcode != op.TRUNC or not all(user.opcode == op.ICMP for user in narrow.users()):
+        if narrow.opcode != op.TRUNC:
+            return
+        if narrow not in self.only_compared:
+            self.only_compared[narrow] = all(user.opcode == op.ICMP for user in narrow.users())
+        if not self.only_compared[narrow]:
             return
         wide = self.session.seen_from(narrow.operands[0], test.block)
         if wide.loop is None:

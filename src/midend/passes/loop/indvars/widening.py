@@ -23,7 +23,7 @@ from midend.ir.flags import DISJOINT, NNEG, NSW, NUW
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Compare, Phi
-from midend.ir.reporting import count
+from midend.ir.reporting import PASSED, count, remark
 from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.passes.loop.indvars.plan import latch_of, preheader_of
@@ -257,12 +257,13 @@ class _Planner:
         seen: dict[Value, bool] = {}
         for twin in self.twins.values():
             if twin.is_needed:
+                is_truncated = self._needs_truncation(twin)
                 for user in instruction_users(twin.narrow):
                     if isinstance(user, Compare) and user not in seen:
                         seen[user] = True
-                        self._plan_comparison(user, twin)
+                        self._plan_comparison(user, twin, is_truncated)
 
-    def _plan_comparison(self, test: Compare, twin: _Twin) -> None:
+    def _plan_comparison(self, test: Compare, twin: _Twin, is_truncated: bool) -> None:
         predicate = test.predicate
         # Sign extension keeps both orders, and zero extension only the unsigned one.
         for signed in [True] if predicates.is_signed(predicate) else [twin.signed, not twin.signed]:
@@ -277,16 +278,17 @@ class _Planner:
                     for each in operands
                     if each.twin is None and not (loop and loop.is_invariant(each.value))
                 ]
-                if not costs or not self._needs_truncation(twin, test):
+                if not costs or not is_truncated:
                     self.comparisons.append((test, predicate, operands))
                 return
 
-    def _needs_truncation(self, twin: _Twin, test: Compare) -> bool:
+    def _needs_truncation(self, twin: _Twin) -> bool:
         for user in instruction_users(twin.narrow):
             other = self.twins.get(user)
-            if user is not test and user.opcode not in (op.SEXT, op.ZEXT, op.PHI):
-                if user.opcode != op.ICMP and (other is None or not other.is_needed):
-                    return True
+            if user.opcode not in (op.SEXT, op.ZEXT, op.PHI, op.ICMP) and (
+                other is None or not other.is_needed
+            ):
+                return True
         return False
 
 
@@ -332,7 +334,14 @@ class _Widener:
         narrow = twin.narrow
         name = narrow.name and narrow.name + ".wide"
         if narrow.opcode == op.PHI:
-            count("Number of indvars widened", len(narrow.operands) - 1)
+            if len(narrow.operands) > 1:
+                count("Number of indvars widened")
+                remark(
+                    PASSED,
+                    "Widened",
+                    narrow.block.terminator,
+                    f"widened a counter from {narrow.type} to {twin.type}",
+                )
             return Builder(narrow).phi(twin.type, name)
         left, right = [self._value(operand, twin.type, narrow) for operand in twin.operands]
         opcode = op.ADD if narrow.opcode == op.OR else narrow.opcode
