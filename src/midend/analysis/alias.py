@@ -292,10 +292,10 @@ class AliasAnalysis:
         if passes_pointer_on(second):
             return False
         if not is_local_object(first):
-            hidden = (
-                isinstance(first, GlobalVariable) and first.is_local and not op.is_constant(second.opcode)
-            )
-            return hidden and self.escapes(first).only_accessed
+            # The linker can hand out pointers into a named section.
+            if not isinstance(first, GlobalVariable) or not first.is_local or first.section:
+                return False
+            return not op.is_constant(second.opcode) and self.escapes(first).only_accessed
         if isinstance(second, Instruction):
             return not self.escapes(first).before(second)
         return second.opcode != op.EXPRESSION or not self.escapes(first).anywhere
