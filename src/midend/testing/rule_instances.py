@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from midend.ir import opcodes as op
 from midend.ir import predicates
+from midend.ir.flags import AFN, ARCP, CONTRACT, REASSOC
 from midend.ir.types import DOUBLE, FLOAT, HALF, I1, Type, int_type
 from midend.rewrite.rules import terms
 from midend.rewrite.rules.terms import Rule, Term
@@ -106,6 +107,8 @@ def _flag_choices(rule: Rule) -> list[int]:
     optional = 0
     for term in rule.source.walk():
         optional |= term.optional
+    # The validator has no meaning for the flags that allow inexact rewriting; a rule must be exact without them.
+    optional &= ~(REASSOC | ARCP | CONTRACT | AFN)
     singles = [1 << bit for bit in range(optional.bit_length()) if optional >> bit & 1]
     return list(dict.fromkeys([0, *singles, optional]))
 

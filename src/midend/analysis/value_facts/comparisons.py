@@ -205,6 +205,10 @@ def decide(predicate: int, left: Value, right: Value, query: Query) -> bool | No
     """The outcome of comparing two integers or pointers, if it is certain."""
     if op.is_constant(left.opcode) and not op.is_constant(right.opcode):
         return decide(predicates.swapped(predicate), right, left, query)
+    if left.type.is_int and left.opcode >= op.PHI and left.opcode != op.CALL and op.is_constant(right.opcode):
+        # The common case: only tests of the value itself can help, so one look for them will do.
+        if not relations_of(left, query):
+            query = query.moved_to(None)
     orders = ALL_ORDERS
     if left.type.scalar.is_int or left is right:
         orders = structural_orders(left, right, query)

@@ -34,6 +34,8 @@ def is_stated(value: Value, name: str, query: Query) -> bool:
 
 def stated_range(value: Value, query: Query) -> Range | None:
     """The range outside which an integer is poison."""
+    if isinstance(value, Instruction) and value.metadata is None and not isinstance(value, Call):
+        return None
     width = value.type.width
     found: Range | None = None
     node = stated_metadata(value, "range", query)

@@ -199,4 +199,6 @@ class Match:
         if name == "zero_bits":
             return int(self.evaluate(term.operands[1], width) & known.unsigned_max() == 0)
         other = self.values[term.operands[1].slot]
-        return int(other.type is value.type and known.is_disjoint_from(bits_of(other, query)))
+        if known.zeros == 0 or other.type is not value.type:
+            return 0
+        return int(known.is_disjoint_from(bits_of(other, query)))

@@ -11,6 +11,9 @@ import os
 from typing import Final, final
 
 from midend.analysis.value_facts.query import Query
+from midend.ir import opcodes as op
+from midend.ir.constants import TRUE, as_int
+from midend.ir.predicates import swapped
 from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.rewrite.rules.cost import count_of, price
@@ -18,7 +21,9 @@ from midend.rewrite.rules.match import Match, code_of
 from midend.rewrite.rules.replacement import fits
 from midend.rewrite.rules.syntax import parse_rule, rule_lines
 from midend.rewrite.rules.terms import (
+    BOOLEAN,
     CONSTANT,
+    NUMBER,
     OPERATION,
     PREDICATE,
     VARIABLE,
@@ -32,6 +37,13 @@ from midend.support.errors import MidendError
 
 _CODE_LIMIT: Final = 128
 _MOST_VARIANTS: Final = 4096
+# In the index, an operand is known by its operation, or as one of these.
+_ANY: Final = -1
+_ANY_CONSTANT: Final = 0
+_MINUS_ONE: Final = 1
+_ZERO: Final = 2
+_ONE: Final = 3
+_TRUE: Final = 4
 
 
 @final
@@ -43,33 +55,60 @@ class Variant:
         self.source = source
         self.price = cost
         self.kept = kept
-        # The operation that each operand of the root must have; -1 for any.
         self.shape = [_required_code(operand) for operand in source.operands]
+        wanted = source.predicate
+        self.predicate = wanted.code if wanted is not None and wanted.kind == NUMBER else _ANY
         if source.swapped:
             self.shape.reverse()
+            if self.predicate != _ANY:
+                self.predicate = swapped(self.predicate)
+
+    def admits(self, codes: list[int], predicate: int) -> bool:
+        """Whether it can match a root with this predicate, whose operands have these codes."""
+        for index in range(len(self.shape)):
+            required = self.shape[index]
+            code = codes[index]
+            if required != _ANY and required != code:
+                is_true = code == _TRUE and (required == _ONE or required == _MINUS_ONE)
+                if not is_true and (required != _ANY_CONSTANT or code > _TRUE):
+                    return False
+        return self.predicate == _ANY or self.predicate == predicate
 
 
 def _required_code(term: Term) -> int:
     if term.kind == VARIABLE or term.kind == WILDCARD:
-        return -1
-    return term.code if term.kind == OPERATION else 0
+        return _ANY
+    if term.kind == BOOLEAN:
+        return _TRUE if term.code else _ZERO
+    if term.kind == NUMBER and -1 <= term.code <= 1:
+        return _ZERO + term.code
+    return term.code if term.kind == OPERATION else _ANY_CONSTANT
+
+
+def _operand_code(value: Value) -> int:
+    if value.opcode > op.AGGREGATE:
+        return code_of(value) if value.opcode >= op.ADD else op.ARGUMENT
+    constant = as_int(value)
+    if constant is None or not -1 <= constant.signed <= 1:
+        return _ANY_CONSTANT
+    return _TRUE if constant is TRUE else _ZERO + constant.signed
 
 
 def _may_swap(term: Term, any_order: bool) -> bool:
     if term.kind != OPERATION or not (commutes(term.code) or term.predicate is not None):
         return False
-    return any_order or _required_code(term.operands[1]) != 0
+    return any_order or not _ANY_CONSTANT <= _required_code(term.operands[1]) <= _TRUE
 
 
-def _reordered(term: Term, swapped: list[Term]) -> Term:
+def _reordered(term: Term, chosen: list[Term]) -> Term:
     if term.kind != OPERATION:
         return term
-    copy = Term(OPERATION, term.name, term.code, [_reordered(operand, swapped) for operand in term.operands])
+    copy = Term(OPERATION, term.name, term.code, [_reordered(operand, chosen) for operand in term.operands])
     copy.slot = term.slot
     copy.flags = term.flags
     copy.optional = term.optional
     copy.predicate = term.predicate
-    copy.swapped = term in swapped
+    copy.swapped = term in chosen
     return copy
 
 
@@ -131,10 +170,11 @@ class RuleSet:
         self._by_shape.clear()
         self.is_empty = False
 
-    def _candidates(self, code: int, operands: list[Value]) -> list[Variant]:
-        key = code
+    def _candidates(self, code: int, operands: list[Value], predicate: int) -> list[Variant]:
+        key = predicate
         for index in range(min(len(operands), 3)):
-            key = key * _CODE_LIMIT + code_of(operands[index])
+            key = key * _CODE_LIMIT + _operand_code(operands[index])
+        key = key * _CODE_LIMIT + code
         found = self._by_shape.get(key)
         if found is None:
             for line in self._unread[code]:
@@ -142,8 +182,8 @@ class RuleSet:
                 self._slot_count = max(self._slot_count, len(rule.names))
                 self._variants[code].extend(variants_of(rule, False))
             self._unread[code] = []
-            codes = [code_of(operand) for operand in operands]
-            found = [variant for variant in self._variants[code] if _admits(variant.shape, codes)]
+            codes = [_operand_code(operand) for operand in operands]
+            found = [variant for variant in self._variants[code] if variant.admits(codes, predicate)]
             self._by_shape[key] = found
         return found
 
@@ -151,7 +191,7 @@ class RuleSet:
         self, code: int, type: Type, operands: list[Value], flags: int, predicate: int, query: Query
     ) -> Found | None:
         """The first rule that matches this operation, holds, is well typed and decreases the cost."""
-        candidates = self._candidates(code, operands)
+        candidates = self._candidates(code, operands, predicate)
         if not candidates:
             return None
         match = Match(query, type, self._slot_count)
@@ -165,10 +205,3 @@ class RuleSet:
             if target is not None and match.holds(variant.rule.condition) and fits(target, type, match):
                 return Found(variant.rule, target, match)
         return None
-
-
-def _admits(shape: list[int], codes: list[int]) -> bool:
-    for index in range(len(shape)):
-        if shape[index] >= 0 and shape[index] != codes[index]:
-            return False
-    return True
