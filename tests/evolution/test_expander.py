@@ -109,6 +109,15 @@ def test_post_increment_forms_share_one_counter(subject):
         assert early is not counter.increment and early.operands[0] is counter.phi
 
 
+def test_stepping_back_for_a_post_increment_form_adds_no_poison(subject):
+    """The existing counter is not poison on the first trip, whatever its stride is."""
+    subject.values["next"].set_operand(1, subject.values["maybe"])
+    recurrence = scalar_evolution(subject.function).expression(subject.values["i"])
+    with Expander(subject.function) as expander:
+        value = expander.expand(recurrence, subject.end, [subject.loop])
+        assert value.operands[1].opcode == op.FREEZE
+
+
 def test_increments_go_where_they_are_asked_for(subject):
     with Expander(subject.function) as expander:
         expander.increment_before(subject.loop, subject.values["again"])

@@ -230,13 +230,20 @@ class Expander:
     def _with_undef_frozen(
         self, expression: Expression, before: Instruction, is_new: bool = False
     ) -> Expression:
+        is_new = is_new or expression.loop in self._post_increment
         if not is_new and self._find(expression, before) is not None:
             return expression
         uses: dict[Expression, int] = {}
         for part in expression.parts():
             if part.kind == UNKNOWN:
                 uses[part] = uses.get(part, 0) + 1
-            elif part.loop is not None and (is_new or self._find(part, before) is None):
+            elif part.loop is not None:
+                if (
+                    not is_new
+                    and part.loop not in self._post_increment
+                    and self._find(part, before) is not None
+                ):
+                    continue
                 for step in part.operands[1:]:
                     for leaf in step.parts():
                         if leaf.kind == UNKNOWN:
