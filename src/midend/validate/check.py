@@ -25,7 +25,7 @@ from midend.validate.loop_body import exit_tests
 from midend.validate.machine import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.result import Result, Verdict
-from midend.validate.setting import Setting
+from midend.validate.setting import Setting, changes_copies
 from midend.validate.solver import Solver, load_first_solver
 from midend.validate.unrolling import Undecided, Unrolling
 from midend.validate.witness import explain
@@ -36,6 +36,8 @@ DEFAULT_TIMEOUT: Final = 10.0
 _TIME_LIMIT: Final = "the time limit"
 # Up to this many instructions, the exact encoding goes first.
 _SMALL: Final = 40
+# Beyond this many iterations, undef arguments are tried only to complete a proof.
+_UNDEF_BOUND: Final = 2
 _BOUNDS: Final = (1, 2, 4, 8, 16, 32, 64, 128)
 
 
@@ -64,17 +66,15 @@ def _findings(source: Function, target: Function, end: float, assume_copies: boo
     """Better and better results. The last that arrives in time counts."""
     solver = Solver()
     try:
-        strict = _Check(Setting(source, target, False), solver, end)
-        if not assume_copies:
+        setting = Setting(source, target, False)
+        strict = _Check(setting, solver, end)
+        if not (assume_copies and changes_copies(setting)):
             yield from strict.run()
-            return
         # A strict counterexample may rest on the very thing that is to be assumed, so none is sought.
-        if strict.prove(0.5):
+        elif strict.prove(0.7):
             yield strict.proof()
         else:
-            yield from _Check(Setting(source, target, True), solver, end).run(
-                strict.reason if strict.ran_out else ""
-            )
+            yield from _Check(Setting(source, target, True), solver, end).run(not strict.ran_out)
     except NotModelled as what:
         yield Result(source.name, Verdict.UNKNOWN, f"not modelled: {what}")
     except (RecursionError, MemoryError):
@@ -121,15 +121,13 @@ class _Check:
         now = time.monotonic()
         return Prover(self._setting.objects, self._solver, now + (self._end - now) * share)
 
-    def run(self, reason: str = "") -> Iterator[Result]:
-        """`reason` says why a proof by induction is not worth trying."""
-        self.reason = reason or self.reason
+    def run(self, inducts: bool = True) -> Iterator[Result]:
         if self._is_small:
             result = list(self._unroll(0.7))[-1]
             yield result
             if result.verdict == Verdict.UNKNOWN and self._induct(1):
                 yield self.proof()
-        elif not reason and self._induct(0.8):
+        elif inducts and self._induct(0.8):
             yield self.proof()
         else:
             yield Result(self._name, Verdict.UNKNOWN, self.reason)
@@ -137,7 +135,7 @@ class _Check:
 
     def prove(self, share: float) -> bool:
         if self._is_small:
-            return list(self._unroll(share, False))[-1].verdict == Verdict.PROVED
+            return list(self._unroll(share))[-1].verdict == Verdict.PROVED
         return self._induct(share)
 
     def proof(self) -> Result:
@@ -163,7 +161,9 @@ class _Check:
         source, target = self._setting.source, self._setting.target
         modes = [Mode()]
         if self._has_loops:
-            modes.insert(_counters(source) == _counters(target), Mode(counts=True))
+            mine, theirs = _counters(source), _counters(target)
+            rewrites_counters = mine != theirs and any(isinstance(feature, tuple) for feature in mine)
+            modes.insert(0 if rewrites_counters else 1, Mode(counts=True))
         if any(each.get_metadata("tbaa") for each in source.instructions):
             modes.append(replace(modes[0], type_tags=False))
         return modes
@@ -191,36 +191,38 @@ class _Check:
                 self.reason = f"could not rule out that {failure}"
         return False
 
-    def _unroll(self, share: float, explains: bool = True) -> Iterator[Result]:
+    def _unroll(self, share: float) -> Iterator[Result]:
+        """Ever higher bounds, until there is an answer or the next bound would take too long."""
         prover = self._prover(share)
         arguments = self._setting.source.function.arguments
         may_be_undef = any(not attribute_constraints(each.attributes).is_defined for each in arguments)
-        result = Result(self._name, Verdict.UNKNOWN, self.reason)
+        is_bounded = False
         try:
             for bound in _BOUNDS:
                 started = time.monotonic()
-                # Most faults show without undef, which is dear.
-                for undef_arguments in (False, True) if may_be_undef and bound <= 2 else (False,):
+                # Undef arguments are dear and most faults show without them, so they come second.
+                for undef_arguments in (False, True) if may_be_undef else (False,):
                     unrolling = Unrolling(self._setting, Mode(True, undef_arguments), prover, bound)
                     witness = unrolling.search()
                     if witness is not None:
-                        yield explain(unrolling, witness) if explains else result
+                        result = explain(unrolling, witness)
+                        if result.counterexample or not is_bounded:
+                            yield result
                         return
-                    if not undef_arguments and unrolling.cut_off:
-                        result = Result(self._name, Verdict.BOUNDED, self.reason, bound, self._assumptions())
-                        yield result
-                if unrolling.is_exhaustive():
-                    if may_be_undef and not undef_arguments:
-                        unrolling = Unrolling(self._setting, Mode(True, True), prover, bound)
-                        witness = unrolling.search()
-                        if witness is not None:
-                            yield explain(unrolling, witness) if explains else result
-                            return
-                    if unrolling.is_exhaustive():
-                        yield self.proof()
-                        return
-                if bound >= 4 and time.monotonic() - started > prover.time_left() / 10:
+                    is_complete = unrolling.is_exhaustive()
+                    if not is_complete and not undef_arguments:
+                        is_bounded = True
+                        assumptions = self._assumptions() + ["no argument is undef"] * may_be_undef
+                        yield Result(self._name, Verdict.BOUNDED, self.reason, bound, assumptions)
+                    if not is_complete and bound > _UNDEF_BOUND:
+                        break
+                if is_complete:
+                    yield self.proof()
+                    return
+                if bound > _UNDEF_BOUND and time.monotonic() - started > prover.time_left() / 10:
                     return
         except (OutOfTime, Undecided) as why:
-            if result.verdict == Verdict.UNKNOWN:
-                yield replace(result, reason=self.reason if self._has_loops else str(why) or _TIME_LIMIT)
+            if not is_bounded:
+                yield Result(
+                    self._name, Verdict.UNKNOWN, self.reason if self._has_loops else str(why) or _TIME_LIMIT
+                )

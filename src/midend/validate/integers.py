@@ -27,7 +27,7 @@ def arithmetic(name: str, flags: int, left: Lane, right: Lane, widen: bool = Fal
     width = a.width
     poison = [left.poison, right.poison]
     if name == "shl" and b.is_constant and b.data < width - 1:
-        return arithmetic("mul", flags, left, right._replace(bits=t.constant(1 << b.data, width)), widen)
+        return arithmetic("mul", flags, left, Lane(t.constant(1 << b.data, width), right.poison), widen)
     if name in _RING:
         poison += [t.overflows(name, a, b, flag == NSW) for flag in (NSW, NUW) if flags & flag]
         signed, unsigned = (

@@ -411,6 +411,10 @@ class Machine:
         self.accesses[area] = None
         if isinstance(access, Store):
             run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
+            local = self.storage.locals.get(pointer.provenance)
+            if self.is_source and self.setting.whole_copies and local and len(local.uses.access_types) > 1:
+                # The target may pack these bytes into one integer with their neighbours.
+                path.assume(t.negate(t.any_of(*[lane.poison for lane in run.operands])))
         else:
             value = self.storage.load(run, pointer, type, area.tag)
             if self.mode.exact and not (type.is_aggregate or type.scalar.is_pointer):

@@ -12,7 +12,7 @@ source is free to put its object where the target has put one of the same size.
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -82,6 +82,7 @@ class Uses:
     is_written: bool = False
     has_start: bool = False
     has_markers: bool = False
+    access_types: set[str] = field(default_factory=set)
 
 
 def find_uses(flow: Flow, root: Value) -> Uses:
@@ -106,9 +107,11 @@ def find_uses(flow: Flow, root: Value) -> Uses:
                 uses.is_observed = True
             elif isinstance(user, Call) and user.intrinsic in _ADDRESS_ONLY and not is_volatile(user):
                 uses.is_written |= user.operands[0] is pointer
+                uses.access_types.update(["bytes"] if user.intrinsic in MEMORY_INTRINSICS else ())
                 uses.has_start |= user.intrinsic == "lifetime.start"
                 uses.has_markers |= user.intrinsic.startswith("lifetime")
             elif isinstance(user, MemoryAccess) and not user.ordering and _only_accesses(user, pointer):
+                uses.access_types.add(user.accessed_type.text)
                 uses.is_observed |= user.volatile
                 uses.is_written |= user.opcode == op.STORE
             else:

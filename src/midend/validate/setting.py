@@ -132,6 +132,28 @@ class Setting:
             raise NotModelled(f"a change to the constant {variable.label()}")
 
 
+def changes_copies(setting: Setting) -> bool:
+    """Whether the target moves bytes in other units than the source, so that the assumption about copies may matter."""
+
+    def units(flow: Flow) -> set[Hashable]:
+        found: set[Hashable] = {
+            each.accessed_type.text for each in flow.instructions if isinstance(each, MemoryAccess)
+        }
+        names = [each.intrinsic if isinstance(each, Call) else each.opname for each in flow.instructions]
+        return found | {
+            (name, names.count(name)) for name in ("inttoptr", "ptrtoint", "memcpy", "memmove", "trunc")
+        }
+
+    repacked = any(
+        len(each.uses.access_types) > 1 and not each.is_paired
+        for each in setting.objects.source_locals.values()
+    )
+    touches_memory = any(
+        each.opcode in (op.LOAD, op.STORE, op.CALL, op.INTTOPTR) for each in setting.source.instructions
+    )
+    return repacked or (touches_memory and units(setting.source) != units(setting.target))
+
+
 def constant_key(value: Value | None) -> Hashable:
     """Equal for constants of two modules that are written alike."""
     if value is None or isinstance(value, Global):

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from midend.validate import terms as t
-from midend.validate.lanes import ANYTHING, NO_OWNER, SHAPE_WIDTH, Lane, Lanes, merge_lane
+from midend.validate.lanes import ANYTHING, NO_OWNER, OWNER_WIDTH, SHAPE_WIDTH, Lane, Lanes, merge_lane
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 
 
@@ -36,7 +36,7 @@ class Shapes:
         """The nth freeze of a set picks the same member on both sides, which the source is free to do."""
         unsettled, settled = self.settle(lane)
         picked = t.apply(("freeze", ordinal), lane.bits.width, lane.full_shape)
-        owner = lane.owner and t.choose(lane.poison, NO_OWNER, lane.owner)
+        owner = lane.owner and t.apply(("freeze", ordinal, "owner"), OWNER_WIDTH, lane.full_shape)
         return merge_lane(unsettled, Lane(picked, FALSE, owner), settled)
 
 
@@ -45,7 +45,8 @@ def derive(result: Lane, operation: Hashable, operands: Sequence[Lane], injectiv
     varies = t.any_of(*[operand.varies for operand in operands])
     if varies is FALSE:
         return result
-    shape = t.apply((operation, result.bits.width), SHAPE_WIDTH, *[lane.full_shape for lane in operands])
+    widths = tuple([lane.bits.width for lane in (result, *operands)])
+    shape = t.apply((operation, widths), SHAPE_WIDTH, *[lane.full_shape for lane in operands])
     if not injective:
         varies = t.all_of(varies, t.apply("varies", BOOLEAN, shape))
     return result._replace(varies=varies, shape=shape)
@@ -56,7 +57,8 @@ def may_trap(condition: Term, operation: Hashable, operands: Sequence[Lane]) -> 
     varies = t.any_of(*[operand.varies for operand in operands])
     if varies is FALSE:
         return condition
-    others = t.apply(("traps", operation), BOOLEAN, *[operand.full_shape for operand in operands])
+    symbol = ("traps", operation, *[lane.bits.width for lane in operands])
+    others = t.apply(symbol, BOOLEAN, *[operand.full_shape for operand in operands])
     return t.any_of(condition, t.all_of(varies, others))
 
 

@@ -86,7 +86,12 @@ class Unrolling(Product):
         sides = [side for side in BOTH if state.runs[side].stop == Stop.HEADER]
         if not sides:
             return self.synchronize(state)
-        if len(sides) == 1:
+        for side in sides:
+            # An outer loop may change what an inner one reads, so its earlier visits no longer count.
+            for cycle in self.machines[side].flow.cycles.values():
+                if state.runs[side].position.block not in cycle.blocks:
+                    state.notes.pop((side, cycle.header), None)
+        if len(sides) == 1 and self.machines[sides[0]].flow.is_reducible:
             self._look_for_spinning(state, sides[0])
         for side in sides:
             run = state.runs[side]
@@ -111,10 +116,6 @@ class Unrolling(Product):
             run.memories.copy(),
         )
         earlier = state.notes.get((side, header))
-        # An outer loop may have changed what this one reads.
-        for cycle in machine.flow.cycles.values():
-            if header not in cycle.blocks:
-                state.notes.pop((side, cycle.header), None)
         state.notes[side, header] = visit
         if not isinstance(earlier, _Visit) or earlier.memories != visit.memories:
             return

@@ -1,0 +1,339 @@
+; Pairs of functions. The comment before each source gives the verdict that is due.
+
+@g = global i32 0
+@table = constant [4 x i8] c"\01\02\04\08"
+declare void @see(i32)
+declare void @show(ptr)
+declare i32 @peek(i32) memory(read)
+declare i32 @personality(...)
+
+; proved
+define i8 @src_double(i8 %x) {
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+define i8 @tgt_double(i8 %x) {
+  %r = shl i8 %x, 1
+  ret i8 %r
+}
+
+; counterexample
+define i8 @src_undef_used_twice(i8 %x) {
+  %r = shl i8 %x, 1
+  ret i8 %r
+}
+define i8 @tgt_undef_used_twice(i8 %x) {
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+; counterexample
+define i8 @src_thaw() {
+  %r = freeze i8 undef
+  ret i8 %r
+}
+define i8 @tgt_thaw() {
+  ret i8 undef
+}
+
+; counterexample
+define i32 @src_undef_widths() {
+  %r = zext i8 undef to i32
+  br label %once
+once:
+  br i1 false, label %once, label %done
+done:
+  ret i32 %r
+}
+define i32 @tgt_undef_widths() {
+  %r = zext i16 undef to i32
+  ret i32 %r
+}
+
+; counterexample
+define float @src_negative_zero(float noundef %x) {
+  %r = fadd float %x, 0.0
+  ret float %r
+}
+define float @tgt_negative_zero(float noundef %x) {
+  ret float %x
+}
+
+; proved
+define i8 @src_look_up(i64 noundef %i) {
+  %p = getelementptr inbounds i8, ptr @table, i64 %i
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_look_up(i64 noundef %i) {
+  %n = trunc i64 %i to i8
+  %r = shl i8 1, %n
+  ret i8 %r
+}
+
+; counterexample
+define i32 @src_alias(ptr noundef %p, ptr noundef %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_alias(ptr noundef %p, ptr noundef %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  ret i32 1
+}
+
+; proved
+define i32 @src_tags(ptr noundef %p, ptr noundef %q) {
+  store i32 1, ptr %p, !tbaa !3
+  store float 2.0, ptr %q, !tbaa !4
+  %r = load i32, ptr %p, !tbaa !3
+  ret i32 %r
+}
+define i32 @tgt_tags(ptr noundef %p, ptr noundef %q) {
+  store i32 1, ptr %p, !tbaa !3
+  store float 2.0, ptr %q, !tbaa !4
+  ret i32 1
+}
+
+; counterexample
+define i32 @src_escaped() {
+  %p = alloca i32
+  store i32 1, ptr %p
+  call void @show(ptr %p)
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_escaped() {
+  %p = alloca i32
+  store i32 1, ptr %p
+  call void @show(ptr %p)
+  ret i32 1
+}
+
+; counterexample
+define void @src_copy(ptr noundef %p, ptr noundef %q) {
+  call void @llvm.memmove(ptr %p, ptr %q, i64 2, i1 false)
+  ret void
+}
+define void @tgt_copy(ptr noundef %p, ptr noundef %q) {
+  %v = load i16, ptr %q, align 1
+  store i16 %v, ptr %p, align 1
+  ret void
+}
+
+; counterexample
+define i32 @src_hoisted_above_call(i32 noundef %x) {
+  call void @see(i32 %x)
+  %r = udiv i32 1, %x
+  ret i32 %r
+}
+define i32 @tgt_hoisted_above_call(i32 noundef %x) {
+  %r = udiv i32 1, %x
+  call void @see(i32 %x)
+  ret i32 %r
+}
+
+; counterexample
+define void @src_volatile() {
+  store volatile i32 1, ptr @g
+  store volatile i32 2, ptr @g
+  ret void
+}
+define void @tgt_volatile() {
+  store volatile i32 2, ptr @g
+  ret void
+}
+
+; proved
+define i32 @src_reads_twice(i32 noundef %x) {
+  %a = call i32 @peek(i32 %x)
+  %b = call i32 @peek(i32 %x)
+  ret i32 %b
+}
+define i32 @tgt_reads_twice(i32 noundef %x) {
+  %a = call i32 @peek(i32 %x)
+  ret i32 %a
+}
+
+; proved
+define void @src_empty_cleanup() personality ptr @personality {
+  invoke void @see(i32 0) to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %e
+done:
+  ret void
+}
+define void @tgt_empty_cleanup() personality ptr @personality {
+  call void @see(i32 0)
+  ret void
+}
+
+; counterexample
+define void @src_lost_cleanup() personality ptr @personality {
+  invoke void @see(i32 0) to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  store i32 1, ptr @g
+  resume { ptr, i32 } %e
+done:
+  ret void
+}
+define void @tgt_lost_cleanup() personality ptr @personality {
+  call void @see(i32 0)
+  ret void
+}
+
+; unknown
+define void @src_new_promise() {
+  call void @see(i32 0)
+  ret void
+}
+define void @tgt_new_promise() {
+  call void @see(i32 0) nounwind
+  ret void
+}
+
+; proved
+define void @src_walk(ptr noundef %p, i32 noundef %n) {
+entry:
+  %any = icmp sgt i32 %n, 0
+  br i1 %any, label %loop, label %done
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %at = getelementptr inbounds i32, ptr %p, i32 %i
+  store i32 %i, ptr %at
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_walk(ptr noundef %p, i32 noundef %n) {
+entry:
+  %any = icmp sgt i32 %n, 0
+  %wide = zext i32 %n to i64
+  br i1 %any, label %loop, label %done
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %at = phi ptr [ %p, %entry ], [ %further, %loop ]
+  %narrow = trunc i64 %i to i32
+  store i32 %narrow, ptr %at
+  %further = getelementptr i8, ptr %at, i64 4
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %wide
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; proved
+define i8 @src_promote_and_rotate(i8 noundef %n) {
+entry:
+  %cell = alloca i8
+  store i8 1, ptr %cell
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %more = icmp ult i8 %i, %n
+  br i1 %more, label %body, label %done
+body:
+  %old = load i8, ptr %cell
+  %new = xor i8 %old, %i
+  store i8 %new, ptr %cell
+  %next = add i8 %i, 1
+  br label %loop
+done:
+  %r = load i8, ptr %cell
+  ret i8 %r
+}
+define i8 @tgt_promote_and_rotate(i8 noundef %n) {
+entry:
+  %any = icmp ne i8 %n, 0
+  br i1 %any, label %loop, label %done
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i8 [ 1, %entry ], [ %new, %loop ]
+  %new = xor i8 %old, %i
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  %r = phi i8 [ 1, %entry ], [ %new, %loop ]
+  ret i8 %r
+}
+
+; proved
+define i16 @src_closed_form(i16 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i16 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i16 [ 5, %entry ], [ %more, %loop ]
+  %more = add i16 %sum, 3
+  %next = add i16 %i, 1
+  %again = icmp ne i16 %i, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret i16 %sum
+}
+define i16 @tgt_closed_form(i16 noundef %n) {
+  %times = mul i16 %n, 3
+  %r = add i16 %times, 5
+  ret i16 %r
+}
+
+; counterexample
+define void @src_may_spin(i1 noundef %again) {
+entry:
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_may_spin(i1 noundef %again) {
+  ret void
+}
+
+; proved
+define void @src_must_end(i1 noundef %again) mustprogress {
+entry:
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_must_end(i1 noundef %again) mustprogress {
+  ret void
+}
+
+; bounded
+define void @src_late_fault() {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  call void @see(i32 %i)
+  %next = add i32 %i, 1
+  br label %loop
+}
+define void @tgt_late_fault() {
+entry:
+  br label %loop
+loop:
+  %i = phi i16 [ 0, %entry ], [ %next, %loop ]
+  %wide = zext i16 %i to i32
+  call void @see(i32 %wide)
+  %next = add i16 %i, 1
+  br label %loop
+}
+
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}

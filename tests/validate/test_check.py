@@ -1,0 +1,69 @@
+"""Verdicts on known pairs, and `midend check`."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from midend.cli.main import dispatch
+from midend.text.reader import parse_module
+from midend.validate.check import check_functions
+
+PAIRS = Path(__file__).with_name("pairs.ll")
+TEXT = PAIRS.read_text()
+DUE = re.findall(r"^; (\w+)\ndefine \S+ @src_(\w+)", TEXT, re.M)
+
+
+@pytest.fixture(scope="module")
+def check():
+    functions = parse_module(TEXT).functions
+    return lambda name, **options: check_functions(
+        functions[f"src_{name}"], functions[f"tgt_{name}"], 120, **options
+    )
+
+
+@pytest.mark.parametrize("verdict, name", DUE)
+def test_verdict(check, verdict, name):
+    result = check(name)
+    assert result.verdict == verdict, result.describe()
+
+
+def test_a_proof_names_its_assumptions(check):
+    assert any("tbaa" in each for each in check("tags").assumptions)
+    assert not check("double").assumptions
+
+
+def test_copies_are_assumed_only_on_request_and_only_where_needed(check):
+    result = check("copy", assume_copies=True)
+    assert result.verdict == "proved" and result.assumptions[0].startswith("copies")
+    assert check("alias", assume_copies=True).verdict == "counterexample"
+
+
+def test_a_counterexample_is_shown_and_replayed():
+    text = "define i32 @{}(i32 %x) {{\n%r = {} i32 %x, {}\nret i32 %r\n}}\n"
+    functions = parse_module(text.format("src", "sdiv", 2) + text.format("tgt", "ashr", 1)).functions
+    example = check_functions(functions["src"], functions["tgt"], 120).counterexample
+    value = int(example.inputs[0].removeprefix("i32 %x = "))
+    assert -16 <= value < 0 and value % 2
+    assert example.source[-1] == f"ret i32 %r  ; {-(-value // 2)}"
+    assert example.target[-1] == f"ret i32 %r  ; {value // 2}"
+    assert example.replayed
+
+
+@pytest.mark.parametrize("name, code", [("double", 0), ("thaw", 1), ("new_promise", 3)])
+def test_exit_codes_and_json(name, code, capsys):
+    assert dispatch(["check", "--json", "--timeout=120", f"--function=src_{name}", str(PAIRS)]) == code
+    (entry,) = json.loads(capsys.readouterr().out)["functions"]
+    assert entry["name"] == f"src_{name}" and (entry["verdict"], name) in DUE
+
+
+def test_two_files_and_bad_input(tmp_path, capsys):
+    one, other = tmp_path / "one.ll", tmp_path / "other.ll"
+    one.write_text("define i8 @f(i8 %x) {\n%r = add i8 %x, 0\nret i8 %r\n}")
+    other.write_text("define i8 @f(i8 %x) {\nret i8 %x\n}")
+    assert dispatch(["check", "--timeout=120", str(one), str(other)]) == 0
+    assert capsys.readouterr().out == "@f: proved\n"
+    for arguments in ([one], [one, PAIRS], [tmp_path / "missing.ll"], ["--timeout=0", one, other]):
+        assert dispatch(["check", *map(str, arguments)]) == 2
+        assert "error:" in capsys.readouterr().err
