@@ -134,6 +134,9 @@ class _Rounded(t.Defined):
     operand_format: FloatFormat
     format: FloatFormat
 
+    def commutes(self) -> bool:
+        return self.name in ("fadd", "fmul")
+
     def unfold(self, *arguments: Term) -> Term:
         return self.compute(Shapes(), arguments)
 
@@ -240,8 +243,6 @@ class Floats:
         operands = [self.flagged(operand, operand_type, flags) for operand in operands]
         bits = [operand.bits for operand in operands]
         poison = t.any_of(*[operand.poison for operand in operands])
-        if name in ("fadd", "fmul"):
-            bits.sort(key=lambda term: term.number)
         symbol = (name, operand_type, type)
         exotic = [each.text for each in (operand_type, type) if each.is_float and _format(each) is None]
         if name in _SIGN_OPERATIONS and type.text != "ppc_fp128":
@@ -268,12 +269,12 @@ class Floats:
         if name in _EXTREMES:
             return self._extreme(name, format, *bits)
         if name == "fmuladd":
-            product = self._arithmetic("fmul", format, format, sorted(bits[:2], key=lambda term: term.number))
-            apart = self._arithmetic(
-                "fadd", format, format, sorted((product, bits[2]), key=lambda term: term.number)
-            )
+            product = self._arithmetic("fmul", format, format, bits[:2])
+            apart = self._arithmetic("fadd", format, format, [product, bits[2]])
             fused = self._arithmetic("fma", format, format, bits)
             return t.choose(self._choices.pick("fused", BOOLEAN, *bits), fused, apart)
+        if name in ("fadd", "fmul"):
+            bits = sorted(bits, key=lambda term: term.number)
         symbol = _Rounded(name, operand_format, format)
         if isinstance(self._choices, Renaming) or all(operand.is_constant for operand in bits):
             return symbol.compute(self._choices, bits)

@@ -74,7 +74,7 @@ class Induction(Product):
         self._matched = {
             each for cycle, origins in self._origins.items() if origins for each in (cycle, *origins)
         }
-        self._guesses: dict[Hashable, Guesses] = {}
+        self._guesses: dict[tuple[Cycle, ...], Guesses] = {}
 
     def failure(self) -> str:
         """What could not be shown; nothing if the target refines the source."""
@@ -168,6 +168,7 @@ class Induction(Product):
             self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses())
         )
         following = t.add_constant(invariant.count, 1)
+        outermost = next(iter(cycles.values()))
         mark = len(self.obligations)
         while True:
             while invariant.weaken(entry, t.constant(0, WIDE)):
@@ -181,6 +182,9 @@ class Induction(Product):
             if not changed:
                 break
             del self.obligations[mark:]
+            for inner, guesses in list(self._guesses.items()):
+                if guesses.is_damaged and inner[0] is not outermost and inner[0].header in outermost.blocks:
+                    del self._guesses[inner]
         for state in round.returning:
             # A loop that is cut alone ends, so older debts can wait for what comes after it.
             self.collect_debts(state, entry.path.debts if len(cycles) == 1 else None)

@@ -88,6 +88,8 @@ class Guesses:
     groups: list[Group] | None = None
     regions: dict[Term, Region] = field(default_factory=dict)
     dropped: set[Hashable] = field(default_factory=set)
+    # Whether the sides have come apart in a way that a wrong guess about an outer loop might explain.
+    is_damaged: bool = False
 
 
 class Invariant:
@@ -145,12 +147,16 @@ class Invariant:
                     if fixed and (side, area) not in self._guesses.dropped:
                         yield Slot(side, area, 0, is_pointer)
 
+    def _kind(self, slot: Slot) -> Hashable:
+        return self._read(self._entry, slot).bits.width, slot.is_pointer, isinstance(slot.place, Alive)
+
     def _regroup(self) -> None:
         alike: dict[Hashable, list[Slot]] = {}
         for slot in self._slots():
-            kind = (self._read(self._entry, slot).bits.width, slot.is_pointer, isinstance(slot.place, Alive))
-            alike.setdefault(kind, []).append(slot)
+            alike.setdefault(self._kind(slot), []).append(slot)
         self._guesses.groups = [Group(slots) for slots in alike.values()]
+        dropped = self._guesses.dropped
+        dropped -= {(slot, other) for slots in alike.values() for slot in slots for other in slots}
         self.is_stale = True
 
     @property
@@ -319,7 +325,7 @@ class Invariant:
             if leader.side == TARGET and group.poison == Poison.FREE:
                 for other, its_lane in lanes:
                     if other.slots[0].side == SOURCE and other.poison == Poison.FREE:
-                        yield (leader, other.slots[0]), t.implies(lane.poison, its_lane.poison)
+                        yield (leader, "poison", other.slots[0]), t.implies(lane.poison, its_lane.poison)
         # After rotation, one side has already passed the test that the other is about to make.
         for side, body in self._bodies.items():
             branch = body.cycle.header.terminator
@@ -404,6 +410,7 @@ class Invariant:
                 if not self._prover.proves(state.path, goal, 1.0 if region is SHARED else 0.3):
                     promotes = guess.relation == Relation.COMMON and self._promoted(region)
                     guess.relation = Relation.PROMOTED if promotes and region is SHARED else Relation.SEPARATE
+                    self._guesses.is_damaged |= region is SHARED
                     self._regroup()
                     changed = True
         for slot in [slot for group in self._groups for slot in group.slots]:
@@ -430,14 +437,18 @@ class Invariant:
         return slot.side != other.side or first is second
 
     def _split(self, state: State) -> bool:
-        groups = []
+        groups: list[Group] = []
+        strays: list[list[Slot]] = []
         for group in self._groups:
             parts = [[group.slots[0]]]
             for slot in group.slots[1:]:
                 own = self._read(state, slot)
                 leaders = [self._read(state, part[0]) for part in parts]
                 # Equal bits are the likeliest. The solver is asked about others only for the target's sake.
-                order = sorted(range(len(parts)), key=lambda index: leaders[index].bits is not own.bits)
+                steps = [self._stride(Group([each])) is None for each in (*[part[0] for part in parts], slot)]
+                order = sorted(
+                    range(len(parts)), key=lambda i: (leaders[i].bits is not own.bits, steps[i] != steps[-1])
+                )
                 for index in [index for index in order if self._may_keep_pace(slot, parts[index][0])]:
                     ask = slot.side == TARGET and parts[index][0].side == SOURCE
                     if self._holds(state, self._fit(state, slot, leaders[index]), ask):
@@ -446,10 +457,33 @@ class Invariant:
                 else:
                     parts.append([slot])
             group.slots = parts[0]
-            groups += [group, *map(Group, parts[1:])]
-        changed = len(groups) != len(self._groups)
+            groups.append(group)
+            groups += [Group(part) for part in parts[1:] if part[0].side == SOURCE]
+            strays += [part for part in parts[1:] if part[0].side == TARGET]
+            self._guesses.dropped.update(
+                (slot, parts[0][0]) for part in parts[1:] for slot in part if slot.side == TARGET
+            )
+        changed = bool(strays) or len(groups) != len(self._groups)
+        for part in strays:
+            left = [slot for slot in part if not self._rehouse(slot, groups)]
+            groups += [Group(left)] if left else []
         self._guesses.groups = groups
         return changed
+
+    def _rehouse(self, slot: Slot, groups: list[Group]) -> bool:
+        """Try a target slot that has left one group in another that starts out alike."""
+        own = self._read(self._entry, slot)
+        for group in groups:
+            leader = group.slots[0]
+            start = self._read(self._entry, leader)
+            alike = (
+                leader.side == SOURCE and self._kind(leader) == self._kind(slot) and start.bits is own.bits
+            )
+            if alike and self._may_keep_pace(slot, leader) and (slot, leader) not in self._guesses.dropped:
+                group.slots.append(slot)
+                return True
+        self._guesses.is_damaged |= len(self._bodies) == 2 and not self._stride(Group([slot]))
+        return False
 
     def _weaken_group(self, state: State, group: Group, count: Term) -> bool:
         before = (group.form, group.poison, group.reach, group.varies, group.exact)
@@ -457,7 +491,11 @@ class Invariant:
         start, actual = self._read(self._entry, leader), self._read(state, leader)
         if group.form == Form.UNCHANGED:
             fits = t.all_of(*[self._fit(state, slot, start) for slot in group.slots])
-            if stride or not self._holds(state, fits, self._counts):
+            moves = any(
+                isinstance(slot.place, Phi) and self._bodies[slot.side].computes(slot.place)
+                for slot in group.slots
+            )
+            if moves or not self._holds(state, fits, self._counts):
                 group.form = Form.AFFINE
         if group.form == Form.AFFINE and not (
             self._counts and stride and self._stays_affine(state, group, count)

@@ -124,6 +124,15 @@ class LoopBody:
             return machine.storage.load(run, operands[0][0], value.type, tag)
         return machine.operations.evaluate(value, value.opcode, operands)
 
+    def computes(self, phi: Phi) -> bool:
+        """Whether an iteration plainly gives the phi a new value."""
+        values = [value for value, block in zip(phi.operands, phi.blocks) if block in self.cycle.blocks]
+        passed_on = [
+            value is phi or (value.opcode in (op.PHI, op.SELECT) and value not in self.phis)
+            for value in values
+        ]
+        return not all(passed_on) and phi.unique_value() is None
+
     def stride(self, phi: Phi) -> Stride | None:
         if not (phi.type.is_int or phi.type.is_pointer):
             return None

@@ -188,7 +188,7 @@ class Reader:
     def __init__(self, choices: Shapes, big_endian: bool, whole_copies: bool) -> None:
         self._choices = choices
         self._big_endian = big_endian
-        self._whole_copies = whole_copies
+        self.whole_copies = whole_copies
         self._loads: dict[tuple[Memory, Area], Lane] = {}
         self._bytes: dict[tuple[Memory, Term, Term], Lane] = {}
 
@@ -292,7 +292,7 @@ class Reader:
             return (
                 new if inside is TRUE else merge_lane(inside, new, self.byte(memory.previous, owner, address))
             )
-        poison = FALSE if self._whole_copies else t.apply((memory, "poison"), BOOLEAN, owner, address)
+        poison = FALSE if self.whole_copies else t.apply((memory, "poison"), BOOLEAN, owner, address)
         pointee = unknown_owner((memory, "owner"), memory.reach, owner, address)
         lane = Lane(t.apply((memory, "bits"), 8, owner, address), poison, pointee)
         if not _may_hold_undef(memory, owner):
@@ -406,6 +406,8 @@ def memory_refines(
             reader.byte_above(memory, owner, address, floor, {})
             for reader, memory in zip(readers, (source, target))
         )
+        if readers[0].whole_copies:
+            theirs = theirs._replace(owner=mine.owner)
         goals.append(t.any_of(refines(mine, theirs), *[t.equal(owner, each) for each in ignored]))
     return t.all_of(*goals)
 

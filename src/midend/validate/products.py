@@ -48,6 +48,8 @@ def _fits(term: Term, width: int, signed: bool) -> Term:
 def lemmas(assertions: Sequence[Term]) -> list[Term]:
     found = []
     for term in t.walk(assertions):
+        if isinstance(term.data, t.Defined) and term.data.commutes():
+            found.append(t.equal(term, t.apply(term.data, term.width, *reversed(term.arguments))))
         if term.operator != "apply" or term.data not in ("times", "overflow", "signed overflow"):
             continue
         a, b = term.arguments

@@ -50,6 +50,9 @@ class Term:
 class Defined:
     """A function symbol that has a definition. Subclasses are hashable by what they mean."""
 
+    def commutes(self) -> bool:
+        return False
+
     def unfold(self, *arguments: Term) -> Term:
         raise NotImplementedError
 
