@@ -89,7 +89,8 @@ def check_fixed_point(function, numbers, edges):
 
 
 def test_partitions_against_the_naive_solver(long_profile):
-    seeds = range(5000 if long_profile else 120)
+    # In 3416 a phi follows its forward input to a new class, and its back edge stays behind.
+    seeds = [*range(5000 if long_profile else 120), 3416]
     equal = 0
     for seed in seeds:
         function = random_module(seed, memory=False).functions["f"]
