@@ -102,3 +102,41 @@ define i64 @library() {
   %r = add i64 %b, %a
   ret i64 %r
 }
+
+; CHECK-LABEL: @one_sided_scope(
+; CHECK-NEXT: noalias.scope.decl(metadata [[USEFUL:![0-9]+]])
+; CHECK-NEXT: store i8 1, ptr %p, align 1, !alias.scope [[USEFUL]]
+define void @one_sided_scope(ptr %p, ptr %q) {
+  call void @llvm.experimental.noalias.scope.decl(metadata !{!1})
+  call void @llvm.experimental.noalias.scope.decl(metadata !{!2})
+  store i8 1, ptr %p, !alias.scope !{!1}
+  store i8 2, ptr %q, !noalias !{!1, !2}
+  ret void
+}
+
+; CHECK-LABEL: @pair_through_phis(
+; CHECK: join:
+; CHECK-NEXT: [[PAIR:%.*]] = phi { ptr, i32 } [ %a, %entry ], [ %b, %then ]
+; CHECK-NEXT: ret { ptr, i32 } [[PAIR]]
+define { ptr, i32 } @pair_through_phis(i1 %c, { ptr, i32 } %a, { ptr, i32 } %b) {
+entry:
+  %a0 = extractvalue { ptr, i32 } %a, 0
+  %a1 = extractvalue { ptr, i32 } %a, 1
+  br i1 %c, label %then, label %join
+then:
+  %b0 = extractvalue { ptr, i32 } %b, 0
+  %b1 = extractvalue { ptr, i32 } %b, 1
+  br label %join
+join:
+  %first = phi ptr [ %a0, %entry ], [ %b0, %then ]
+  %second = phi i32 [ %a1, %entry ], [ %b1, %then ]
+  %half = insertvalue { ptr, i32 } poison, ptr %first, 0
+  %r = insertvalue { ptr, i32 } %half, i32 %second, 1
+  ret { ptr, i32 } %r
+}
+
+declare void @llvm.experimental.noalias.scope.decl(metadata)
+
+!0 = distinct !{!0}
+!1 = distinct !{!1, !0}
+!2 = distinct !{!2, !0}

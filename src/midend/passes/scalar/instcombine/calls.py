@@ -15,8 +15,10 @@ from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import FALSE, TRUE, ConstantInt, aggregate, const_int, is_zero, poison, zero
 from midend.ir.flags import NSW
+from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare
+from midend.ir.metadata import Metadata, MetadataNode, MetadataValue
 from midend.ir.stated_facts import keep_metadata
 from midend.ir.types import I8, element_type, int_type
 from midend.ir.value import Value
@@ -64,12 +66,41 @@ def _intrinsic(name: str, call: Call, combiner: Combiner) -> Value | None:
         ):
             combiner.erase(start)
             return combiner.erase(call)
+    elif name == "experimental.noalias.scope.decl":
+        return None if _declares_useful_scope(call, combiner) else combiner.erase(call)
     elif name == "ctlz" or name == "cttz":
         if operands[1] is FALSE and never_zero(operands[0], combiner.query):
             return combiner.set_operand(call, 1, TRUE)
     elif name in OVERFLOW_INTRINSICS and operands[0].type.is_int:
         return _without_overflow_check(name, call, combiner)
     return None
+
+
+def _declares_useful_scope(declaration: Call, combiner: Combiner) -> bool:
+    """A scope tells something only if one access is in it and another is said not to alias it."""
+    operand = declaration.operands[0]
+    scopes = operand.metadata if isinstance(operand, MetadataValue) else None
+    if not isinstance(scopes, MetadataNode) or len(scopes.operands) != 1:
+        return True
+    if combiner.scope_roles is None:
+        combiner.scope_roles = _scope_roles(combiner.function)
+    return combiner.scope_roles.get(scopes.operands[0], 0) == 3
+
+
+def _scope_roles(function: Function) -> dict[Metadata | None, int]:
+    """For each scope: 1 if some `!alias.scope` names it, plus 2 if some `!noalias` does."""
+    lists: dict[MetadataNode, int] = {}
+    for instruction in function.instructions:
+        if instruction.metadata is not None:
+            for name, role in (("alias.scope", 1), ("noalias", 2)):
+                node = instruction.get_metadata(name)
+                if node is not None:
+                    lists[node] = lists.get(node, 0) | role
+    roles: dict[Metadata | None, int] = {}
+    for node, role in lists.items():
+        for scope in node.operands:
+            roles[scope] = roles.get(scope, 0) | role
+    return roles
 
 
 def _stated_alignment(call: Call, index: int, combiner: Combiner) -> int:

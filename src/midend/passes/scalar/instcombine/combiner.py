@@ -9,6 +9,7 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.ir.metadata import Metadata
 from midend.ir.types import Type
 from midend.ir.value import Value, fresh_mark
 from midend.rewrite.simplify import Query
@@ -30,6 +31,8 @@ class Combiner:
         # `query` is about the instruction being visited; `anywhere` uses no dominating condition, and is cheaper.
         self.query = Query(self.layout)
         self.anywhere = Query(self.layout)
+        # Found when first needed. The pass names no new scopes, so it stays an upper bound.
+        self.scope_roles: dict[Metadata | None, int] | None = None
         self._queued = fresh_mark()
         self._stack: list[Instruction] = []
         # A phi waits for the end of the sweep, or a wide one would be visited once for each input.

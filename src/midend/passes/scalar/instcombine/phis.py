@@ -89,8 +89,10 @@ def _differing_operand(phi: Phi, first: Instruction) -> int:
 def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
     """`phi(x + c, y + c)` is `phi(x, y) + c`."""
     first = phi.operands[0]
+    if not (op.ADD <= first.opcode <= op.GETELEMENTPTR or first.opcode == op.EXTRACTVALUE):
+        return None
     position = phi.block.insertion_point()
-    if not op.ADD <= first.opcode <= op.GETELEMENTPTR or first.opcode == op.SELECT or position is None:
+    if first.opcode == op.SELECT or position is None:
         return None
     model = as_instruction(first)
     differing = _differing_operand(phi, model) if len(phi.operands) > 1 else -1
@@ -121,7 +123,10 @@ def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
         result.location = merged_location(result.location, as_instruction(incoming).location)
     merged.insert_before(phi)
     result.insert_before(position)
-    combiner.push(merged)
+    twin = _twin(merged)
+    if twin is not None:
+        merged.replace_with(twin)
+    combiner.push(twin or merged)
     combiner.push(result)
     return result
 
@@ -129,8 +134,8 @@ def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
 def _sink_extension(phi: Phi, combiner: Combiner) -> Value | None:
     """A phi of several `zext`s and of small constants is the `zext` of a narrow phi."""
     extensions = [incoming for incoming in phi.operands if incoming.opcode == op.ZEXT]
-    position = phi.block.insertion_point()
-    if len(extensions) < 2 or position is None or not phi.type.is_int:
+    position = phi.block.insertion_point() if len(extensions) > 1 else None
+    if position is None or not phi.type.is_int:
         return None
     type = extensions[0].operands[0].type
     inputs: list[Value] = []
