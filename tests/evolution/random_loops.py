@@ -199,6 +199,64 @@ class _Writer:
             self.lines[line] = f"  {each} = phi i{size} [{start}, %{entering}], [{value}, %{self.block}]"
         self.begin(done)
 
+    def single_block_loop(self, type, start, body):
+        """`body` is given the phi, and gives the next value and the terminator's text."""
+        header, done, entering = self.name("loop"), self.name("done"), self.block
+        self.lines.append(f"  br label %{header}")
+        self.begin(header)
+        phi, line = self.emit(""), len(self.lines) - 1
+        following, terminator = body(phi, header, done)
+        self.lines[line] = f"  {phi} = phi {type} [{start}, %{entering}], [{following}, %{header}]"
+        self.lines.append("  " + terminator)
+        self.begin(done)
+
+    def pointer_loop(self):
+        def moved(pointer, index):
+            flags = self.random.choice(["", "inbounds", "inbounds", "nuw", "nusw"])
+            return self.emit(
+                f"getelementptr {flags} {self.random.choice(['i8', 'i16'])}, ptr {pointer}, i4 {index}"
+            )
+
+        def body(phi, header, done):
+            following = moved(phi, step)
+            ends = [self.emit(f"ptrtoint ptr {each} to i16") for each in (phi, middle)]
+            self.output(self.emit(f"sub i16 {ends[0]}, {ends[1]}", 16), 16)
+            predicate = self.random.choice(["ne", "ne", "ult", "ule", "ugt", "uge"])
+            test = self.emit(f"icmp {predicate} ptr {self.random.choice([phi, following])}, {end}")
+            return following, f"br i1 {test}, label %{header}, label %{done}"
+
+        middle = self.emit(f"getelementptr i8, ptr {self.emit('alloca [48 x i8], align 4')}, i8 24")
+        end, step = moved(middle, self.pick(4)), self.random.choice(["1", "1", "-1", "2", self.pick(4)])
+        self.single_block_loop("ptr", moved(middle, self.pick(4)), body)
+
+    def float_loop(self):
+        def body(phi, header, done):
+            self.output(self.emit(f"fptosi half {phi} to i16", 16), 16)
+            following = self.emit(
+                f"{self.random.choice(['fadd', 'fsub'])} half {phi}, {self.random.randint(-3, 3)}.0"
+            )
+            predicate = self.random.choice("olt ole ogt oge one une ult oeq".split())
+            tested, bound = self.random.choice([phi, following]), near + 2 * self.random.randint(-9, 9)
+            test = self.emit(f"fcmp {predicate} half {tested}, {bound}.0")
+            return following, f"br i1 {test}, label %{header}, label %{done}"
+
+        near = self.random.choice([0, 2046, -2046])
+        self.single_block_loop("half", f"{near}.0", body)
+
+    def switch_loop(self):
+        def body(phi, header, done):
+            self.values.append((phi, 4))
+            following = self.emit(f"add {self.flags()} i4 {phi}, {step}", 4)
+            targets = [header, done][:: self.random.choice([1, 1, 1, -1])]
+            cases = [
+                f"i4 {each}, label %{targets[1]}"
+                for each in self.random.sample(range(8), 1 + (targets[1] == done))
+            ]
+            return following, f"switch i4 {following}, label %{targets[0]} [{' '.join(cases)}]"
+
+        step = self.pick(4, 0.8)
+        self.single_block_loop("i4", self.pick(4), body)
+
     def branch(self, test, stay, leave):
         targets = (stay, leave) if self.chance(0.7) else (leave, stay)
         self.lines.append(f"  br i1 {test}, label %{targets[0]}, label %{targets[1]}")
@@ -211,7 +269,10 @@ def random_function(seed):
         writer.statements(2)
         if writer.chance(0.4):
             writer.leave_if(writer.compare(*writer.random.choice(writer.values)))
-        writer.loop(1)
+        if writer.chance(0.8):
+            writer.loop(1)
+        else:
+            writer.random.choice([writer.pointer_loop] * 3 + [writer.float_loop, writer.switch_loop])()
         if writer.chance(0.7):
             writer.output(*writer.random.choice(writer.values[-6:]), always=True)
     writer.lines.append(f"  ret i4 {writer.pick(4, 0.2)}")

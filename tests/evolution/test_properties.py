@@ -41,7 +41,8 @@ def check_indvars(seed, runs=12):
     module = parse_module(text)
     run_pipeline(module, "indvars", [VerifyEach(), VerifyAnalyses()])
     before, after = Program(parse_module(text)), Program(module)
-    may_spin = "mustprogress" not in text
+    # A pointer may need 2**63 trips to come round, which no run can tell from spinning.
+    may_spin = "mustprogress" not in text and "ptr" not in text
     compared = 0
     for arguments in random_arguments(seed, runs):
         outcome, result, output = execute(before, arguments, {}, 1500)
