@@ -134,7 +134,8 @@ def _intrinsic_interval(call: Call, query: Query, depth: int) -> Range:
     if name == "abs":
         return interval_of(operands[0], query, depth).absolute(not is_zero(operands[1]))
     if name == "ctlz" or name == "cttz" or name == "ctpop":
-        return interval_of(operands[0], query, depth).count_bits(name, not is_zero(operands[1]))
+        zero_is_poison = name != "ctpop" and not is_zero(operands[1])
+        return interval_of(operands[0], query, depth).count_bits(name, zero_is_poison)
     if name == "scmp" or name == "ucmp":
         return Range.between(-1, 1, width)
     function = function_of(call)
