@@ -186,6 +186,19 @@ define void @tgt_lost_cleanup() personality ptr @personality {
   ret void
 }
 
+; proved
+define void @src_unseen_store(ptr noalias %p) {
+  store i32 1, ptr %p
+  call void @see(i32 0) nounwind
+  store i32 2, ptr %p
+  ret void
+}
+define void @tgt_unseen_store(ptr noalias %p) {
+  call void @see(i32 0) nounwind
+  store i32 2, ptr %p
+  ret void
+}
+
 ; unknown
 define void @src_new_promise() {
   call void @see(i32 0)

@@ -70,7 +70,12 @@ def holds(predicate: int, left: Term, right: Term) -> Term:
 
 def compare(predicate: int, flags: int, left: Lane, right: Lane) -> Lane:
     signs = _differs(t.is_negative(left.bits), t.is_negative(right.bits)) if flags & SAMESIGN else FALSE
-    return Lane(t.to_bit(holds(predicate, left.bits, right.bits)), t.any_of(left.poison, right.poison, signs))
+    a, b, signed = left.bits, right.bits, not predicates.is_unsigned(predicate)
+    wides = [lane.signed if signed else lane.unsigned for lane in (left, right)]
+    if any(wide and any(each.operator == "product" for each in wide.arguments) for wide in wides):
+        # The solver cannot relate a narrow product to a wide one, so compare as a widened loop would.
+        a, b = left.extended(WIDE, signed), right.extended(WIDE, signed)
+    return Lane(t.to_bit(holds(predicate, a, b)), t.any_of(left.poison, right.poison, signs))
 
 
 def resize(name: str, flags: int, operand: Lane, width: int) -> Lane:

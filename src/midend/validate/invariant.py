@@ -405,7 +405,7 @@ class Invariant:
             guess.undef, guess.reach = levels
             if guess.relation != Relation.SEPARATE:
                 goal = self._product.memory_refines(
-                    self._target_memory(region, memories[SOURCE]), memories[TARGET], []
+                    region, self._target_memory(region, memories[SOURCE]), memories[TARGET]
                 )
                 if not self._prover.proves(state.path, goal, 1.0 if region is SHARED else 0.3):
                     promotes = guess.relation == Relation.COMMON and self._promoted(region)
@@ -451,7 +451,11 @@ class Invariant:
                 )
                 for index in [index for index in order if self._may_keep_pace(slot, parts[index][0])]:
                     ask = slot.side == TARGET and parts[index][0].side == SOURCE
-                    if self._holds(state, self._fit(state, slot, leaders[index]), ask):
+                    fits = self._fit(state, slot, leaders[index])
+                    if ask and self._counts and self._stride(Group([slot])):
+                        # A counter that has shed its flags must not inherit the source's poison.
+                        fits = t.all_of(fits, t.implies(leaders[index].poison, own.poison))
+                    if self._holds(state, fits, ask):
                         parts[index].append(slot)
                         break
                 else:

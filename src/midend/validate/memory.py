@@ -5,7 +5,7 @@ result is a `Defined` function of the memory where it stopped, so equal loads of
 reach the solver as bytes only when a question needs that.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Final, NamedTuple
@@ -379,10 +379,10 @@ def memory_refines(
     source: Memory,
     target: Memory,
     width: int,
-    ignored: Sequence[Term],
+    matters: Callable[[Term], Term],
     most_bytes: int,
 ) -> Term:
-    """That each byte of the target's memory refines the source's, but for those of the `ignored` objects.
+    """That each byte of the target's memory refines the source's, in each object that `matters`.
 
     If more than `most_bytes` may differ, the result speaks of one byte, named by free variables.
     """
@@ -395,7 +395,7 @@ def memory_refines(
         for each in changes
         if isinstance(each, Changed)
         for area in each.areas
-        if area.owner not in ignored
+        if area.owner is None or matters(area.owner) is not FALSE
     ]
     places = _places(areas, most_bytes) if _meet_once(source, target, changes, floor) else None
     if places is None:
@@ -408,7 +408,7 @@ def memory_refines(
         )
         if readers[0].whole_copies:
             theirs = theirs._replace(owner=mine.owner)
-        goals.append(t.any_of(refines(mine, theirs), *[t.equal(owner, each) for each in ignored]))
+        goals.append(t.implies(matters(owner), refines(mine, theirs)))
     return t.all_of(*goals)
 
 

@@ -10,7 +10,7 @@ collected as obligations. What happens at loop headers is left to a subclass.
 """
 
 import heapq
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
@@ -326,10 +326,19 @@ class Product:
         if excess:
             self.oblige(state, FALSE, f"the target adds `{excess}` to a call", False)
 
-    def memory_refines(self, source: Memory, target: Memory, ignored: list[Term]) -> Term:
+    def memory_refines(
+        self, region: Term, source: Memory, target: Memory, ignored: Sequence[Term] = ()
+    ) -> Term:
+        def matters(owner: Term) -> Term:
+            """A store through an uncertain pointer goes to several memories, but counts only in its object's."""
+            if region is not SHARED:
+                return t.equal(owner, region)
+            is_shared = TRUE if reach(owner) < ANYWHERE else t.negate(t.is_negative(owner))
+            return t.all_of(is_shared, *[t.negate(t.equal(owner, each)) for each in ignored])
+
         readers = (self.machines[SOURCE].storage.reader, self.machines[TARGET].storage.reader)
         most = 256 if self.mode.exact else 16
-        goal = memory.memory_refines(readers, source, target, self.setting.objects.width, ignored, most)
+        goal = memory.memory_refines(readers, source, target, self.setting.objects.width, matters, most)
         if self.setting.guards_captures and source is not target:
             written = [
                 each.lane
@@ -358,7 +367,7 @@ class Product:
             owner for owner in objects.known if leaves and objects.is_local(owner) and reach(owner) == VISIBLE
         ]
         for region in regions:
-            goal = self.memory_refines(source.memories[region], target.memories[region], ignored)
+            goal = self.memory_refines(region, source.memories[region], target.memories[region], ignored)
             self.oblige(state, goal, "the target leaves something in memory that the source cannot")
             if not self.mode.exact:
                 target.memories[region] = source.memories[region]

@@ -176,8 +176,15 @@ class Unrolling(Product):
             if term.operator == "variable" and type(term.data) is tuple
         ]
         flags = [t.negate(term) for term in inputs if not term.width and term.data[-1] in ("poison", "undef")]
-        numbers = [term for term in inputs if term.width > 16 and term.data[0] == "argument"]
-        small = [t.less(t.add_constant(term, 16), t.constant(32, term.width)) for term in numbers]
+        small = []
+        source = self.machines[SOURCE]
+        for argument, lanes in zip(source.function.arguments, source.inputs):
+            for lane in lanes:
+                bits = t.substitute(lane.bits, dict.fromkeys([t.negate(flag) for flag in flags], FALSE))
+                if lane.owner is not None and not bits.varies:
+                    bits = t.subtract(bits, self.setting.objects.base(lane.owner))
+                if bits.width > 5 and not (bits.varies or argument.type.scalar.is_float):
+                    small.append(t.less(t.add_constant(bits, 16), t.constant(32, bits.width)))
         for wishes in (flags + small, flags, small):
             try:
                 witness = self._defeat(failing, plausible + wishes, 0.1) if wishes else None
