@@ -9,7 +9,7 @@ from midend.interpret.stops import UndefinedBehaviour
 from midend.interpret.values import Poison
 from midend.ir import opcodes as op
 from midend.support.errors import MidendError
-from midend.validate.setting import Setting
+from midend.validate.setting import SPARE_BITS, Setting
 
 _STEPS: Final = 100_000
 
@@ -27,6 +27,8 @@ def shows_difference(setting: Setting, arguments: list[object]) -> bool:
     source, target = setting.source.function, setting.target.function
     if any(each.opcode in (op.PTRTOINT, op.PTRTOADDR) for each in setting.source.instructions):
         return False  # The interpreter's addresses are only one choice among many.
+    if SPARE_BITS in setting.approximations:
+        return False  # LangRef leaves these open, and the interpreter settles them without asking.
     try:
         expected = run(source.module, source, arguments, chooser=_refuse, limits=Limits(steps=_STEPS))
     except (MidendError, _HasAChoice):

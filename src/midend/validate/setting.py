@@ -30,6 +30,8 @@ _KNOWN_LIBRARY: Final = re.compile(
     r"|nearbyint|fm(in|ax|od|a)|copysign|ldexp|frexp|fdim|erf|rem(quo|ainder)|ilogb|nan)[fl]?"
 )
 
+SPARE_BITS: Final = "the spare bits of a stored value"
+
 
 class Setting:
     """`approximations` lists why a counterexample may be spurious, and `assumptions` what a proof rests on."""

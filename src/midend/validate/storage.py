@@ -17,7 +17,7 @@ from midend.validate.memory import NOWHERE, Area, Memory, Reader, Table, area_at
 from midend.validate.objects import ANYWHERE, OUTSIDE, Local, alternatives, reach
 from midend.validate.operations import Operations
 from midend.validate.run import SHARED, Alive, Run
-from midend.validate.setting import Setting
+from midend.validate.setting import SPARE_BITS, Setting
 from midend.validate.terms import FALSE, TRUE, Term
 from midend.validate.undef import Shapes, derive
 
@@ -173,7 +173,7 @@ class Storage:
             (lane,) = self._operations.regroup(value[:count], count * value[0].bits.width)
             value = value[count:]
             if lane.bits.width % 8:
-                self._setting.approximate("the spare bits of a stored value")
+                self._setting.approximate(SPARE_BITS)
                 lane = derive(Lane(t.extend(lane.bits, 8 * piece.size), lane.poison), "pad", (lane,), True)
             yield piece, lane
 
