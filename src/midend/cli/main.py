@@ -58,6 +58,17 @@ def dispatch(arguments: list[str]) -> int:
     return code
 
 
+def _report(error: Exception) -> int:
+    if any(note.startswith("in the pass ") for note in getattr(error, "__notes__", [])):
+        import traceback
+
+        # A user's pass raised, and its author needs to see where.
+        traceback.print_exception(error)
+        return 1
+    print(f"midend: internal error: {error!r}\nSet MIDEND_TRACEBACK=1 to see where.", file=sys.stderr)
+    return INTERNAL_FAULT
+
+
 def _run(arguments: list[str]) -> NoReturn:
     if arguments[:1] == ["opt"]:
         gc.disable()
@@ -83,8 +94,7 @@ def _run(arguments: list[str]) -> NoReturn:
     except Exception as error:
         if os.environ.get("MIDEND_TRACEBACK"):
             raise
-        print(f"midend: internal error: {error!r}\nSet MIDEND_TRACEBACK=1 to see where.", file=sys.stderr)
-        code = INTERNAL_FAULT
+        code = _report(error)
     sys.stderr.flush()
     os._exit(code)
 

@@ -6,6 +6,7 @@ from typing import Final
 
 from midend.pipeline.levels import LEVELS
 from midend.pipeline.options import make_options, option_types, parse_boolean, suggestion
+from midend.pipeline.plugins import load_installed_plugins, load_plugin
 from midend.pipeline.table import PASSES
 from midend.support.errors import MidendError
 
@@ -118,9 +119,11 @@ def parse_flags(arguments: list[str]) -> Flags:
         flags.values.setdefault(name, []).append(value)
     # Plugins bring passes, whose names and options are flags too.
     for path in flags.values.get("load-pass-plugin", []):
-        from midend.pipeline.plugins import load_plugin
-
         load_plugin(path)
+    if flags.has("print-passes") or [
+        name for name, _ in unknown if name not in LEVELS and name not in PASSES
+    ]:
+        load_installed_plugins()
     for name, given in unknown:
         _add_pass_flag(flags, name, given)
     return flags

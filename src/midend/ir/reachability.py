@@ -40,14 +40,21 @@ def remove_unreachable_blocks(function: Function) -> None:
 def settle_edges(function: Function) -> None:
     """Rank new blocks, delete those that died, and remove the phi entries of the edges that are gone."""
     if function.ranked:
-        new = [block for block in function.unranked if block.placed]
-        function.unranked = []
-        if not new or _rank_new_blocks(function, new):
-            _repair_ranks(function, new + [cut.target for cut in function.cuts])
+        suspects: list[Block] = []
+        for cut in function.cuts:
+            suspects.append(cut.target)
+        if function.unranked:
+            new = [block for block in function.unranked if block.placed]
+            function.unranked = []
+            if _rank_new_blocks(function, new):
+                _repair_ranks(function, new + suspects, [block for block in new if block.rank < 0])
+            else:
+                function.rank_gap = min(function.rank_gap * function.rank_gap, _WIDEST_GAP)
+                _rank_afresh(function)
         else:
-            function.rank_gap = min(function.rank_gap * function.rank_gap, _WIDEST_GAP)
-            _rank_afresh(function)
-    _trim_phis(function)
+            _repair_ranks(function, suspects, [])
+    if function.cuts:
+        _trim_phis(function)
 
 
 def _rank_afresh(function: Function) -> None:
@@ -127,28 +134,31 @@ def _rank_new_blocks(function: Function, new: list[Block]) -> bool:
     return True
 
 
-def _is_supported(block: Block) -> bool:
-    rank = block.rank
-    for predecessor in block.predecessors:
-        if 0 <= predecessor.rank < rank:
-            return True
-    return block.is_entry
-
-
-def _repair_ranks(function: Function, suspects: list[Block]) -> None:
-    lost = [block for block in suspects if block.rank < 0 and block.placed]
+def _repair_ranks(function: Function, suspects: list[Block], lost: list[Block]) -> None:
+    """`lost` starts as the new blocks that have no rank."""
+    # Most edits lose only blocks that no edge leads to any more, and those need no search.
+    plain = not lost
     while suspects:
         # In waves, so that a block with many predecessors is looked at once for all that died together.
-        wave = dict.fromkeys(suspects)
+        wave = suspects if len(suspects) < 4 else list(dict.fromkeys(suspects))
         suspects = []
         for block in wave:
-            if block.rank >= 0 and not _is_supported(block):
-                block.rank = UNRANKED
-                lost.append(block)
-                suspects.extend(block.successors)
-    if lost:
+            rank = block.rank
+            for predecessor in block.predecessors:
+                if 0 <= predecessor.rank < rank:
+                    break
+            else:
+                if rank >= 0 and block is not function.first:
+                    block.rank = UNRANKED
+                    lost.append(block)
+                    suspects += block.successors
+                    if block.predecessors or block.first is None:
+                        plain = False
+    if not plain:
         _rank_from(function, [block for block in lost if _highest_predecessor(block) >= 0])
         _delete_unranked(function, list(dict.fromkeys(lost)))
+    elif lost:
+        delete_blocks(function, lost)
 
 
 def _delete_unranked(function: Function, blocks: list[Block]) -> None:

@@ -129,6 +129,10 @@ class _Planner:
             group.items.append(Check())
         elif name != "verify" and name not in _IDLE:
             whole = name if parameters is None else f"{name}<{parameters}>"
+            if whole not in PASSES and name not in PASSES:
+                from midend.pipeline.plugins import load_installed_plugins
+
+                load_installed_plugins()
             info = PASSES.get(whole) or PASSES.get(name)
             if info is None:
                 hint = suggestion(whole, [*PASSES, "verify", "default<O2>"])

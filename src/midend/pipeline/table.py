@@ -84,7 +84,8 @@ PASSES: Final[dict[str, PassInfo]] = {
         "printers",
         """aa-eval print<domtree>=domtree print<postdomtree>=postdomtree print<loops>=loops
         print<memoryssa>=memoryssa print<lazy-value-info>=lazy_value_info
-        print<scalar-evolution>=scalar_evolution print<iv-users>=iv_users""",
+        print<scalar-evolution>=scalar_evolution print<iv-users>=iv_users
+        dot-cfg dot-cfg-only=dot_cfg:describe_shape dot-dom dot-dom-only=dot_dom:describe_shape""",
     )
 }
 
