@@ -6,7 +6,6 @@ from typing import Final
 
 from midend.pipeline.levels import LEVELS
 from midend.pipeline.options import make_options, option_types, parse_boolean, suggestion
-from midend.pipeline.plugins import load_installed_plugins, load_plugin
 from midend.pipeline.table import PASSES
 from midend.support.errors import MidendError
 
@@ -119,10 +118,14 @@ def parse_flags(arguments: list[str]) -> Flags:
         flags.values.setdefault(name, []).append(value)
     # Plugins bring passes, whose names and options are flags too.
     for path in flags.values.get("load-pass-plugin", []):
+        from midend.pipeline.plugins import load_plugin
+
         load_plugin(path)
     if flags.has("print-passes") or [
         name for name, _ in unknown if name not in LEVELS and name not in PASSES
     ]:
+        from midend.pipeline.plugins import load_installed_plugins
+
         load_installed_plugins()
     for name, given in unknown:
         _add_pass_flag(flags, name, given)
@@ -133,6 +136,8 @@ def _add_pass_flag(flags: Flags, name: str, value: str | None) -> None:
     if value is None and (name in LEVELS or name in PASSES or name == "verify"):
         flags.named_passes.append(f"default<{name}>" if name in LEVELS else name)
         return
+    if "hardware-loop" in name and name in option_types(PASSES["hardware-loops"]):
+        name = f"hardware-loops-{name}"  # LLVM's flags for this pass are spelled just like its parameters.
     known = [*FLAGS, *LEVELS, *PASSES]
     for prefix, owner in [*_PASS_PREFIXES.items(), *zip(PASSES, PASSES)]:
         if name.startswith(prefix + "-"):
