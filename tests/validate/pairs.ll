@@ -200,6 +200,40 @@ define void @tgt_unseen_store(ptr noalias %p) {
 }
 
 ; unknown
+define i32 @src_after_volatile(ptr noundef %p) {
+  %a = load volatile i32, ptr %p
+  %b = load i32, ptr %p
+  ret i32 %b
+}
+define i32 @tgt_after_volatile(ptr noundef %p) {
+  %a = load volatile i32, ptr %p
+  ret i32 %a
+}
+
+; unknown
+define void @src_not_escaped_yet(i1 noundef %c) {
+  %p = alloca i32
+  br i1 %c, label %early, label %late
+early:
+  call void @show(ptr %p)
+  ret void
+late:
+  store i32 1, ptr %p
+  call void @see(i32 0)
+  ret void
+}
+define void @tgt_not_escaped_yet(i1 noundef %c) {
+  %p = alloca i32
+  br i1 %c, label %early, label %late
+early:
+  call void @show(ptr %p)
+  ret void
+late:
+  call void @see(i32 0)
+  ret void
+}
+
+; unknown
 define void @src_new_promise() {
   call void @see(i32 0)
   ret void

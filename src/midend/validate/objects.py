@@ -141,6 +141,7 @@ class Known:
     # Whether it exists throughout the call, at addresses that no other such object has.
     stands_apart: bool = False
     is_local: bool = False
+    least_size: int = 0
 
 
 @dataclass(eq=False)
@@ -238,7 +239,14 @@ class Objects:
             exact = size >= 0 and (size > 0 or not value.is_declaration) and not value.is_interposable
             alignment = value.alignment or (self.layout.alignment(value.value_type) if size >= 0 else 1)
             apart = exact and not (value.is_constant and value.unnamed_addr)
-            known = Known(owner, size if exact else None, alignment, not value.is_constant, apart)
+            known = Known(
+                owner,
+                size if exact else None,
+                alignment,
+                not value.is_constant,
+                apart,
+                least_size=max(size, 0),
+            )
         elif isinstance(value, Function):
             known = Known(owner, None, 1, False)
         else:
@@ -246,7 +254,12 @@ class Objects:
         if value.linkage == "extern_weak" or len(self.known) >= 1 << (OUTSIDE - 1):
             raise NotModelled(f"the global {value.label()}, which may be null")
         first = self.known[owner] = self.globals.setdefault(name, known)
-        if (first.size, first.writable) != (known.size, known.writable) or first.alignment < known.alignment:
+        alike = (first.size, first.least_size, first.writable) == (
+            known.size,
+            known.least_size,
+            known.writable,
+        )
+        if not alike or first.alignment < known.alignment:
             raise NotModelled(f"a change to the global {value.label()}")
         first.alignment = known.alignment
         return first
@@ -326,6 +339,7 @@ class Objects:
             known = self.known.get(owner)
             if known is not None:
                 axioms.append(t.equal(size, self.size(owner)))
+                axioms.append(t.at_most(t.constant(known.least_size, self.width), size))
                 axioms.append(self.is_aligned(Lane(base), known.alignment))
                 if known.writable is not None:
                     axioms.append(t.equal(t.apply("writable", BOOLEAN, owner), self.is_writable(owner)))

@@ -96,6 +96,8 @@ class Product:
         self.obligations: list[Obligation] = []
         # The target's lanes and memories that the world has seen.
         self.observed: list[Term] = []
+        # That each volatile load gives what memory holds, as an optimizer may take a later plain load to agree.
+        self.steady_loads: list[Term] = []
         self._source_freezes = any(each.opcode == op.FREEZE for each in setting.source.instructions)
 
     def start(self) -> State:
@@ -107,9 +109,11 @@ class Product:
         if goal is not TRUE:
             self.obligations.append(Obligation(state.copy(), goal, failure, is_decisive))
 
-    def collect_debts(self, state: State, spared: dict[Term, None] | None = None) -> None:
+    def collect_debts(
+        self, state: State, spared: dict[Term, None] | None = None, is_decisive: bool = True
+    ) -> None:
         due = [debt for debt in state.path.debts if debt not in (spared or ())]
-        self.oblige(state, t.all_of(*due), _UNDEFINED)
+        self.oblige(state, t.all_of(*due), _UNDEFINED, is_decisive)
         for debt in due:
             del state.path.debts[debt]
 
@@ -270,8 +274,10 @@ class Product:
 
     def synchronize(self, state: State) -> list[State]:
         """Match the events at which both sides stand."""
-        self.collect_debts(state)
         source, target = state.runs
+        # After a call that is sure to return, the source might go on to undefined behaviour of its own.
+        returns = isinstance(source.position, Call) and source.position.has_attribute("willreturn")
+        self.collect_debts(state, is_decisive=not returns)
         mine, theirs = (
             events.UNWIND if run.stop == Stop.UNWIND else events.describe(run.position) for run in state.runs
         )
@@ -401,6 +407,13 @@ class Product:
         if event.may_unwind and op.INVOKE in (instruction.opcode, target.position.opcode):
             states.append(self._unwind(state, name))
         result = self.fresh(name, instruction.type)
+        if instruction.opcode == op.LOAD:
+            self.steady_loads += [
+                t.equal(a, b)
+                for new, old in zip(result, source.operands[1:])
+                for a, b in zip(new[:2], old[:2])
+                if a and b and not b.varies
+            ]
         if isinstance(instruction, Call) and events.only_reads(instruction):
             result = self.machines[SOURCE].pure_call(source, path, instruction, source.operands)
             for machine, run in zip(self.machines, state.runs):

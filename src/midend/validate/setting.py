@@ -11,7 +11,7 @@ from midend.ir.call import Call
 from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.function import Function
 from midend.ir.globals import Global, GlobalVariable
-from midend.ir.instructions import MemoryAccess
+from midend.ir.instructions import Fence, MemoryAccess
 from midend.ir.types import PTR
 from midend.ir.value import Value
 from midend.validate.contracts import claiming_metadata, contract_of
@@ -75,6 +75,10 @@ class Setting:
                 self.assume(f"!{kind}: what this metadata states is true")
             if kind in mine and not kind.startswith(("tbaa", "llvm.")):
                 self.approximate(f"!{kind}")
+        if any(
+            tag and tag.integer(3) for tag in [each.get_metadata("tbaa") for each in self.source.instructions]
+        ):
+            self.approximate("!tbaa that calls memory constant")
         for argument in self.source.function.arguments:
             if argument.attributes.has("noalias"):
                 self.assume("noalias: such an argument points to memory of its own")
@@ -99,8 +103,14 @@ class Setting:
                 self.approximate("the address of a local that the target lacks")
         for local in self.objects.target_locals.values():
             escapes = local.uses.escapes
-            first = min((self.target.position[each] for each in escapes), default=0)
-            early = bool(calls) and self.target.position[calls[0]] < first
+            position = self.target.position
+            early = bool(escapes) and not all(
+                any(
+                    each.block in (call.block, self.target.blocks[0]) and position[each] <= position[call]
+                    for each in escapes
+                )
+                for call in calls
+            )
             lent = any(
                 isinstance(each, Call)
                 and any(each.parameter_attribute(i, "captures") for i in range(each.argument_count))
@@ -113,7 +123,7 @@ class Setting:
         defined: Counter[str] = Counter()
         for flow, sign in ((self.source, 1), (self.target, -1)):
             for each in flow.instructions:
-                if isinstance(each, MemoryAccess) and each.ordering:
+                if isinstance(each, (MemoryAccess, Fence)) and each.ordering:
                     self.approximate("an atomic access")
                 if isinstance(each, Call) and isinstance(each.callee, Function):
                     if each.called_function is None:

@@ -196,7 +196,7 @@ class Unrolling(Product):
 
     def _plausibility(self, formulas: list[Term]) -> list[Term]:
         """What a real program would respect: objects do not overlap, and nor do accesses of different types."""
-        wishes = self.setting.objects.plausibility(formulas)
+        wishes = self.setting.objects.plausibility(formulas) + self.steady_loads
         source = self.machines[SOURCE]
         # Nor are pointers loaded as numbers, or constants reached by another name.
         wishes += [t.is_zero(owner) for owner in source.number_owners if not owner.is_constant]
