@@ -16,6 +16,7 @@ HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis rew
 COLD_PARTS = ["__init__.py", "support/errors.py", "support/output.py", "support/version.py", "/printers/"]
 # Commands that must not compile: a stale extension beside the source would shadow edits to it.
 PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
+FAST_PATHS = Path("scripts/fast_paths.h")
 JOBS = os.cpu_count() or 1
 
 
@@ -72,7 +73,9 @@ def bundle(sources, count):
         size += path.stat().st_size
     bundles = [generated[0].with_name(f"bundle{number}.c") for number in range(count)]
     for path, group in zip(bundles, groups):
-        path.write_text("".join(f'#include "{member.resolve().as_posix()}"\n' for member in group))
+        path.write_text(
+            "".join(f'#include "{member.resolve().as_posix()}"\n' for member in [FAST_PATHS, *group])
+        )
     return [str(path) for path in bundles] + [source for source in sources if Path(source) not in generated]
 
 

@@ -71,6 +71,8 @@ class Function(Global):
         self.epoch = 0
         self.cfg_epoch = 0
         self.analyses: dict[str, Analysis] = {}
+        # By the name of a pass that looks only at what has changed: the epoch when it last finished.
+        self.finished_at: dict[str, int] = {}
         # The dominator tree sets this to a list, to hear of edges. None if nobody listens or too many changed.
         self.edge_log: list[EdgeChange] | None = None
         # The state of `reachability`: once `ranked`, the function has no unreachable block between edits.

@@ -18,7 +18,6 @@ _PREPARE: Final = [
 _CLEAN_UP: Final = [
     ("lower-expect", _ALL),
     ("sroa", _ALL),
-    ("early-cse", _ALL),
     ("simplifycfg", _ALL),
 ]
 _ACROSS_FUNCTIONS: Final = [
@@ -53,6 +52,7 @@ _SIMPLIFY: Final = [
     ("loop-unroll-full<O3>", "3"),
     ("sroa", _ALL),
     ("gvn", _FULL),
+    ("bdce", "3"),
     ("instcombine", _ALL),
     ("memcpyopt", _ALL),
     ("dse", _ALL),

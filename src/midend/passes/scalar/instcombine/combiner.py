@@ -17,9 +17,23 @@ from midend.rewrite.simplify import Query
 _COMMON_WIDTHS: Final = (1, 8, 16, 32)
 
 
+def _is_near_change(instruction: Instruction, block_changed: bool, since: int) -> bool:
+    if instruction.changed_at > since:
+        return True
+    if instruction.first_use is None and op.ADD <= instruction.opcode <= op.LOAD:
+        return block_changed or instruction.opcode != op.CALL
+    if instruction.opcode == op.ALLOCA or (block_changed and op.PHI <= instruction.opcode <= op.STORE):
+        return True
+    for operand in instruction.operands:
+        if isinstance(operand, Instruction) and operand.changed_at > since:
+            return True
+    return False
+
+
 @final
 class Combiner:
-    """Every instruction is visited once in reverse post-order, and again when something near it changes.
+    """Each instruction that is near a change since the last run is visited in reverse post-order, and again
+    when something near it changes.
 
     A transformation gives None if it did nothing, the instruction itself if it changed or erased that, and
     otherwise the value to replace it with. What it inserts just before the instruction is queued for it.
@@ -38,12 +52,14 @@ class Combiner:
         # A phi waits for the end of the sweep, or a wide one would be visited once for each input.
         self._phis: list[Instruction] = []
         self._positions = [0] * function.index_limit
-        for block in reversed(reverse_postorder(function)):
-            self._positions[block.index] = len(self._stack)
+        since = function.finished_at.get("instcombine", -1)
+        for position, block in enumerate(reversed(reverse_postorder(function))):
+            self._positions[block.index] = position
             instruction = block.last
             while instruction is not None:
-                instruction.mark = self._queued
-                self._stack.append(instruction)
+                if _is_near_change(instruction, block.changed_at > since, since):
+                    instruction.mark = self._queued
+                    self._stack.append(instruction)
                 instruction = instruction.previous
 
     def comes_earlier(self, first: Block, second: Block) -> bool:

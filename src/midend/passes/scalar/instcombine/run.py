@@ -56,6 +56,7 @@ def run(function: Function) -> None:
     while instruction is not None:
         _visit(instruction, combiner)
         instruction = combiner.take()
+    function.finished_at["instcombine"] = function.epoch
 
 
 def _visit(instruction: Instruction, combiner: Combiner) -> None:
