@@ -21,8 +21,8 @@ def load_module(data: bytes, filename: str, triple: str = "", layout: str = "") 
     module = read_module(data, filename, triple, layout)
     try:
         verify_module(module)
-    except DebugInfoError as error:
-        print(f"{filename}: warning: ignoring invalid debug info: {error}", file=sys.stderr)
+    except DebugInfoError as warning:
+        print(f"{filename}: warning: ignoring invalid debug info: {warning}", file=sys.stderr)
         strip_debug_info(module)
     except VerifyError as error:
         raise _placed(error, module_text(data, filename), filename, triple, layout) from None
