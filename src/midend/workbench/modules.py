@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import copyreg
+import html
 import os
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from midend.ir.function import Function
 from midend.ir.module import Module
-from midend.ir.reporting import Remark
+from midend.ir.reporting import REPORTS, Remark
 from midend.pipeline.manager import Observer, run_pipeline
 from midend.pipeline.observers import unified_diff
 from midend.pipeline.remarks import CollectRemarks
@@ -16,8 +20,10 @@ from midend.text.files import encode_module
 from midend.text.printer import print_module
 from midend.verify.loading import load_module
 from midend.verify.verifier import verify_module
+from midend.workbench.making import expect
 
 if TYPE_CHECKING:
+    from midend.interpret.running import RunResult
     from midend.pipeline.validation import Change
 
 # From the worst to the best.
@@ -26,7 +32,23 @@ _VERDICTS = ("counterexample", "unknown", "bounded", "proved")
 
 def parse(text: str | bytes, name: str = "<string>") -> Module:
     """Read and verify a module from IR text, or from the bytes of text or bitcode. Errors begin with `name`."""
-    return load_module(text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text, name)
+    data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else expect(text, bytes, "the IR")
+    return load_module(data, name)
+
+
+def _restore(text: str, name: str, cpu: str) -> Module:
+    module = parse(text, name)
+    module.cpu = cpu
+    return module
+
+
+# `copy` and `pickle` both look here. Text is the one form that has no depth to overflow a stack.
+copyreg.pickle(Module, lambda module: (_restore, (print_module(module), module.identifier, module.cpu)))
+
+
+def verify(module: Module) -> None:
+    """Raise `MidendError` if the module is not well formed."""
+    verify_module(expect(module, Module, "the module"))
 
 
 def load(path: str | os.PathLike[str]) -> Module:
@@ -37,12 +59,15 @@ def load(path: str | os.PathLike[str]) -> Module:
 
 def save(module: Module, path: str | os.PathLike[str]) -> None:
     """Verify a module and write it: as bitcode if the path ends in `.bc`, else as text."""
-    verify_module(module)
+    verify(module)
     write_bytes(os.path.abspath(path), encode_module(module, os.fspath(path).endswith(".bc")))
 
 
 class Report:
-    """What `optimize` did. `before` and `after` are the module's text, and `remarks` what the passes said."""
+    """What `optimize` did. `before` and `after` are the module's text, and `remarks` what the passes said.
+
+    After validation, each of `changes` has a `pass_name`, a `function`, a `verdict` and a `result`.
+    """
 
     def __init__(self, before: str, after: str, remarks: list[Remark], changes: list[Change] | None) -> None:
         self.before = before
@@ -66,6 +91,9 @@ class Report:
         """A unified diff of the module's text."""
         return unified_diff(self.before, self.after)
 
+    def _repr_html_(self) -> str:
+        return f"<b>{html.escape(repr(self))}</b><pre>{html.escape(self.diff())}</pre>"
+
     def __repr__(self) -> str:
         verdict = "" if self.verdict is None else f", {self.verdict}"
         return f"<Report: {'changed' if self.changed else 'unchanged'}{verdict}>"
@@ -81,7 +109,7 @@ def optimize(
     """
     if validate not in (True, False, "revert"):
         raise MidendError(f"validate must be True, False or 'revert', not {validate!r}")
-    verify_module(module)
+    verify(module)
     remarks = CollectRemarks()
     observers: list[Observer] = [remarks]
     changes = None
@@ -92,5 +120,31 @@ def optimize(
         observers.append(validation)
         changes = validation.changes
     before = print_module(module)
-    run_pipeline(module, pipeline, observers)
+    outer = REPORTS.remarks
+    try:
+        run_pipeline(module, expect(pipeline, str, "the pipeline"), observers)
+    finally:
+        REPORTS.remarks = outer
     return Report(before, print_module(module), remarks.remarks, changes)
+
+
+def run(
+    module: Module,
+    function: str | Function = "main",
+    arguments: Iterable[object] = (),
+    *,
+    externals: Mapping[str, Callable[..., object]] | None = None,
+    steps: int | None = None,
+) -> RunResult:
+    """Run a function in the reference interpreter. The result has its `value`, `output` and `exit_status`.
+
+    An argument is a number; a list for a vector or an aggregate; None, bytes or text for a pointer; a bytearray
+    for memory that may change; or "undef" or "poison". `externals` gives Python callables for declared functions.
+    Undefined behaviour raises `UndefinedBehaviour`; running more than `steps` instructions, or any other early
+    end, raises `RunError`.
+    """
+    from midend.interpret import running
+
+    verify(module)
+    limits = None if steps is None else running.Limits(steps=steps)
+    return running.run(module, function, arguments, externals=externals, limits=limits)

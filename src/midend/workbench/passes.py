@@ -1,0 +1,170 @@
+"""Passes and patterns written by users. The pass manager guards each run; see `pipeline/manager.py`."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from midend.cfg.loops import Loop, loops
+from midend.ir import reporting
+from midend.ir.block import Block
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
+from midend.ir.module import Module
+from midend.pipeline import table
+from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
+from midend.rewrite.rules.search import Pattern
+from midend.rewrite.rules.syntax import rule_lines
+from midend.support.errors import MidendError
+from midend.workbench.making import expect
+
+Body = TypeVar("Body", bound=Callable[..., object])
+_OPTION_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float, "str": str}
+_LOOP_FORM = SIMPLIFIED | CLOSED
+
+
+def function_pass(name: str) -> Callable[[Body], Body]:
+    """Register `body(function)` as a pass that runs on each defined function.
+
+    Further parameters of type bool, int, float or str are its options: `limit: int = 4` is set by
+    `name<limit=8>` or `-name-limit=8`. If the pass raises, or leaves IR that is not valid, the function is put
+    back as it was. The decorated function is returned unchanged.
+    """
+    return _decorator(name, table.FUNCTION, _call)
+
+
+def loop_pass(name: str) -> Callable[[Body], Body]:
+    """Register `body(loop)` as a pass that runs on each loop, inner ones first. Options are as for `function_pass`.
+
+    The loops have been through `loop-simplify` and `lcssa`.
+    """
+    return _decorator(name, table.LOOP, _call_on_loops)
+
+
+def module_pass(name: str) -> Callable[[Body], Body]:
+    """Register `body(module)` as a pass that runs once on the module. Options are as for `function_pass`."""
+    return _decorator(name, table.MODULE, _call)
+
+
+def _call(body: Callable[..., object], unit: object, options: dict[str, object]) -> None:
+    body(unit, **options)
+
+
+def _call_on_loops(body: Callable[..., object], function: Function, options: dict[str, object]) -> None:
+    shape = function.cfg_epoch
+    for loop in loops(function).inner_first():
+        if function.cfg_epoch != shape:
+            establish(function, _LOOP_FORM)
+            shape = function.cfg_epoch
+        if loop.exists:
+            body(loop, **options)
+
+
+def _decorator(name: str, kind: str, call: Callable[..., None]) -> Callable[[Body], Body]:
+    if not isinstance(name, str):
+        raise TypeError(f'give the pass a name: @midend.{kind}_pass("my-pass")')
+
+    def decorate(body: Body) -> Body:
+        if inspect.isgeneratorfunction(body) or inspect.iscoroutinefunction(body):
+            raise TypeError(f"the pass '{name}' would never run: it must be a plain function")
+
+        def run(unit: object, options: object = None) -> None:
+            call(body, unit, {} if options is None else vars(options))
+
+        form = _LOOP_FORM if kind == table.LOOP else None
+        table.register(name, kind, table.Implementation(run, _options_class(name, kind, body), form))
+        return body
+
+    return decorate
+
+
+def _options_class(name: str, kind: str, body: Callable[..., object]) -> type | None:
+    parameters = list(inspect.signature(body).parameters.values())
+    if not parameters:
+        raise TypeError(f"the pass '{name}' must take the {kind} as its first parameter")
+    fields: list[Any] = []
+    for parameter in parameters[1:]:
+        written = type(parameter.default) if parameter.annotation is parameter.empty else parameter.annotation
+        option_type = _OPTION_TYPES.get(getattr(written, "__name__", str(written)))
+        if option_type is None:
+            raise TypeError(f"the option '{parameter.name}' of '{name}' must be a bool, int, float or str")
+        default = [] if parameter.default is parameter.empty else [option_type(parameter.default)]
+        fields.append((parameter.name, option_type, *default))
+    return dataclasses.make_dataclass("Options", fields, frozen=True, kw_only=True) if fields else None
+
+
+@lru_cache(maxsize=256)
+def _pattern(text: str) -> Pattern:
+    return Pattern(text)
+
+
+def match(where: Module | Function | Loop | Block | Instruction, pattern: str) -> Iterator[tuple[Any, ...]]:
+    """Find the instructions that fit a pattern in IR syntax, such as `"add nsw (mul %x, C), %y"`.
+
+    Each item is the instruction, then what each name stands for, in the order of first mention. `%x` is any
+    value and `C` any constant. Commutative operands match in either order. The IR may be edited meanwhile.
+    """
+    compiled = _pattern(expect(pattern, str, "the pattern"))
+    if isinstance(where, Module):
+        candidates = [each for function in where.definitions() for each in function.instructions]
+    elif isinstance(where, Loop):
+        candidates = [each for block in where.blocks for each in block.instructions]
+    elif isinstance(where, Instruction | Block):
+        where.check_alive()
+        candidates = where.instructions if isinstance(where, Block) else [where]
+    else:
+        candidates = expect(where, Function, "the place to search").instructions
+    found = ((each, compiled.bindings(each)) for each in candidates if each.parent is not None)
+    return ((each, *bindings.values()) for each, bindings in found if bindings is not None)
+
+
+def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout: float = 10.0) -> str:
+    """Prove the rules in a file, one a line, and register a function pass that applies each once.
+
+    A rule is proved for integers of 1, 2, 4, 8, 16, 32 and 64 bits, for at most `timeout` seconds each. If one
+    is not, `MidendError` says why and nothing is registered. Gives the pass's name, by default the file's stem.
+    """
+    from midend.testing.rule_proof import prove_rule
+
+    patterns = []
+    with open(path, encoding="utf-8") as file:
+        lines = file.read().splitlines()
+    for number, line in enumerate(lines, 1):
+        try:
+            for rule in rule_lines(line):
+                result = prove_rule(rule, (1, 2, 4, 8, 16, 32, 64), timeout)
+                if result.verdict != "proved":
+                    raise MidendError(f"the rule `{rule}` is not proved\n{result.describe()}")
+                patterns.append(Pattern(rule))
+        except MidendError as error:
+            raise MidendError(f"{os.fspath(path)}:{number}: error: {error}") from None
+
+    def apply_rules(function: Function) -> None:
+        for pattern in patterns:
+            pattern.apply_everywhere(function)
+
+    name = name or os.path.splitext(os.path.basename(path))[0]
+    function_pass(name)(apply_rules)
+    return name
+
+
+def remark(at: Instruction, message: str, *, missed: bool = False, name: str = "Remark") -> None:
+    """Say what the running pass did at an instruction, or with `missed` why it did not."""
+    reporting.remark(reporting.MISSED if missed else reporting.PASSED, name, expect(at, Instruction, "`at`"), message)
+
+
+def check_pass(pipeline: str, *, examples: int = 200, seconds: float | None = None, seed: int = 0) -> str:
+    """Run a pass, or a pipeline, on random modules, and compare what they do before and after.
+
+    Raises `AssertionError` with a small module if it crashes, leaves bad IR or changes behaviour; else gives a
+    summary. Needs the `hypothesis` package.
+    """
+    try:
+        from midend.testing import tester
+    except ModuleNotFoundError as error:
+        raise MidendError(f"the random tester needs a package: pip install {error.name}") from None
+    return str(tester.check_pass(pipeline, examples=examples, seconds=seconds, seed=seed))
