@@ -91,7 +91,9 @@ def __getattr__(name: str) -> object:
 
     # Whatever is asked for first, modules can then be printed, copied and pickled.
     importlib.import_module("midend.workbench.modules")
-    value = globals()[name] = getattr(importlib.import_module(f"midend.{_HOMES[name]}"), name)
+    from midend.workbench.docstrings import documented
+
+    value = globals()[name] = documented(getattr(importlib.import_module(f"midend.{_HOMES[name]}"), name))
     return value
 
 

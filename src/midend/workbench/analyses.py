@@ -24,6 +24,7 @@ from midend.rewrite import cloning
 from midend.support.errors import IRError
 from midend.support.known_bits import KnownBits
 from midend.support.ranges import Range
+from midend.workbench.docstrings import documented
 from midend.workbench.making import expect
 
 
@@ -38,6 +39,7 @@ def defined(function: Function) -> Function:
 
 def dominators(function: Function) -> forward.DominatorTree:
     """The dominator tree: `dominates(a, b)`, `immediate(block)`, `children(block)`, `value_dominates(v, at)`."""
+    documented(forward.DominatorTree)
     return forward.dominators(defined(function))
 
 
@@ -51,6 +53,7 @@ def loops(function: Function) -> cycles.LoopForest:
 
     A loop has `header`, `blocks`, `parent`, `children`, `depth`, `preheader()`, `latch()` and `exit_blocks()`.
     """
+    documented(cycles.LoopForest)
     return cycles.loops(defined(function))
 
 
@@ -60,11 +63,13 @@ def scalar_evolution(function: Function) -> evolution.ScalarEvolution:
     A count that is not known is false, and has a `reason`. `algebra` builds new expressions, and `Expander`
     turns them into instructions.
     """
+    documented(evolution.ScalarEvolution)
     return evolution.scalar_evolution(defined(function))
 
 
 def memory_ssa(function: Function) -> MemorySSA:
     """MemorySSA: `access(instruction)`, and `clobber(load)` for the nearest write that may matter to it."""
+    documented(MemorySSA)
     return MemorySSA(defined(function))
 
 

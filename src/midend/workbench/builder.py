@@ -154,13 +154,19 @@ class Builder:
         operands = [self._value(value)]
         return self._insert(Instruction(op.FREEZE, value.type, operands), name)
 
-    def icmp(self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = "") -> Instruction:
+    def icmp(
+        self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = ""
+    ) -> Instruction:
         """Compare integers or pointers, with `eq`, `slt`, `uge` and so on."""
-        code = predicates.INTEGER_BY_NAME[one_of(predicate, predicates.INTEGER_BY_NAME, "an integer predicate")]
+        code = predicates.INTEGER_BY_NAME[
+            one_of(predicate, predicates.INTEGER_BY_NAME, "an integer predicate")
+        ]
         first, second = self._pair(left, right)
         return self._insert(kinds.Compare(code, first, second, _flags(flags)), name)
 
-    def fcmp(self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = "") -> Instruction:
+    def fcmp(
+        self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = ""
+    ) -> Instruction:
         """Compare floats, with `oeq`, `olt`, `uno` and so on."""
         code = predicates.FLOAT_BY_NAME[one_of(predicate, predicates.FLOAT_BY_NAME, "a float predicate")]
         first, second = self._pair(left, right)
@@ -173,7 +179,9 @@ class Builder:
         operands = [self._value(condition), *self._pair(if_true, if_false)]
         return self._insert(Instruction(op.SELECT, operands[1].type, operands, _flags(flags)), name)
 
-    def phi(self, type: Type | str, incoming: Mapping[Block, Operand] | None = None, *, name: str = "") -> kinds.Phi:
+    def phi(
+        self, type: Type | str, incoming: Mapping[Block, Operand] | None = None, *, name: str = ""
+    ) -> kinds.Phi:
         """A phi, after the block's other phis. `add_incoming` gives it the entries that are not known yet."""
         phi = self._core.phi(self._type(type), name)
         try:
@@ -188,7 +196,9 @@ class Builder:
         """Give a phi its value for one edge from a block."""
         expect(phi, kinds.Phi, "the phi").add_incoming(self._own(value, phi.type), self._target(block))
 
-    def alloca(self, type: Type | str, count: Value | int = 1, *, align: int = 0, name: str = "") -> Instruction:
+    def alloca(
+        self, type: Type | str, count: Value | int = 1, *, align: int = 0, name: str = ""
+    ) -> Instruction:
         """Reserve stack memory for so many values of a type."""
         type, layout = self._sized(type), self.function.layout
         number = self._value(count, I32 if isinstance(count, int) else None)
@@ -196,7 +206,14 @@ class Builder:
         return self._insert(kinds.Alloca(type, number, align, layout.alloca_address_space), name)
 
     def load(
-        self, type: Type | str, pointer: Value, *, align: int = 0, volatile: bool = False, ordering: str = "", name: str = ""
+        self,
+        type: Type | str,
+        pointer: Value,
+        *,
+        align: int = 0,
+        volatile: bool = False,
+        ordering: str = "",
+        name: str = "",
     ) -> Instruction:
         """Read memory; atomically if there is an `ordering`."""
         type, ordering = self._sized(type), _ordering(ordering)
@@ -212,7 +229,14 @@ class Builder:
         return self._access(made, volatile, ordering, "")
 
     def atomicrmw(
-        self, operation: str, pointer: Value, value: Value, ordering: str = "seq_cst", *, volatile: bool = False, name: str = ""
+        self,
+        operation: str,
+        pointer: Value,
+        value: Value,
+        ordering: str = "seq_cst",
+        *,
+        volatile: bool = False,
+        name: str = "",
     ) -> Instruction:
         """Combine memory with a value, by `add`, `xchg` and so on; gives what was there."""
         one_of(operation, _ATOMIC_OPERATIONS.split(), "an atomic operation")
@@ -222,8 +246,16 @@ class Builder:
         return self._access(made, volatile, ordering, name)
 
     def cmpxchg(
-        self, pointer: Value, expected: Operand, new: Operand, success: str = "seq_cst", failure: str = "seq_cst",
-        *, weak: bool = False, volatile: bool = False, name: str = "",
+        self,
+        pointer: Value,
+        expected: Operand,
+        new: Operand,
+        success: str = "seq_cst",
+        failure: str = "seq_cst",
+        *,
+        weak: bool = False,
+        volatile: bool = False,
+        name: str = "",
     ) -> Instruction:
         """Compare and exchange; gives a struct of what was there and whether it was replaced."""
         success, failure = _ordering(success), _ordering(failure)
@@ -238,7 +270,13 @@ class Builder:
         return self._insert(kinds.Fence(_ordering(ordering)))
 
     def gep(
-        self, type: Type | str, base: Value, indices: Iterable[Value | int], flags: str = "", *, name: str = ""
+        self,
+        type: Type | str,
+        base: Value,
+        indices: Iterable[Value | int],
+        flags: str = "",
+        *,
+        name: str = "",
     ) -> Instruction:
         """`getelementptr`. A Python integer is an `i32`, as a field number must be, if it fits one."""
         type, operands = self._type(type), [self._value(base)]
@@ -264,7 +302,9 @@ class Builder:
         operands = [self._value(vector), self._lane(index)]
         return self._insert(Instruction(op.EXTRACTELEMENT, vector.type.scalar, operands), name)
 
-    def insertelement(self, vector: Value, element: Operand, index: Value | int, *, name: str = "") -> Instruction:
+    def insertelement(
+        self, vector: Value, element: Operand, index: Value | int, *, name: str = ""
+    ) -> Instruction:
         """A vector with one lane replaced."""
         operands = [self._value(vector), self._value(element, vector.type.scalar), self._lane(index)]
         return self._insert(Instruction(op.INSERTELEMENT, vector.type, operands), name)
@@ -281,20 +321,31 @@ class Builder:
         return self._insert(Instruction(op.SHUFFLEVECTOR, type, operands), name)
 
     def call(
-        self, callee: Value, arguments: Iterable[Operand] = (), *, signature: Type | str | None = None, name: str = ""
+        self,
+        callee: Value,
+        arguments: Iterable[Operand] = (),
+        *,
+        signature: Type | str | None = None,
+        name: str = "",
     ) -> Instruction:
         """Call a function. A call through a pointer needs a `signature`, such as `"i32 (ptr)"`."""
         return self._call(op.CALL, callee, arguments, signature, None, name)
 
-    def intrinsic(self, stem: str, result: Type | str, arguments: Iterable[Value], *, name: str = "") -> Instruction:
+    def intrinsic(
+        self, stem: str, result: Type | str, arguments: Iterable[Value], *, name: str = ""
+    ) -> Instruction:
         """Call `llvm.STEM`, which is declared if need be: `builder.intrinsic("smax", "i32", [a, b])`."""
         values = [self._value(each) for each in arguments]
         signature = function_type(self._type(result), [each.type for each in values])
         row = find_intrinsic(stem)
         overloads = None if row is None else row.overloads(signature)
         if overloads is None:
-            raise IRError(f"no intrinsic `llvm.{stem}` of type {signature} is known; declare it with add_function")
-        return self.call(declare_intrinsic(self.function.module, stem, overloads, signature), values, name=name)
+            raise IRError(
+                f"no intrinsic `llvm.{stem}` of type {signature} is known; declare it with add_function"
+            )
+        return self.call(
+            declare_intrinsic(self.function.module, stem, overloads, signature), values, name=name
+        )
 
     def va_arg(self, arguments: Value, type: Type | str, *, name: str = "") -> Instruction:
         """The next argument of a variable list."""
@@ -321,21 +372,35 @@ class Builder:
 
     def indirectbr(self, address: Value, targets: Iterable[Block]) -> Instruction:
         """Go to an address from `Block.take_address`."""
-        return self._insert(Instruction(op.INDIRECTBR, VOID, [self._value(address)], 0, self._targets(targets)))
+        return self._insert(
+            Instruction(op.INDIRECTBR, VOID, [self._value(address)], 0, self._targets(targets))
+        )
 
     def unreachable(self) -> Instruction:
         """End a block that control never gets to the end of."""
         return self._insert(kinds.unreachable())
 
     def invoke(
-        self, callee: Value, arguments: Iterable[Operand], normal: Block, unwind: Block,
-        *, signature: Type | str | None = None, name: str = "",
+        self,
+        callee: Value,
+        arguments: Iterable[Operand],
+        normal: Block,
+        unwind: Block,
+        *,
+        signature: Type | str | None = None,
+        name: str = "",
     ) -> Instruction:
         """Call a function, and go to `unwind` if it throws."""
         return self._call(op.INVOKE, callee, arguments, signature, self._targets([normal, unwind]), name)
 
     def callbr(
-        self, assembly: Value, arguments: Iterable[Operand], targets: Iterable[Block], *, signature: Type | str, name: str = ""
+        self,
+        assembly: Value,
+        arguments: Iterable[Operand],
+        targets: Iterable[Block],
+        *,
+        signature: Type | str,
+        name: str = "",
     ) -> Instruction:
         """Run inline assembly that goes on to the first target, or jumps to another."""
         return self._call(op.CALLBR, assembly, arguments, signature, self._targets(targets), name)
@@ -356,21 +421,27 @@ class Builder:
     ) -> Instruction:
         """Choose among funclets. None stands for no parent pad, and for unwinding to the caller."""
         targets = self._targets([*handlers] if unwind is None else [*handlers, unwind])
-        return self._insert(kinds.CatchSwitch(TOKEN, self._value(parent, TOKEN), targets, unwind is None), name)
+        return self._insert(
+            kinds.CatchSwitch(TOKEN, self._value(parent, TOKEN), targets, unwind is None), name
+        )
 
     def catchpad(self, switch: Value, arguments: Iterable[Value] = (), *, name: str = "") -> Instruction:
         """Begin a handler of a `catchswitch`."""
         operands = [self._value(switch, TOKEN), *map(self._value, arguments)]
         return self._insert(Instruction(op.CATCHPAD, TOKEN, operands), name)
 
-    def cleanuppad(self, parent: Value | None, arguments: Iterable[Value] = (), *, name: str = "") -> Instruction:
+    def cleanuppad(
+        self, parent: Value | None, arguments: Iterable[Value] = (), *, name: str = ""
+    ) -> Instruction:
         """Begin a cleanup funclet."""
         operands = [self._value(parent, TOKEN), *map(self._value, arguments)]
         return self._insert(Instruction(op.CLEANUPPAD, TOKEN, operands), name)
 
     def catchret(self, pad: Value, target: Block) -> Instruction:
         """Leave a handler."""
-        return self._insert(Instruction(op.CATCHRET, VOID, [self._value(pad, TOKEN)], 0, [self._target(target)]))
+        return self._insert(
+            Instruction(op.CATCHRET, VOID, [self._value(pad, TOKEN)], 0, [self._target(target)])
+        )
 
     def cleanupret(self, pad: Value, unwind: Block | None = None) -> Instruction:
         """Leave a cleanup funclet, for another pad or for the caller."""
@@ -394,8 +465,13 @@ class Builder:
         return self._insert(access, name)
 
     def _call(
-        self, opcode: int, callee: Value, arguments: Iterable[Operand], signature: Type | str | None,
-        targets: list[Block] | None, name: str,
+        self,
+        opcode: int,
+        callee: Value,
+        arguments: Iterable[Operand],
+        signature: Type | str | None,
+        targets: list[Block] | None,
+        name: str,
     ) -> Instruction:
         self._value(callee, None if isinstance(callee, Function) else PTR)
         if signature is None:

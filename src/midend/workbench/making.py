@@ -46,12 +46,12 @@ def parse_type(text: Type | str, module: Module | None = None) -> Type:
     data = expect(text, str, "a type").strip().encode()
     parser = Parser(data, "<type>")
     known = {} if module is None else module.structs
-    parser.types.update(known)
+    parser.named_types.update(known)
     parser.seek(0)
     found = read_result_type(parser)
     if parser.previous_end != len(data):
         raise parser.error("expected the end of the type")
-    for name in parser.types:
+    for name in parser.named_types:
         if name not in known:
             raise IRError(f"the module has no type named %{name}")
     return found

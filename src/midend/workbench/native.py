@@ -78,7 +78,9 @@ def _c_type(type: Type, owner: str) -> Any:
     if isinstance(type, ArrayType):
         return _c_type(type.element, owner) * type.count
     if type.text not in _C_TYPES:
-        raise MidendError(f"{owner} has the type {type} in it, which Python cannot pass; go through a pointer")
+        raise MidendError(
+            f"{owner} has the type {type} in it, which Python cannot pass; go through a pointer"
+        )
     return _C_TYPES[type.text]
 
 

@@ -154,7 +154,9 @@ def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout
 
 def remark(at: Instruction, message: str, *, missed: bool = False, name: str = "Remark") -> None:
     """Say what the running pass did at an instruction, or with `missed` why it did not."""
-    reporting.remark(reporting.MISSED if missed else reporting.PASSED, name, expect(at, Instruction, "`at`"), message)
+    reporting.remark(
+        reporting.MISSED if missed else reporting.PASSED, name, expect(at, Instruction, "`at`"), message
+    )
 
 
 def check_pass(pipeline: str, *, examples: int = 200, seconds: float | None = None, seed: int = 0) -> str:
