@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from midend.workbench.analyses import value_range as value_range
     from midend.workbench.builder import Builder as Builder
     from midend.workbench.checking import check as check
+    from midend.workbench.graphs import graph as graph
     from midend.workbench.making import add_function as add_function
     from midend.workbench.making import add_variable as add_variable
     from midend.workbench.making import constant as constant
@@ -75,6 +76,7 @@ _EXPORTS = {
         value_range""",
     "workbench.builder": "Builder",
     "workbench.checking": "check",
+    "workbench.graphs": "graph",
     "workbench.making": "add_function add_variable constant parse_type",
     "workbench.modules": "load optimize parse run save verify",
     "workbench.native": "from_llvmlite jit new_module to_llvmlite",

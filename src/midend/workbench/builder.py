@@ -450,11 +450,14 @@ class Builder:
 
     def _insert(self, instruction: Made, name: str = "") -> Made:
         try:
-            if fault := operation_fault(instruction, self.function):
-                raise IRError(f"cannot build this `{instruction.opname}`: {fault}")
             if isinstance(self._core.before, kinds.Phi):
                 raise IRError("only phis may stand before a phi; build before `block.insertion_point()`")
-            return self._core.insert(instruction, name)
+            # Some checks need to know the block, but a terminator cannot simply be taken back.
+            if not instruction.is_terminator:
+                self._core.insert(instruction, name)
+            if fault := operation_fault(instruction, self.function):
+                raise IRError(f"cannot build this `{instruction.opname}`: {fault}")
+            return self._core.insert(instruction, name) if instruction.is_terminator else instruction
         except Exception:
             # It is among the users of its operands already.
             instruction.erase()

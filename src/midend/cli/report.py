@@ -1,0 +1,216 @@
+"""`midend report`: one web page of what each pass did to each function.
+
+The page holds each function's history apart and compressed, and unpacks only the one that is shown. A history
+lists each distinct line once; a version is the differences between the numbers of its lines, which are mostly 1.
+"""
+
+from __future__ import annotations
+
+import base64
+import html
+import json
+import re
+import time
+import zlib
+from pathlib import Path
+from typing import Any
+
+from midend.analysis.evolution.evolution import scalar_evolution
+from midend.analysis.evolution.expression import NoAnswer
+from midend.cfg.loops import loops
+from midend.cli.files import display_name, read_bytes
+from midend.cli.opt_flags import parse_flags
+from midend.ir.function import Function
+from midend.ir.module import Module
+from midend.ir.types import VOID
+from midend.ir.value import Value
+from midend.pipeline.manager import Manager, Observer, Run
+from midend.pipeline.plan import plan_pipeline
+from midend.pipeline.remarks import CollectRemarks
+from midend.support.errors import MidendError
+from midend.support.output import write_bytes
+from midend.text.printer import print_function
+from midend.text.printing.names import Names
+from midend.verify.loading import load_module
+
+_USAGE = """usage: midend report FILE [-O2 | -passes=PIPELINE] [-validate] [-o report.html]
+
+Writes a page that works offline. It also takes -load-pass-plugin, -mtriple, -mcpu, -validate-timeout and the
+options of passes, as midend-opt does."""
+# Metadata and attribute groups are numbered afresh each time, which would drown a diff.
+_NUMBERED = re.compile(
+    r",? ![\w.]+ !\d+| #\d+|^ +#dbg_.*\n|^; Function Attrs.*\n| +; preds = .*", re.MULTILINE
+)
+
+
+class _History:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.lines: dict[str, int] = {}
+        self.text = ""
+        self.versions: list[dict[str, Any]] = []
+        self.remarks: list[dict[str, str]] = []
+        self.seconds: dict[str, float] = {}
+        self.names_given = 0
+        self.cfg_epoch = -1
+
+    def record(self, **details: object) -> None:
+        """Add the function as it is now, if it looks different."""
+        function = self.function
+        instructions = function.instructions
+        # Numbers shift with every edit; names stay.
+        values: list[Value] = [*function.arguments, *function.blocks, *instructions]
+        for value in values:
+            if not value.name and value.type is not VOID:
+                value.name = f"_{self.names_given}"
+                self.names_given += 1
+        text = _NUMBERED.sub("", print_function(function)).strip()
+        if text == self.text and details.get("verdict") != "counterexample":
+            return
+        self.text = text
+        numbers = [self.lines.setdefault(line, len(self.lines)) for line in text.split("\n")]
+        version = {
+            **details,
+            "size": len(instructions),
+            "text": [b - a for a, b in zip([0, *numbers], numbers)],
+        }
+        if function.cfg_epoch != self.cfg_epoch:
+            self.cfg_epoch = function.cfg_epoch
+            version["cfg"] = _shape(function)
+        self.versions.append(version)
+
+    def packed(self) -> str:
+        function = self.function
+        alive = not function.erased and not function.is_declaration
+        content = {
+            "lines": list(self.lines),
+            "versions": self.versions,
+            "remarks": self.remarks,
+            "seconds": self.seconds,
+            "loops": _trip_counts(function) if alive else [],
+        }
+        return base64.b64encode(zlib.compress(json.dumps(content, separators=(",", ":")).encode())).decode()
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "name": self.function.name,
+            "before": self.versions[0]["size"],
+            "after": 0 if self.function.erased or self.function.is_declaration else self.versions[-1]["size"],
+            "seconds": sum(self.seconds.values()),
+            "refuted": any(version.get("verdict") == "counterexample" for version in self.versions),
+        }
+
+
+def _shape(function: Function) -> list[list[object]]:
+    """For each block: its name, its successors, and the header and the depth of its loop."""
+    names, forest = Names(function), loops(function)
+    positions = {block: index for index, block in enumerate(function.blocks)}
+    rows: list[list[object]] = []
+    for block in positions:
+        loop = forest.loop_of(block)
+        targets = [positions[each] for each in dict.fromkeys(block.successors)]
+        rows.append(
+            [
+                names.of(block)[1:],
+                targets,
+                *([-1, 0] if loop is None else [positions[loop.header], loop.depth]),
+            ]
+        )
+    return rows
+
+
+def _trip_counts(function: Function) -> list[list[object]]:
+    names, evolution = Names(function), scalar_evolution(function)
+    rows: list[list[object]] = []
+    for loop in loops(function):
+        count = evolution.backedge_count(loop)
+        trips = f"unknown: {count.text(names)}" if isinstance(count, NoAnswer) else f"1 + {count.text(names)}"
+        if not isinstance(count, NoAnswer) and count.is_constant:
+            trips = str(count.constant + 1)
+        rows.append([names.of(loop.header), loop.depth, len(loop.blocks), trips])
+    function.release_analyses()
+    return rows
+
+
+class _Stopwatch(Observer):
+    """The innermost observer, so that it times the pass alone."""
+
+    started = elapsed = 0.0
+
+    def before(self, run: Run) -> None:
+        self.started = time.process_time()
+
+    def after(self, run: Run) -> None:
+        self.elapsed = time.process_time() - self.started
+
+
+class _Recorder(CollectRemarks):
+    def __init__(self, module: Module, changes: list[Any]) -> None:
+        super().__init__()
+        self.changes = changes
+        self.stopwatch = _Stopwatch()
+        self.histories: dict[str, _History] = {}
+        # For each pass: seconds, runs, and runs that changed something.
+        self.totals: dict[str, list[float]] = {}
+        for function in module.definitions():
+            self.histories[function.name] = _History(function)
+            self.histories[function.name].record(name="input")
+
+    def after(self, run: Run) -> None:
+        super().after(run)
+        seconds = self.stopwatch.elapsed
+        old = self.totals.get(run.name, [0, 0, 0])
+        self.totals[run.name] = [old[0] + seconds, old[1] + 1, old[2] + run.changed()]
+        verdicts = {change.function: change for change in self.changes}
+        self.changes.clear()
+        if len(run.functions) == 1 and (history := self.histories.get(run.functions[0].name)):
+            history.seconds[run.name] = history.seconds.get(run.name, 0) + seconds
+        for function in run.changed_functions():
+            if not function.is_declaration:
+                details: dict[str, object] = {"name": run.name, "seconds": seconds}
+                if change := verdicts.get(function.name):
+                    details.update(verdict=change.verdict, proof=change.result and change.result.describe())
+                self.histories.setdefault(function.name, _History(function)).record(**details)
+        for remark in self.remarks:
+            if history := self.histories.get(remark.function):
+                text = str(remark) if remark.file else remark.message
+                history.remarks.append({"name": remark.pass_name, "kind": remark.kind, "text": text})
+        self.remarks.clear()
+
+
+def _page(title: str, recorder: _Recorder) -> str:
+    histories = list(recorder.histories.values())
+    index = {"functions": [each.summary() for each in histories], "passes": recorder.totals}
+    data = f'<script type="application/json" id="index">{json.dumps(index).replace("<", chr(92) + "u003c")}</script>\n'
+    for number, history in enumerate(histories):
+        data += f'<script type="text/plain" id="history-{number}">{history.packed()}</script>\n'
+    parts = {"title": html.escape(title), "data": data}
+    parts["script"] = Path(__file__).with_name("report.js").read_text(encoding="utf-8")
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], template)
+
+
+def main(arguments: list[str]) -> int:
+    flags = parse_flags(arguments)
+    if flags.has("help"):
+        print(_USAGE)
+        return 0
+    if len(flags.inputs) != 1:
+        raise MidendError(f"expected one input\n{_USAGE}")
+    pipeline = flags.pipeline or "default<O2>"
+    plan = plan_pipeline(pipeline, flags.settings)
+    name = display_name(flags.inputs[0])
+    module = load_module(read_bytes(flags.inputs[0]), name, flags.get("mtriple"), flags.get("data-layout"))
+    module.cpu = flags.get("mcpu")
+    checkers: list[Any] = []
+    if flags.has("validate"):
+        from midend.pipeline.validation import DEFAULT_TIMEOUT, Validation
+
+        checkers.append(
+            Validation(flags.number("validate-timeout", DEFAULT_TIMEOUT), flags.get("validate") == "revert")
+        )
+    recorder = _Recorder(module, checkers[0].changes if checkers else [])
+    Manager(module, [recorder, *checkers, recorder.stopwatch]).run(plan)
+    page = _page(f"{Path(name).name}: {pipeline}", recorder)
+    write_bytes(flags.get("o", "report.html"), page.encode("utf-8", "replace"))
+    return 0
