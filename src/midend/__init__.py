@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from midend.support.errors import IRError as IRError
     from midend.support.errors import MidendError as MidendError
     from midend.support.errors import StaleAnalysisError as StaleAnalysisError
+    from midend.target.description import AddressingMode as AddressingMode
+    from midend.target.description import HardwareLoop as HardwareLoop
+    from midend.target.description import Target as Target
+    from midend.target.machines import register_target as register_target
     from midend.workbench.analyses import alias as alias
     from midend.workbench.analyses import clone_blocks as clone_blocks
     from midend.workbench.analyses import dominators as dominators
@@ -46,7 +50,7 @@ if TYPE_CHECKING:
     from midend.workbench.modules import parse as parse
     from midend.workbench.modules import run as run
     from midend.workbench.modules import save as save
-    from midend.workbench.modules import verify as verify
+    from midend.workbench.modules import verify_module as verify_module
     from midend.workbench.native import from_llvmlite as from_llvmlite
     from midend.workbench.native import jit as jit
     from midend.workbench.native import new_module as new_module
@@ -72,13 +76,15 @@ _EXPORTS = {
     "rewrite.expander": "Expander",
     "rewrite.ssa_repair": "SsaRepair",
     "support.errors": "ErasedValueError IRError MidendError StaleAnalysisError",
+    "target.description": "AddressingMode HardwareLoop Target",
+    "target.machines": "register_target",
     "workbench.analyses": """alias clone_blocks dominators known_bits loops memory_ssa post_dominators scalar_evolution
         value_range""",
     "workbench.builder": "Builder",
     "workbench.checking": "check",
     "workbench.graphs": "graph",
     "workbench.making": "add_function add_variable constant parse_type",
-    "workbench.modules": "load optimize parse run save verify",
+    "workbench.modules": "load optimize parse run save verify_module",
     "workbench.native": "from_llvmlite jit new_module to_llvmlite",
     "workbench.passes": "check_pass function_pass load_rules loop_pass match module_pass remark",
 }

@@ -248,8 +248,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="midend blame",
         allow_abbrev=False,
-        description="Find the first pass that crashes, hangs, miscompiles or makes a test fail, and write a small test.",
-        epilog="Other flags, written as -flag=value, go to the optimizer. Exits with 0 if a pass is at fault, with 3 if "
+        description="Find the first pass that crashes, hangs, miscompiles or fails a test, and shrink its input.",
+        epilog="Other flags, as -flag=value, go to the optimizer. Exits with 0 if a pass is at fault, with 3 if "
         "none is found, and with 1 on bad input.",
     )
     parser.add_argument("input", metavar="FILE")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from typing import Final
 
 from midend.cli.files import display_name, read_bytes
@@ -22,7 +23,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="midend check",
         description="Prove that each target function refines its source.",
-        epilog="Exits with 0 if all is proved, 1 on a counterexample, 2 on bad input, and 3 otherwise.",
+        epilog="Exits with 0 if all is proved, 1 on a counterexample, 2 on bad input, and 3 otherwise. "
+        "Folders may stand for the files; they take --jobs N, --results FILE, --file-timeout SECONDS and "
+        "--scheduler ADDRESS.",
     )
     parser.add_argument(
         "before", metavar="FILE", help="a module with @src and @tgt, @srcX and @tgtX, and so on"
@@ -54,6 +57,11 @@ def _load(path: str) -> Module:
 
 
 def main(arguments: list[str]) -> int:
+    if any(map(os.path.isdir, arguments)):
+        from midend.cli import batch
+
+        if (code := batch.main("check", arguments)) is not None:
+            return code
     options = _parser().parse_args(arguments)
     before = _load(options.before)
     if options.after is None:

@@ -21,6 +21,11 @@ from midend.verify.verifier import verify_module
 
 
 def main(arguments: list[str]) -> int:
+    if any(map(os.path.isdir, arguments)):
+        from midend.cli import batch
+
+        if (code := batch.main("opt", arguments)) is not None:
+            return code
     flags = parse_flags(arguments)
     if flags.has("help") or flags.has("version") or flags.has("print-passes"):
         print(help_text() if flags.has("help") else version_text() if flags.has("version") else passes_text())

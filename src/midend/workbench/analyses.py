@@ -78,7 +78,7 @@ def alias(first: Instruction, second: Instruction) -> str:
     locations = [aliasing.location_of(expect(each, MemoryAccess, "an access")) for each in (first, second)]
     if first.function is not second.function:
         raise IRError(f"{first.label()} and {second.label()} are in different functions")
-    return aliasing.ALIAS_NAMES[aliasing.AliasAnalysis(first.function).alias(*locations)]
+    return aliasing.ALIAS_NAMES[aliasing.AliasAnalysis(first.function).alias(locations[0], locations[1])]
 
 
 def _integer(value: Value, at: Instruction | None) -> Value:

@@ -18,8 +18,8 @@ from midend.support.errors import MidendError
 from midend.support.output import write_bytes
 from midend.text.files import encode_module
 from midend.text.printer import print_module
+from midend.verify import verifier
 from midend.verify.loading import load_module
-from midend.verify.verifier import verify_module
 from midend.workbench.making import expect
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ def _restore(text: str, name: str, cpu: str) -> Module:
 copyreg.pickle(Module, lambda module: (_restore, (print_module(module), module.identifier, module.cpu)))
 
 
-def verify(module: Module) -> None:
+def verify_module(module: Module) -> None:
     """Raise `MidendError` if the module is not well formed."""
-    verify_module(expect(module, Module, "the module"))
+    verifier.verify_module(expect(module, Module, "the module"))
 
 
 def load(path: str | os.PathLike[str]) -> Module:
@@ -59,7 +59,7 @@ def load(path: str | os.PathLike[str]) -> Module:
 
 def save(module: Module, path: str | os.PathLike[str]) -> None:
     """Verify a module and write it: as bitcode if the path ends in `.bc`, else as text."""
-    verify(module)
+    verify_module(module)
     write_bytes(os.path.abspath(path), encode_module(module, os.fspath(path).endswith(".bc")))
 
 
@@ -109,7 +109,7 @@ def optimize(
     """
     if validate not in (True, False, "revert"):
         raise MidendError(f"validate must be True, False or 'revert', not {validate!r}")
-    verify(module)
+    verify_module(module)
     remarks = CollectRemarks()
     observers: list[Observer] = [remarks]
     changes = None
@@ -144,7 +144,8 @@ def run(
     end, raises `RunError`.
     """
     from midend.interpret import running
+    from midend.interpret.machine import Limits
 
-    verify(module)
-    limits = None if steps is None else running.Limits(steps=steps)
+    verify_module(module)
+    limits = None if steps is None else Limits(steps=steps)
     return running.run(module, function, arguments, externals=externals, limits=limits)
