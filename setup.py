@@ -1,6 +1,7 @@
 """Compiles the hot layers with mypyc. With no C compiler, or MIDEND_PURE=1, the package stays pure Python."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -12,8 +13,10 @@ from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
 HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis rewrite passes".split()
-# Users subclass or catch these, or they run too seldom to be worth their compile time.
-COLD_PARTS = ["__init__.py", "support/errors.py", "support/output.py", "support/version.py", "/printers/"]
+# These run too seldom to be worth their compile time.
+COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "/printers/"]
+# mypyc lays out an exception class so that it overlaps an interpreted base, and the collector then crashes.
+EXCEPTION_CLASS = re.compile(r"^class \w+\(\w*(Error|Exception)\):", re.MULTILINE)
 # Commands that must not compile: a stale extension beside the source would shadow edits to it.
 PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
 FAST_PATHS = Path("scripts/fast_paths.h")
@@ -43,6 +46,7 @@ def extensions():
         path.as_posix() for layer in HOT_LAYERS for path in Path("src/midend", layer).rglob("*.py")
     )
     paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
+    paths = [path for path in paths if not EXCEPTION_CLASS.search(Path(path).read_text("utf-8"))]
     found = mypycify(
         ["--config-file=pyproject.toml", "--follow-imports=silent", *paths],
         opt_level=os.environ.get("MIDEND_C_LEVEL", "2"),
