@@ -68,14 +68,14 @@ def _restate(
         items = ["DW_OP_LLVM_arg", "0"]
         items += _operation(counter.phi.value_from(survey.entry.block), "DW_OP_minus", arguments)
         if not is_multiple:
-            items += ["DW_OP_consts", str(unit.signed), "DW_OP_div"]
+            items += _with_constant(unit.signed, "DW_OP_div")
         factor = step.signed // unit.signed if is_multiple else step.signed
         if factor != 1:
-            items += ["DW_OP_consts", str(factor), "DW_OP_mul"]
+            items += _with_constant(factor, "DW_OP_mul")
         if origin is not None:
             items += _operation(origin, "DW_OP_plus", arguments)
         if offset:
-            items += ["DW_OP_consts", str(offset), "DW_OP_plus"]
+            items += _with_constant(offset, "DW_OP_plus")
         operands: list[Metadata | None] = [ValueMetadata(each) for each in arguments]
         record.set_operand(0, MetadataNode(operands, False, "DIArgList"))
         record.set_operand(2, debug_expression(items + (body or ["DW_OP_stack_value"]) + fragment))
@@ -84,6 +84,11 @@ def _restate(
 
 def _operation(operand: Value, name: str, arguments: list[Value]) -> list[str]:
     if isinstance(operand, ConstantInt):
-        return ["DW_OP_consts", str(operand.signed), name] if operand.value else []
+        return _with_constant(operand.signed, name) if operand.value else []
     arguments.append(operand)
     return ["DW_OP_LLVM_arg", str(len(arguments) - 1), name]
+
+
+def _with_constant(number: int, name: str) -> list[str]:
+    """The text of an expression has only unsigned numbers."""
+    return ["DW_OP_consts", str(number % (1 << _STACK_BITS)), name]
