@@ -48,16 +48,20 @@ class Writer:
         choose = self.random.choice
         index = self.index(counters)
         kind = choose(["load", "store", "store", "value", "narrow", "test", "chain"])
-        type = choose(["i8", "i32", "i64"])
-        base = choose(["%p", "%p", "%q"])
         if kind == "value":
-            return self.record(index)
-        if kind == "narrow":
+            self.record(index)
+        elif kind == "narrow":
             narrow = self.emit(f"trunc i64 {index} to i16")
-            return self.record(self.emit(f"zext i16 {narrow} to i64"))
-        if kind == "test":
+            self.record(self.emit(f"zext i16 {narrow} to i64"))
+        elif kind == "test":
             test = self.emit(f"icmp {choose(['eq', 'ne', 'slt'])} i64 {index}, {choose(self.small)}")
-            return self.record(self.emit(f"zext i1 {test} to i64"))
+            self.record(self.emit(f"zext i1 {test} to i64"))
+        else:
+            self.access(kind, index)
+
+    def access(self, kind, index):
+        choose = self.random.choice
+        type, base = choose(["i8", "i32", "i64"]), choose(["%p", "%p", "%q"])
         address = self.emit(f"getelementptr {choose(['', 'inbounds '])}{type}, ptr {base}, i64 {index}")
         for _ in range(4 if kind == "chain" else choose([1, 1, 3])):
             offset = "%b" if kind == "chain" else choose([0, 1, 4, 8, -3])
