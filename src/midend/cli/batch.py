@@ -281,7 +281,8 @@ def main(command: str, arguments: list[str]) -> int | None:
     resumed = f" ({len(jobs) - len(remaining)} done earlier)" if len(remaining) < len(jobs) else ""
     erase = "\r\x1b[K" if sys.stderr.isatty() else ""
     print(
-        f"{erase}{len(jobs)} files{resumed}: {batch.summary()}" + ("" if path == "-" else f"; see {path}"),
+        f"{erase}{len(jobs)} file{'s' * (len(jobs) > 1)}{resumed}: {batch.summary()}"
+        + ("" if path == "-" else f"; see {path}"),
         file=sys.stderr,
     )
     if command == "opt":

@@ -107,5 +107,8 @@ class Optimizer:
 
 
 def _read(path: str) -> str:
+    # LLVM removes an output that it did not finish.
+    if not os.path.exists(path):
+        return ""
     with open(path, encoding="utf-8", errors="surrogateescape") as file:
         return file.read()

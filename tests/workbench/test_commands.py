@@ -1,0 +1,217 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import midend
+from midend.cli.main import dispatch
+
+TESTS = Path(__file__).parents[1]
+SUM = TESTS.parent / "examples/sum.ll"
+PLUGIN = """
+import os, midend
+
+@midend.function_pass("faulty")
+def faulty(function, how="crash"):
+    for division, x in midend.match(function, "sdiv %x, 8"):
+        if how == "crash":
+            os._exit(9)
+        while how == "hang":
+            pass
+        division.replace_with(midend.Builder(before=division).ashr(x, 3))
+"""
+VICTIM = """
+define i32 @victim(i32 %x, i32 %y) {
+  %a = add i32 %x, %y
+  %b = sdiv i32 %a, 8
+  ret i32 %b
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], os.path.dirname(sys.executable)]))
+    Path("faulty.py").write_text(PLUGIN)
+
+
+def crowd(count):
+    return "".join(VICTIM.replace("victim", f"other{n}").replace("sdiv", "mul") for n in range(count))
+
+
+@pytest.mark.parametrize(
+    ("how", "flags", "finding"),
+    [
+        ("crash", [], "crashes"),
+        ("hang", ["--timeout=0.5", "--shrink-time=0"], "hangs"),
+        ("wrong", ["--test", "! grep ashr {}"], "makes the test fail"),
+    ],
+)
+def test_blame(how, flags, finding, capsys):
+    Path("in.ll").write_text(crowd(3) + VICTIM)
+    words = ["blame", "in.ll", "-load-pass-plugin=faulty.py", f"-passes=dce,faulty<how={how}>,dce"]
+    assert dispatch([*words, *flags, "-o", "bug.ll"]) == 0
+    assert f"'faulty' {finding}: step 11, on victim" in capsys.readouterr().err
+    test = Path("bug.ll").read_text()
+    assert "RUN:" in test and "sdiv" in test and "other" not in test and "dce" not in test
+
+
+def test_blame_finds_nothing_or_bad_input():
+    Path("in.ll").write_text(VICTIM)
+    assert dispatch(["blame", "in.ll", "-passes=dce"]) == 3
+    assert dispatch(["blame", "in.ll", "-passes=nonsense"]) == 1
+    assert dispatch(["blame", "in.ll", "-passes=dce", "--test", "false"]) == 1
+
+
+def test_blame_shrinks_a_hang_of_llvm(tool, capsys):
+    trap = (TESTS / "traps/newgvn-undef-poison-phi-cycle.ll").read_text()
+    Path("in.ll").write_text(trap + crowd(200))
+    words = ["blame", "in.ll", f"--opt={tool('opt-22')}", "-passes=dce,newgvn", "--timeout=0.4"]
+    assert dispatch([*words, "--shrink-time=1", "-o", "bug.ll"]) == 0
+    assert "'newgvn' hangs" in capsys.readouterr().err
+    assert len(Path("bug.ll").read_text().splitlines()) < 40
+
+
+CHECKED = """; RUN: midend-opt -passes=instsimplify -S %s | FileCheck %s --check-prefixes=CHECK,SIMPLE
+; RUN: midend-opt -S %s \\
+; RUN:   | FileCheck %s --check-prefixes=CHECK,PLAIN,UNUSED
+%pair = type { i32, i32 }
+; A comment that stays.
+define i32 @differs(i32 %a.b, i32 %a_b) nounwind {
+; CHECK: stale
+  %"odd name" = add i32 %a.b, 0
+  br label %2
+2:
+  %3 = phi i32 [ %"odd name", %0 ], [ %4, %2 ]
+  %4 = add i32 %3, %a_b
+  br label %2, !llvm.loop !0
+}
+define void @same() {
+  %slot = alloca [2 x [2 x %pair]]
+  call void asm "%0 [[x]] {{y}} ; z", "r"(ptr %slot)
+  ret void
+}
+!0 = distinct !{!0}
+"""
+
+
+def test_update_checks():
+    path = Path("test.ll")
+    path.write_text(CHECKED)
+    assert dispatch(["update-checks", "test.ll"]) == 0
+    text = path.read_text()
+    assert "stale" not in text and "stays" in text
+    assert re.findall(r"; (\w+)-LABEL", text) == ["SIMPLE", "PLAIN", "CHECK"]
+    assert dispatch(["update-checks", "--check", "test.ll"]) == 0
+    module = midend.load(path)
+    for prefixes, status in (("CHECK,PLAIN,UNUSED", 0), ("CHECK,SIMPLE", 1)):
+        command = ["FileCheck", "test.ll", f"--check-prefixes={prefixes}"]
+        done = subprocess.run(command, input=str(module), capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+
+
+def test_graphs_are_valid(tool):
+    assert dispatch(["opt", "-passes=dot-cfg,dot-dom-only", "-disable-output", str(SUM)]) == 0
+    for name in (".sum.dot", "domonly.sum.dot"):
+        assert b"<svg" in subprocess.run([tool("dot"), "-Tsvg", name], capture_output=True).stdout
+    assert "dasharray" in midend.graph(midend.load(SUM).functions["sum"])._repr_svg_()
+
+
+def test_the_report_in_a_browser(tool, tmp_path):
+    assert dispatch(["report", str(SUM), "-passes=sroa,loop-rotate", "-o", "report.html"]) == 0
+    # Visit every tab of every step, and keep what each showed.
+    tour = """<script>(async () => {
+      location.hash = "sum";
+      await follow();
+      const seen = [];
+      for (let step = 0; step < 4; step++) for (let tab = 0; tab < 6; tab++) {
+        byId("steps").children[step].click();
+        document.querySelector(".tabs").children[tab].click();
+        seen.push(byId("view").innerHTML);
+      }
+      console.log("TOUR", JSON.stringify(seen), "END");
+    })()</script>"""
+    Path("tour.html").write_text(Path("report.html").read_text() + tour)
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync
+        --disable-component-update --enable-logging=stderr"""
+    command = [tool("chromium"), *flags.split(), f"--user-data-dir={tmp_path}/profile"]
+    command += ["--no-sandbox"] * (os.geteuid() == 0) + [(tmp_path / "tour.html").as_uri()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as browser:
+        timer = threading.Timer(120, browser.terminate)
+        timer.start()
+        line = next((line for line in browser.stderr if "CONSOLE" in line), "")
+        timer.cancel()
+        browser.terminate()
+    assert "TOUR" in line, line
+    views = json.loads(line.partition("TOUR")[2].rpartition("END")[0])
+    assert re.search(r'class="removed">-.*alloca', views[12]) and "after sroa" in views[12]
+    assert 'class="edge back"' in views[2] and "%count" in views[3] and "sroa" in views[5]
+
+
+def results(path):
+    lines = Path(path).read_text().splitlines()
+    records = {Path(record["file"]).name: record for record in map(json.loads, lines)}
+    assert len(records) == len(lines)
+    return records
+
+
+def test_folders_go_on_past_bad_files_and_resume(capsys):
+    Path("in/deep").mkdir(parents=True)
+    Path("in/deep/good.ll").write_text(crowd(1))
+    Path("in/bad.ll").write_text("nonsense")
+    Path("in/crash.ll").write_text(VICTIM)
+    words = ["opt", "in", "-o", "out", "-S", "-load-pass-plugin=faulty.py", "-passes=faulty,instcombine"]
+    assert dispatch(words) == 1
+    first = results("out/results.jsonl")
+    assert [first[name]["status"] for name in sorted(first)] == ["error", "crash", "ok"]
+    assert "in/bad.ll:1:1" in first["bad.ll"]["messages"] and "shl" in Path("out/deep/good.ll").read_text()
+
+    with open("out/results.jsonl", "a") as file:
+        file.write('{"file": "in/cut sh')
+    Path("in/crash.ll").unlink()
+    Path("in/bad.ll").write_text("")
+    assert dispatch(words) == 0
+    assert "2 files (1 done earlier): 2 ok" in capsys.readouterr().err
+    assert results("out/results.jsonl")["good.ll"] == first["good.ll"]
+    assert dispatch(["check", "in/deep", "out/deep"]) == 0
+    assert json.loads(capsys.readouterr().out)["functions"][0]["verdict"] == "proved"
+
+
+def test_a_cluster_survives_a_dying_worker(tmp_path, long_profile):
+    if not long_profile:
+        pytest.skip("starting a cluster is slow; give --long")
+    distributed = pytest.importorskip("distributed")
+    # The first run of this pass tells which worker it is under, and waits for that to die.
+    Path("stall.py").write_text(f"""
+import os, time, midend
+
+@midend.function_pass("stall")
+def stall(function):
+    worker = os.getppid()
+    try:
+        os.symlink(str(worker), {str(tmp_path / "worker")!r})
+    except FileExistsError:
+        return
+    while os.getppid() == worker:
+        time.sleep(0.05)
+""")
+    Path("in").mkdir()
+    for number in range(3):
+        Path(f"in/{number}.ll").write_text(VICTIM)
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster:
+        words = ["midend", "opt", "in", "-o", "out", "-S", "-load-pass-plugin=stall.py", "-passes=stall"]
+        with subprocess.Popen([*words, "--scheduler", cluster.scheduler_address]) as job:
+            while not os.path.islink("worker") and job.poll() is None:
+                time.sleep(0.05)
+            workers = {nanny.pid: nanny for nanny in cluster.workers.values()}
+            os.kill(workers[int(os.readlink("worker"))].pid, 9)
+    assert job.returncode == 0
+    assert [record["status"] for record in results("out/results.jsonl").values()] == ["ok"] * 3
