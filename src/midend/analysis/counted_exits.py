@@ -60,8 +60,10 @@ def counted_exit(loop: Loop, block: Block) -> CountedExit | None:
         return None
     entry = preheader.terminator
     most = evolution.bounds(count, False, entry)[1]
-    if counts.constant_maximum != NO_LIMIT:
-        most = min(most, counts.constant_maximum)
+    # A bound on the trips that run bounds the count only if nothing else can end the loop.
+    if NO_LIMIT < counts.constant_maximum < most and len(loop.exit_edges()) == 1:
+        if not evolution.abnormal_exits(loop):
+            most = counts.constant_maximum
     if most == mask(count.width):
         greatest = evolution.algebra.constant(count.width, most)
         most -= int(evolution.holds(predicates.NE, count, greatest, entry))

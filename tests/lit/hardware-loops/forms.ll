@@ -2,6 +2,7 @@
 ; RUN: midend-opt -passes='hardware-loops<force-hardware-loops;force-hardware-loop-phi;hardware-loop-decrement=4>' -S %s | FileCheck %s --check-prefix=START
 ; RUN: midend-opt -passes='hardware-loops<force-hardware-loops;force-hardware-loop-guard;force-nested-hardware-loop>' -S %s | FileCheck %s --check-prefix=TEST
 ; RUN: midend-opt -passes='hardware-loops<force-hardware-loops;force-hardware-loop-guard;force-hardware-loop-phi>' -S %s | FileCheck %s --check-prefix=BOTH
+; RUN: midend-opt -passes=hardware-loops -force-hardware-loops=true -S %s | FileCheck %s --check-prefixes=CHECK,SET,FORCED
 ; RUN: midend-opt -passes=hardware-loops -mtriple=powerpc64le -S %s | FileCheck %s --check-prefixes=CHECK,POWER
 ; RUN: midend-opt -passes=hardware-loops -mtriple=x86_64 -S %s | not grep llvm.loop.decrement
 
