@@ -21,6 +21,11 @@ def calls_in(function: Function) -> list[Call]:
     return calls
 
 
+def is_bound_to_return(call: Call) -> bool:
+    """Whether a `ret` of this call's own value must follow it."""
+    return call.tail == "musttail" or call.intrinsic == "experimental.deoptimize"
+
+
 def all_calls_of(function: Function) -> list[Call] | None:
     """Every call of a function, if it can be reached in no other way: not from outside, nor by address."""
     if not function.is_local:

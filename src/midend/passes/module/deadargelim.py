@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from midend.analysis.call_graph import all_calls_of, bottom_up_components, calls_in
+from midend.analysis.call_graph import all_calls_of, bottom_up_components, calls_in, is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.attributes import EMPTY_SET, AttributeList
 from midend.ir.call import Call
@@ -47,10 +47,11 @@ def _is_fixed(function: Function, calls: list[Call]) -> bool:
         if (
             call.opcode == op.CALLBR
             or call.has_attribute("allocsize")
+            or any(tag == "clang.arc.attachedcall" for tag, _ in call.bundles)
             or call.function.has_attribute("optnone")
         ):
             return True
-    return any(call.tail == "musttail" for call in calls + calls_in(function))
+    return any(is_bound_to_return(call) for call in calls + calls_in(function))
 
 
 def _narrowed(attributes: AttributeList, kept: list[int], returns: bool) -> AttributeList:

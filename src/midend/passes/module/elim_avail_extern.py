@@ -7,8 +7,14 @@ from midend.ir.module import Module
 
 
 def run(module: Module) -> None:
+    # An alias must name a definition.
+    aliased = {alias.aliasee for alias in module.aliases.values()}
     for value in module.globals():
-        if value.linkage == "available_externally" and value.name not in module.aliases:
+        if (
+            value.linkage == "available_externally"
+            and value.name not in module.aliases
+            and value not in aliased
+        ):
             if isinstance(value, Function):
                 value.delete_body()
                 value.metadata = []

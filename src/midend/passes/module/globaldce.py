@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from midend.ir.constants import Constant
 from midend.ir.function import Function
-from midend.ir.globals import Comdat, Global
+from midend.ir.globals import Comdat, Global, GlobalAlias
 from midend.ir.module import Module
 from midend.ir.reporting import count
 from midend.ir.value import Value
+
+
+def _comdat_of(value: Global) -> Comdat | None:
+    """An alias is in the comdat of what it names."""
+    reached: list[Value] = [value]
+    for each in reached:
+        if isinstance(each, Global) and (not isinstance(each, GlobalAlias) or each.is_ifunc):
+            return each.comdat
+        reached += [operand for operand in each.operands if operand not in reached]
+    return None
 
 
 def run(module: Module) -> None:
@@ -15,8 +25,9 @@ def run(module: Module) -> None:
     # The linker keeps or drops a comdat whole.
     groups: dict[Comdat, list[Value]] = {}
     for value in everything:
-        if value.comdat is not None:
-            groups.setdefault(value.comdat, []).append(value)
+        comdat = _comdat_of(value)
+        if comdat is not None:
+            groups.setdefault(comdat, []).append(value)
     pending: list[Value] = [
         value for value in everything if not value.is_discardable and not value.is_declaration
     ]

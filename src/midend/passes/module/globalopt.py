@@ -6,7 +6,7 @@ never compared or let out may share it with another.
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from midend.ir import opcodes as op
 from midend.ir.call import Call
@@ -19,6 +19,9 @@ from midend.ir.instructions import Load, Store
 from midend.ir.module import Module
 from midend.ir.reporting import count
 from midend.ir.value import Value
+
+# The limit keeps the time linear where each round frees only one more variable.
+_MOST_ROUNDS: Final = 8
 
 
 @final
@@ -64,7 +67,7 @@ class _Accesses:
 def run(module: Module) -> None:
     # Removing the stores to one variable can leave another unread.
     pending = list(module.variables.values())
-    while pending:
+    for _ in range(_MOST_ROUNDS):
         epoch = module.epoch
         pending = [variable for variable in pending if variable.is_local and _optimize(variable)]
         if module.epoch == epoch:

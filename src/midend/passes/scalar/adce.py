@@ -6,7 +6,7 @@ live too, so no loop is removed: it might not end.
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from midend.cfg.order import reverse_postorder
 from midend.cfg.post_dominators import post_dominators
@@ -19,17 +19,71 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.reporting import count
 
+_TAKEN: Final = 1 << 60
+
+
+@final
+class _Dependences:
+    """Hands out the branches that a block is control dependent on, each edge once, in logarithmic time.
+
+    An edge decides a block if its target is in the block's subtree of the post-dominator tree, and its source is
+    no deeper than the block. In preorder of their targets, the edges into a subtree are a range; a tournament
+    tree over them holds the least depth of a source.
+    """
+
+    def __init__(self, function: Function) -> None:
+        self.tree = post_dominators(function)
+        self.sources: list[Block] = []
+        self.starts = [0] * function.index_limit
+        self.ends = [0] * function.index_limit
+        order = self.tree.preorder()
+        for block in order:
+            self.starts[block.index] = len(self.sources)
+            self.sources += [source for source in block.predecessors if len(source.successors) > 1]
+            self.ends[block.index] = len(self.sources)
+        for block in reversed(order):
+            for child in self.tree.children(block):
+                self.ends[block.index] = max(self.ends[block.index], self.ends[child.index])
+        self.size = 1 << len(self.sources).bit_length()
+        self.least = [_TAKEN] * (2 * self.size)
+        for position, source in enumerate(self.sources):
+            self.least[self.size + position] = self.tree.depth(source)
+        for node in range(self.size - 1, 0, -1):
+            self.least[node] = min(self.least[2 * node], self.least[2 * node + 1])
+
+    def take(self, block: Block) -> list[Block]:
+        found: list[Block] = []
+        low, high = self.size + self.starts[block.index], self.size + self.ends[block.index]
+        depth = self.tree.depth(block)
+        while low < high:
+            if low & 1:
+                self._take_under(low, depth, found)
+            if high & 1:
+                self._take_under(high - 1, depth, found)
+            low, high = (low + 1) >> 1, high >> 1
+        return found
+
+    def _take_under(self, top: int, depth: int, found: list[Block]) -> None:
+        least = self.least
+        while least[top] <= depth:
+            node = top
+            while node < self.size:
+                node = 2 * node if least[2 * node] <= depth else 2 * node + 1
+            found.append(self.sources[node - self.size])
+            least[node] = _TAKEN
+            while node > 1:
+                node >>= 1
+                least[node] = min(least[2 * node], least[2 * node + 1])
+
 
 @final
 class _Liveness:
     def __init__(self, function: Function) -> None:
-        self.function = function
         self.live: set[Instruction] = set()
         self.pending: list[Instruction] = []
         self.matters = [False] * function.index_limit
         # Blocks that matter, and whose controlling branches are yet to be marked.
         self.new_blocks: list[Block] = []
-        self.walked = [False] * function.index_limit
 
     def mark(self, instruction: Instruction) -> None:
         if instruction not in self.live:
@@ -52,27 +106,10 @@ class _Liveness:
                 for source in instruction.blocks:
                     self.mark(source.terminator)
 
-    def follow_control(self) -> None:
-        """Mark the branches on the post-dominance frontier of the new blocks.
-
-        A branch is on it if a successor is in the block's subtree and the branch is not strictly so. Deeper
-        blocks go first, and a subtree is walked once: what leaves it was marked on that walk.
-        """
-        tree = post_dominators(self.function)
-        roots = self.new_blocks
-        self.new_blocks = []
-        for _, _, root in sorted([(-tree.depth(block), block.index, block) for block in roots]):
-            depth = tree.depth(root)
-            stack = [root]
-            while stack:
-                block = stack.pop()
-                if block is not root and self.walked[block.index]:
-                    continue
-                for source in block.predecessors:
-                    if len(source.successors) > 1 and tree.depth(source) <= depth:
-                        self.mark(source.terminator)
-                stack.extend(tree.children(block))
-            self.walked[root.index] = True
+    def follow_control(self, dependences: _Dependences) -> None:
+        while self.new_blocks:
+            for source in dependences.take(self.new_blocks.pop()):
+                self.mark(source.terminator)
 
 
 def run(function: Function) -> None:
@@ -91,11 +128,15 @@ def run(function: Function) -> None:
                         liveness.mark(instruction)
             elif not is_removable(instruction):
                 liveness.mark(instruction)
+    dependences: _Dependences | None = None
     while liveness.pending:
         liveness.follow_operands()
-        choices = [choice for choice in choices if choice not in liveness.live]
+        while choices and choices[-1] in liveness.live:
+            choices.pop()
         if choices:
-            liveness.follow_control()
+            dependences = dependences or _Dependences(function)
+            liveness.follow_control(dependences)
+    choices = [choice for choice in choices if choice not in liveness.live]
     dead = [each for each in function.instructions if each not in liveness.live and not each.is_terminator]
     erase_together(dead)
     count("Number of instructions removed", len(dead))

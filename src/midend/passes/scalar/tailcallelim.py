@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.call_graph import calls_in
+from midend.analysis.call_graph import calls_in, is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -24,6 +24,9 @@ from midend.ir.reporting import count
 from midend.ir.value import Value
 
 _IDENTITIES: Final = {op.ADD: 0, op.MUL: 1, op.OR: 0, op.XOR: 0, op.AND: -1}
+_EXPOSING_THE_FRAME: Final = frozenset(
+    "va_start frameaddress stacksave stackaddress addressofreturnaddress sponentry localaddress".split()
+)
 
 
 def run(function: Function) -> None:
@@ -39,18 +42,19 @@ def run(function: Function) -> None:
         if call.opcode == op.CALL and not call.tail and not call.bundles and not call.intrinsic:
             call.set_tail("tail")
     recursive = [call for call in calls if call.called_function is function and call.tail == "tail"]
-    if recursive and not function.signature.variadic:
+    if recursive and not function.signature.variadic and not any(map(is_bound_to_return, calls)):
         _make_loop(function, recursive)
 
 
 def _has_private_frame(function: Function, calls: list[Call]) -> bool:
     """Whether no pointer into the frame can reach another function."""
     for call in calls:
-        if call.has_attribute("returns_twice") or call.intrinsic in ("va_start", "frameaddress", "stacksave"):
+        if call.has_attribute("returns_twice") or call.intrinsic in _EXPOSING_THE_FRAME:
             return False
     pointers: list[Value] = [each for each in function.instructions if isinstance(each, Alloca)]
     for argument in function.arguments:
-        if argument.attributes.has("byval") or argument.attributes.has("inalloca"):
+        stated = argument.attributes
+        if stated.has("byval") or stated.has("inalloca") or stated.has("preallocated"):
             return False
     for pointer in pointers:
         for user in instruction_users(pointer):
@@ -106,6 +110,7 @@ def _make_loop(function: Function, calls: list[Call]) -> None:
         if (
             last is not None
             and (last is call or opcode in (0, last.opcode))
+            and not call.bundles
             and call.convention == function.convention
         ):
             sites.append((call, last))

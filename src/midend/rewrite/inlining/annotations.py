@@ -37,6 +37,11 @@ class Locations:
         # Distinct, so that two calls on one line remain two.
         self.site = None if site is None else MetadataNode(site.operands, True, site.kind, site.pieces)
         self.done: dict[MetadataNode, MetadataNode] = {}
+        # In a function with debug information, a call that could be inlined in turn must have a location.
+        scope = call.function.get_metadata("dbg")
+        self.nowhere = (
+            None if scope is None else specialized_node("DILocation", {"line": "0", "scope": scope})
+        )
 
     def inlined(self, location: MetadataNode) -> MetadataNode | None:
         outer = self.site
@@ -71,6 +76,8 @@ class Locations:
     def annotate(self, original: Instruction, copy: Instruction) -> None:
         location = original.location
         copy.location = self.fallback if location is None else self.inlined(location)
+        if copy.location is None and isinstance(copy, Call) and not copy.intrinsic:
+            copy.location = self.nowhere
         if copy.metadata is not None:
             copy.set_metadata("DIAssignID", None)
             loop = copy.get_metadata("llvm.loop")

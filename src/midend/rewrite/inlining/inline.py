@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -18,6 +20,16 @@ from midend.rewrite.inlining.annotations import keep_noalias_arguments, renew_al
 from midend.rewrite.inlining.body import Body
 from midend.rewrite.inlining.legality import merge_attributes
 from midend.rewrite.promotion import is_lifetime_marker
+
+# These run other code, which may throw. No other intrinsic may be invoked.
+_INVOKABLE_INTRINSICS: Final = (
+    "coro.resume",
+    "coro.destroy",
+    "coro.await.suspend",
+    "experimental.patchpoint",
+    "wasm.throw",
+    "wasm.rethrow",
+)
 
 
 def inline_call(call: Call, callee: Function) -> list[tuple[Call, Call]]:
@@ -149,7 +161,8 @@ def _may_unwind(call: Call) -> bool:
     target = call.callee
     if isinstance(target, InlineAsm):
         return "unwind" in target.keywords
-    return not call.intrinsic and effects(call) & MAY_UNWIND != 0
+    intrinsic = call.intrinsic
+    return (not intrinsic or intrinsic.startswith(_INVOKABLE_INTRINSICS)) and effects(call) & MAY_UNWIND != 0
 
 
 def _forward_unwinding(body: Body) -> None:

@@ -11,7 +11,8 @@ from midend.ir.function import Function
 from midend.ir.types import address_space_of
 
 _UNINLINABLE_INTRINSICS: Final = frozenset(
-    "va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot".split()
+    """va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot
+    experimental.gc.statepoint""".split()
 )
 _MUST_MATCH: Final = """sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread
     sanitize_type safestack shadowcallstack strictfp "denormal-fp-math" "denormal-fp-math-f32" "use-soft-float"

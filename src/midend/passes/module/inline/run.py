@@ -27,6 +27,8 @@ _LAST_CALL_BONUS: Final = 15000
 _STACK_LIMIT: Final = 1 << 20
 _RECURSIVE_STACK_LIMIT: Final = 1024
 _DEEPEST_HISTORY: Final = 8
+# How many calls may be inlined in the wake of one of the caller's own. Depth alone would allow exponentially many.
+_MOST_FOLLOWERS: Final = 64
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,11 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
     stack_limit = _RECURSIVE_STACK_LIMIT if recursive else _STACK_LIMIT
     # Last first, so that splitting a block moves each instruction once.
     pending: list[tuple[Call, list[Function]]] = [(call, []) for call in calls if not call.intrinsic]
+    followers = 0
     while pending:
         call, history = pending.pop()
+        if history and followers >= _MOST_FOLLOWERS and not call.has_attribute("alwaysinline"):
+            continue
         callee = None if call.erased else call.called_function
         if callee is None or callee.is_declaration or callee in history:
             continue
@@ -62,6 +67,7 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
                 remark(PASSED, "Inlined", call, message)
         if obstacle:
             continue
+        followers = followers + 1 if history else 0
         remove_unreachable_blocks(callee)
         for original, copy in inline_call(call, callee):
             if len(history) < _DEEPEST_HISTORY and not copy.intrinsic and _knows_more(copy, original):

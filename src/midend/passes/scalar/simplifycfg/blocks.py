@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.call_graph import is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
@@ -81,9 +82,7 @@ def _can_share(exit: Instruction) -> bool:
     previous = exit.previous
     if previous is not None and previous.opcode == op.BITCAST:
         previous = previous.previous
-    if isinstance(previous, Call) and (
-        previous.tail == "musttail" or previous.intrinsic == "experimental.deoptimize"
-    ):
+    if isinstance(previous, Call) and is_bound_to_return(previous):
         return False
     return not exit.operands or exit.operands[0].type is not TOKEN
 

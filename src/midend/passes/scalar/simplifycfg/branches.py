@@ -6,7 +6,6 @@ from typing import Final
 
 from midend.analysis.facts import implies, implies_poison
 from midend.analysis.idioms import not_operand
-from midend.analysis.pointers import is_safe_to_speculate
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
@@ -24,6 +23,7 @@ from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import (
     Context,
     branch_on_select,
+    can_run_early,
     cost,
     decide,
     is_closed,
@@ -112,7 +112,7 @@ def _extra_cost(block: Block, limit: int) -> int:
             return total
         if instruction is not condition:
             total += cost(instruction)
-        if total > limit or not is_safe_to_speculate(instruction) or not can_duplicate(instruction):
+        if total > limit or not can_run_early(instruction):
             break
         instruction = following
     return limit + 1

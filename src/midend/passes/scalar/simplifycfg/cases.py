@@ -233,6 +233,8 @@ def absorb_default_test(block: Block) -> bool:
     phi = None if test.first_use is None else test.first_use.user
     if not test.has_one_use() or not isinstance(phi, Phi) or phi.parent is not target:
         return False
+    if phi.value_from(block) is not test:
+        return False
     with CfgEdit(block.function):
         case = block.function.add_block("switch.edge", source)
         case.append(branch(target))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.call_graph import is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
@@ -28,9 +29,7 @@ def _is_movable(instruction: Instruction) -> bool:
     if opcode == op.PHI or opcode == op.ALLOCA or op.is_pad(opcode) or instruction.type is TOKEN:
         return False
     if isinstance(instruction, Call):
-        if instruction.tail == "musttail" or instruction.has_attribute("nomerge"):
-            return False
-        if instruction.intrinsic == "experimental.deoptimize":
+        if is_bound_to_return(instruction) or instruction.has_attribute("nomerge"):
             return False
     return can_duplicate(instruction)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Final, final
 
 from midend.analysis.facts import is_never_undef_or_poison
+from midend.analysis.pointers import is_safe_to_speculate
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -14,6 +15,7 @@ from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.cfg_edit import replace_terminator
 from midend.ir.deletion import erase_if_dead
+from midend.ir.effects import MAY_TRAP, can_duplicate, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, branch, conditional_branch
@@ -115,6 +117,22 @@ def is_closed(instruction: Instruction) -> bool:
         elif not isinstance(user, Instruction) or user.parent is not block:
             return False
         use = use.next
+    return True
+
+
+def can_run_early(instruction: Instruction) -> bool:
+    """Whether it may run before the branch to its block, together with what precedes it there."""
+    if not is_safe_to_speculate(instruction) or not can_duplicate(instruction):
+        return False
+    # Its safety must not rest on what those state, such as `!dereferenceable`: that holds only in the block.
+    inputs = [instruction] if effects(instruction) & MAY_TRAP else []
+    for user in inputs:
+        for operand in user.operands:
+            if isinstance(operand, Instruction) and operand.parent is instruction.parent:
+                if isinstance(operand, Call) or (operand.opcode == op.LOAD and operand.metadata):
+                    return False
+                if operand.opcode != op.PHI and operand not in inputs:
+                    inputs.append(operand)
     return True
 
 

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.pointers import is_safe_to_speculate
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
 from midend.ir.cfg_edit import CfgEdit
 from midend.ir.debug_info import line_zero
-from midend.ir.effects import WRITES, can_duplicate, effects
+from midend.ir.effects import WRITES, effects
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, Store
 from midend.ir.stated_facts import drop_facts_for_speculation, keep_metadata
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
-from midend.passes.scalar.simplifycfg.context import Context, cost, decide, is_rarely_taken, jump_target
+from midend.passes.scalar.simplifycfg.context import (
+    Context,
+    can_run_early,
+    cost,
+    decide,
+    is_rarely_taken,
+    jump_target,
+)
 
 # The cost of the arms, and the number of selects: where the join block goes away too, and where it stays.
 _BUDGET: Final = 4
@@ -56,7 +62,7 @@ def _arm_cost(arm: Block, head: Block, may_store: bool) -> int:
         if isinstance(instruction, Store):
             if not may_store or following is not arm.last or _earlier_store(instruction, head) is None:
                 break
-        elif not is_safe_to_speculate(instruction) or not can_duplicate(instruction):
+        elif not can_run_early(instruction):
             break
         total += cost(instruction)
         instruction = following
@@ -111,9 +117,10 @@ def branch_to_selects(head: Block, context: Context) -> bool:
 
 
 def _run_always(arm: Block, choice: Instruction, index: int) -> None:
+    last = arm.terminator.previous
+    earlier = _earlier_store(last, choice.block) if isinstance(last, Store) else None
     for instruction in arm.instructions[:-1]:
         if isinstance(instruction, Store):
-            earlier = _earlier_store(instruction, choice.block)
             assert earlier is not None
             values = [instruction.value, earlier.value]
             instruction.set_operand(0, _choose(choice, None, values[index], values[1 - index]))

@@ -9,7 +9,7 @@ from midend.ir.constants import is_zero
 from midend.ir.instructions import Alloca
 from midend.ir.layout import DataLayout
 from midend.ir.types import I8, ArrayType, StructType, Type, VectorType, array_type, int_type, vector_type
-from midend.passes.scalar.sroa.slices import FILL, Slice
+from midend.passes.scalar.sroa.slices import COPY_OUT, FILL, Slice
 
 _MOST_PIECES: Final = 1024
 _WIDEST_PACKED_INTEGER: Final = 16
@@ -133,6 +133,7 @@ def _choose_type(piece: Piece, alloca: Alloca) -> None:
     uniform = True
     partial = False
     plain = True
+    copied = False
     for each in piece.slices:
         if each.pinned:
             return
@@ -146,6 +147,11 @@ def _choose_type(piece: Piece, alloca: Alloca) -> None:
                 uniform = False
         elif each.kind == FILL:
             uniform = uniform and is_zero(each.user.operands[1])
+        elif each.kind == COPY_OUT:
+            copied = True
+    # A copy reads every bit of its bytes, and a type such as `i1` does not hold them all.
+    if copied and whole and layout.bits(whole[0]) != 8 * piece.size:
+        uniform = False
     if whole and uniform and not partial:
         chosen: Type | None = whole[0]
     elif not plain:

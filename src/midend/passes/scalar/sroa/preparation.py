@@ -16,7 +16,7 @@ from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, GetElementPtr, Load, MemberAccess, MemoryAccess, Phi
 from midend.ir.layout import DataLayout, common_alignment
 from midend.ir.stated_facts import keep_metadata
-from midend.ir.types import StructType, Type, element_count, element_type, int_type
+from midend.ir.types import I8, StructType, Type, array_type, element_count, element_type
 from midend.ir.value import Value
 from midend.passes.scalar.sroa.slices import constant_offset
 
@@ -47,7 +47,7 @@ def prepare(awkward: list[Instruction], queue: dict[Alloca, None]) -> bool:
             changed = _split_aggregate_access(user, layout) or changed
             continue
         if isinstance(user, Call):
-            _copy_as_integer(user)
+            queue[_copy_through_new_slot(user)] = None
             changed = True
             continue
         others = [slot_and_offset(operand, layout)[0] for operand in user.operands]
@@ -59,12 +59,20 @@ def prepare(awkward: list[Instruction], queue: dict[Alloca, None]) -> bool:
     return changed
 
 
-def _copy_as_integer(copy: Call) -> None:
-    length = copy.operands[2]
+def _copy_through_new_slot(copy: Call) -> Alloca:
+    """Make two copies of one within a slot. A wide load and store would let one poison field spoil the rest."""
+    destination, source, length = copy.operands[:3]
     assert isinstance(length, ConstantInt)
+    written, read = [max(copy.attributes.parameter(index).number("align"), 1) for index in (0, 1)]
+    entry = Builder(copy.function.entry.first_non_phi())
+    entry.location = None
+    slot = entry.alloca(array_type(I8, length.value), read)
+    stem = "memcpy.inline" if copy.intrinsic == "memcpy.inline" else "memcpy"
     builder = Builder(copy)
-    builder.store(builder.load(int_type(8 * length.value), copy.operands[1], 1), copy.operands[0], 1)
+    builder.memcpy(slot, source, length, (read, read), stem)
+    builder.memcpy(destination, slot, length, (written, read), stem)
     copy.erase()
+    return slot
 
 
 def _leaves(type: Type, layout: DataLayout) -> list[tuple[list[int], int, Type]] | None:
