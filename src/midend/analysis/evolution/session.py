@@ -33,7 +33,7 @@ from midend.analysis.evolution.points import Points
 from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.simulation import MOST_TRIPS, Simulation
 from midend.analysis.evolution.values import Translator
-from midend.analysis.facts import known_bits, value_range
+from midend.analysis.facts import is_never_poison, known_bits, value_range
 from midend.analysis.termination import Termination, TripBounds
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
@@ -282,8 +282,31 @@ class Session(TripBounds):
                         loop = loop.parent
                     closed = self.value_after(origin, loop)
                     if isinstance(closed, Expression) and self._improves(expression, part, closed, around):
-                        expression = substitute(self.algebra, expression, part, closed)
+                        if not self.dormant_unknowns(origin, loop, self.counts(loop).exact, closed):
+                            expression = substitute(self.algebra, expression, part, closed)
         return expression
+
+    def dormant_unknowns(
+        self, value: Instruction, loop: Loop, count: Expression | NoAnswer, formula: Expression
+    ) -> list[Expression]:
+        """The unknowns that could make the formula for a value after a loop poison, where the value is not.
+
+        They are in its strides, which play no part until a back edge is taken.
+        """
+        if isinstance(count, NoAnswer) or count.is_constant:
+            return []
+        risks = [
+            part for part in formula.parts() if part.value is not None and not is_never_poison(part.value)
+        ]
+        dormant: list[Expression] = []
+        for part in self.settled(value, loop.header).parts() if risks else []:
+            if part.loop is loop:
+                start = part.operands[0]
+                for leaf in risks:
+                    if leaf not in dormant and any(step.contains(leaf) for step in part.operands[1:]):
+                        if start.has_recurrence or not start.contains(leaf):
+                            dormant.append(leaf)
+        return dormant
 
     def _improves(self, whole: Expression, part: Expression, closed: Expression, around: Loop | None) -> bool:
         if closed.kind == CONSTANT:

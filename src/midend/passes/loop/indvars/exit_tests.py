@@ -15,6 +15,7 @@ from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.points import as_junction, has_expression
 from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.session import Session
+from midend.analysis.facts import is_never_poison
 from midend.analysis.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
@@ -23,6 +24,7 @@ from midend.ir.constants import const_bool
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare
+from midend.ir.value import Value
 from midend.passes.loop.indvars.exit_values import has_no_side_effects
 from midend.passes.loop.indvars.plan import Plan, Recipe, preheader_of
 
@@ -126,6 +128,8 @@ def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, 
     """Look at each comparison that has to go one way for the loop to go on."""
     uses: list[tuple[Instruction, int]] = [(branch, 0)]
     tests: list[tuple[Instruction, int, Compare]] = []
+    # The parts on which a `select` relies to keep poison from the branch.
+    shields: list[tuple[Instruction, int]] = []
     for user, index in uses:
         part = user.operands[index]
         junction = as_junction(part)
@@ -141,14 +145,25 @@ def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, 
         ):
             uses.append((part, 0))
             uses.append((part, 2 if junction.lazy and not junction.is_and else 1))
+            if (user, index) in shields:
+                shields.extend(uses[-2:])
+            elif junction.lazy and not _is_defined(session, junction.right, branch):
+                shields.append((part, 0))
     remaining = [entry[2] for entry in tests]
     for user, index, test in tests:
-        # One comparison matters only where those that remain let the loop go on.
+        # One comparison matters only where those that remain let the loop go on. A shield always does.
         others = [other for other in remaining if other is not test]
-        recipe = _first_trip_test(session, plan, loop, branch, test, stays_if, others)
+        helpers = [] if (user, index) in shields else others
+        recipe = _first_trip_test(session, plan, loop, branch, test, stays_if, helpers)
         if recipe is not None:
             plan.set_operand(user, index, recipe, "Number of loop exits made invariant")
             remaining = others
+
+
+def _is_defined(session: Session, value: Value, branch: Instruction) -> bool:
+    if isinstance(value, Instruction) and session.points.is_not_poison(value, branch.block, True):
+        return True
+    return is_never_poison(value)
 
 
 def _first_trip_test(

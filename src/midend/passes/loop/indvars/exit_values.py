@@ -9,10 +9,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.evolution.expression import UNKNOWN, Expression, NoAnswer
+from midend.analysis.evolution.expression import Expression, NoAnswer
 from midend.analysis.evolution.points import has_expression
 from midend.analysis.evolution.session import Session
-from midend.analysis.facts import is_never_poison
 from midend.analysis.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
@@ -89,26 +88,8 @@ def _closed_form(session: Session, loop: Loop, phi: Phi, value: Instruction, exi
     if isinstance(formula, NoAnswer):
         return None
     recipe = Recipe(position, formula)
-    if isinstance(count, Expression) and not count.is_constant:
-        recipe.frozen = _unused_at_first(session.settled(value, loop.header), loop, formula)
+    recipe.frozen = session.dormant_unknowns(value, loop, count, formula)
     return recipe
-
-
-def _unused_at_first(expression: Expression, loop: Loop, formula: Expression) -> list[Expression]:
-    """The unknowns that may be poison and play no part in the value until a back edge is taken."""
-    unknowns: list[Expression] = []
-    for part in expression.parts():
-        if part.loop is loop:
-            for step in part.operands[1:]:
-                for leaf in step.parts():
-                    if leaf.kind == UNKNOWN and leaf not in unknowns and not part.operands[0].contains(leaf):
-                        if (
-                            leaf.value is not None
-                            and formula.contains(leaf)
-                            and not is_never_poison(leaf.value)
-                        ):
-                            unknowns.append(leaf)
-    return unknowns
 
 
 def has_no_side_effects(loop: Loop) -> bool:

@@ -115,6 +115,8 @@ def _is_repeated_call(survey: Survey, call: Call, found: int) -> bool:
     if call.memory_access() != WRITE_ARGUMENTS or found & MAY_LEAVE or not survey.is_certain(call):
         return False
     for index in range(call.argument_count):
+        if call.parameter_attribute(index, "byval") is not None:
+            return False  # The copy is a read, perhaps of what the last call wrote.
         if call.operands[index].type.scalar.is_pointer and argument_access(call, index):
             if not _is_only_writer(survey, call, argument_location(call, index)):
                 return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
+from midend.analysis.alias_tags import is_immutable
 from midend.cfg.loops import LoopForest
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -11,7 +12,7 @@ from midend.ir.call import Call
 from midend.ir.deletion import is_dead
 from midend.ir.effects import SIDE_EFFECTS, effects
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Load, Phi
+from midend.ir.instructions import Load, Phi, Store
 from midend.ir.reporting import PASSED, count, remark, wants_remarks
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
@@ -87,7 +88,7 @@ def _can_sink(survey: Survey, instruction: Instruction) -> bool:
         # Copies in one exit block might differ, so they are made only for a lone user.
         return instruction.has_one_use()
     if isinstance(instruction, Load):
-        return instruction.is_simple and survey.reads_same_memory(instruction)
+        return instruction.is_simple and _can_read_later(survey, instruction)
     if not isinstance(instruction, Call) or is_pinned(instruction) or effects(instruction) & SIDE_EFFECTS:
         return False
     if instruction.bundles or instruction.has_attribute("noduplicate"):
@@ -98,7 +99,16 @@ def _can_sink(survey: Survey, instruction: Instruction) -> bool:
     # A call in a funclet would need a bundle that names it.
     if instruction.function.personality is not None and not instruction.intrinsic:
         return False
-    return survey.reads_same_memory(instruction)
+    return _can_read_later(survey, instruction)
+
+
+def _can_read_later(survey: Survey, reader: Instruction) -> bool:
+    """Metadata that calls memory constant does not say that it lasts: anything but a plain store may free it."""
+    if reader.get_metadata("invariant.load") is not None or is_immutable(reader.get_metadata("tbaa")):
+        for writer in survey.writers():
+            if survey.holds(writer) and not (isinstance(writer, Store) and writer.is_unordered):
+                return False
+    return survey.reads_same_memory(reader)
 
 
 def _move_to_exits(instruction: Instruction, closing: ExitValues) -> None:
