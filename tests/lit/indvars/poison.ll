@@ -1,6 +1,10 @@
 ; RUN: midend-opt -passes=indvars -S %s | FileCheck %s
 
+target datalayout = "n8:16:32:64"
+
 declare void @use(i8)
+declare void @use.wide(i64)
+declare i1 @visit(ptr, ptr)
 
 ; %positive implies %valid, but only %valid keeps a poison %loaded from the branch.
 ; CHECK-LABEL: @test_that_shields(
@@ -91,4 +95,44 @@ latch:
   br i1 %found, label %done, label %outer
 done:
   ret i8 %i
+}
+
+; Both advance by one byte, but only the first may leave its object on the way.
+; CHECK-LABEL: @equal_strides_by_other_indices(
+; CHECK-NOT: inbounds {{.*}} 100
+; CHECK: ret void
+define void @equal_strides_by_other_indices(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %x = phi ptr [%p, %entry], [%x.next, %loop]
+  %y = phi ptr [%p, %entry], [%y.next, %loop]
+  %x.next = getelementptr inbounds [4 x i8], ptr %x, i64 100, i64 -399
+  %y.next = getelementptr inbounds [4 x i8], ptr %y, i64 0, i64 1
+  %again = call i1 @visit(ptr %x, ptr %y)
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: @bit_compared_with_widened_test(
+; CHECK: [[BELOW:%.*]] = icmp slt i64
+; CHECK: icmp eq i1 [[BELOW]],
+define void @bit_compared_with_widened_test(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %bit = phi i1 [0, %entry], [%flipped, %loop]
+  %flipped = add nuw i1 %bit, true
+  %i.long = sext i32 %i to i64
+  %bit.long = zext i1 %bit to i64
+  call void @use.wide(i64 %i.long)
+  call void @use.wide(i64 %bit.long)
+  %next = add nsw i32 %i, 1
+  %below = icmp slt i32 %next, %n
+  %again = icmp eq i1 %below, %bit
+  br i1 %again, label %loop, label %done
+done:
+  ret void
 }

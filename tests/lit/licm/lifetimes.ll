@@ -57,6 +57,57 @@ done:
   ret void
 }
 
+; Storing to a slot outside its lifetime is undefined, even if it stores back what was there.
+; CHECK-LABEL: @slot_may_be_dead(
+; CHECK: write:
+; CHECK-NEXT: store i32 1
+; CHECK: done:
+; CHECK-NEXT: ret void
+define void @slot_may_be_dead(i1 %used) {
+entry:
+  %slot = alloca i32
+  br i1 %used, label %start, label %before
+start:
+  call void @llvm.lifetime.start.p0(ptr %slot)
+  br label %before
+before:
+  br label %loop
+loop:
+  br i1 %used, label %write, label %latch
+write:
+  store i32 1, ptr %slot
+  br label %latch
+latch:
+  %again = call i1 @more()
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: @slot_is_alive(
+; CHECK: done:
+; CHECK: store i32
+define void @slot_is_alive(i1 %used) {
+entry:
+  %slot = alloca i32
+  br label %start
+start:
+  call void @llvm.lifetime.start.p0(ptr %slot)
+  br label %before
+before:
+  br label %loop
+loop:
+  br i1 %used, label %write, label %latch
+write:
+  store i32 1, ptr %slot
+  br label %latch
+latch:
+  %again = call i1 @more()
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+
 !0 = !{!"root"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!1, !1, i64 0, i64 1}

@@ -126,7 +126,9 @@ def _merge_of(session: Session, loop: Loop, kept: Phi, twin: Phi) -> _Merge | No
     twin_increment = simple_increment(loop, twin)
     shared = 0
     if twin_increment is not None and twin_increment.same_operation(increment):
-        shared = increment.flags & other.flags
+        # Other indices may add up to the same offset by way of other addresses.
+        if increment.opcode != op.GETELEMENTPTR or increment.operands[1:] == other.operands[1:]:
+            shared = increment.flags & other.flags
     points = session.points
     if twin_increment is not None and points.is_not_poison(
         increment, twin_increment.block, points.reaches_end(twin_increment)

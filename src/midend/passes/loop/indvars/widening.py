@@ -62,7 +62,8 @@ def widen_counters(function: Function, nest: list[Loop]) -> None:
         planner = _Planner(session)
         for loop in nest:
             for phi in loop.header.phis():
-                if phi.type.is_int:
+                # Not a single bit: comparisons are replaced, so none may be an operand of a twin.
+                if phi.type.is_int and phi.type.width > 1:
                     planner.consider(loop, phi)
         planner.plan_comparisons()
     if planner.extensions:

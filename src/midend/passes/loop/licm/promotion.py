@@ -5,7 +5,7 @@ The value is loaded in the preheader, carried by phis, and stored in each exit b
 - that nothing else in the loop writes those bytes;
 - that the early load cannot trap: some access is certain to run, or the address is dereferenceable;
 - for the stores to move, that nothing else reads the bytes, that no exception can show them to a caller, and
-  that the late store is no new write: one was certain to run, or the object is writable and no other thread has it.
+  that the late store is no new write: one was certain to run, or the object is alive, writable and private.
 
 If only the last fails, the stores stay and the loads alone go.
 """
@@ -26,11 +26,12 @@ from midend.analysis.pointers import (
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.block import Block
+from midend.ir.call import intrinsic_of
 from midend.ir.debug_info import merged_location
 from midend.ir.deletion import erase_dead
 from midend.ir.effects import READS, WRITES
 from midend.ir.function import Argument
-from midend.ir.instruction import Instruction
+from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, Load, MemoryAccess, Store
 from midend.ir.metadata import same_metadata
 from midend.ir.reporting import PASSED, count, remark
@@ -41,6 +42,7 @@ from midend.rewrite.ssa_repair import SsaRepair
 
 # Each promotion costs a search of the loop, and registers run out long before this.
 _MOST_PROMOTIONS: Final = 64
+_MOST_BLOCKS_SEARCHED: Final = 256
 
 
 @final
@@ -168,7 +170,33 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
         cell.first.pointer, layout.store_size(type), 1, layout
     ):
         return False  # `writable` covers only the bytes that `dereferenceable` does.
+    if isinstance(target, Alloca) and not _is_alive_after(target, survey.preheader):
+        return False
     return _is_writable(target) and _stays_private(survey, target)
+
+
+def _is_alive_after(slot: Alloca, block: Block) -> bool:
+    """Whether the last lifetime marker on every path to the end of a block is a start, if the slot has any."""
+    last: dict[Block, Instruction] = {}
+    for user in instruction_users(slot):
+        if intrinsic_of(user) in ("lifetime.start", "lifetime.end"):
+            if user.block not in last or last[user.block].comes_before(user):
+                last[user.block] = user
+    pending = [block] if last else []
+    seen = {block}
+    for each in pending:
+        marker = last.get(each)
+        if marker is not None:
+            if intrinsic_of(marker) == "lifetime.end":
+                return False
+        elif each is slot.block or len(pending) > _MOST_BLOCKS_SEARCHED:
+            return False
+        else:
+            for source in each.predecessors:
+                if source not in seen:
+                    seen.add(source)
+                    pending.append(source)
+    return True
 
 
 def _stays_private(survey: Survey, target: Value) -> bool:
