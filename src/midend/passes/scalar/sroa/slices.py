@@ -11,8 +11,9 @@ from midend.ir.constants import ConstantInt, is_zero
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, Store, indexed_type
 from midend.ir.layout import DataLayout
-from midend.ir.types import StructType, Type
+from midend.ir.types import Type
 from midend.ir.value import Value
+from midend.rewrite.folding import addresses
 from midend.rewrite.promotion import is_assumption_about, is_lifetime_marker
 
 LOAD: Final = 0
@@ -66,25 +67,14 @@ class Uses:
 
 
 def constant_offset(address: GetElementPtr, layout: DataLayout) -> int | None:
-    type = address.source_type
-    offset = 0
-    for position in range(1, len(address.operands)):
-        index = address.operands[position]
-        if not isinstance(index, ConstantInt):
-            return None
-        if position > 1 and isinstance(type, StructType):
-            if layout.size(type) < 0:
-                return None
-            offset += layout.offsets(type)[index.value]
-            type = type.elements[index.value]
-            continue
-        if position > 1:
+    """What a GEP adds, unless it picks a lane of a vector whose lanes lie closer than an array's would."""
+    offset = addresses.constant_offset(address.source_type, address.operands, layout)
+    if offset is not None:
+        type = address.source_type
+        for position in range(2, len(address.operands)):
             if type.is_vector and layout.bits(type.scalar) != 8 * layout.size(type.scalar):
                 return None
-            type = indexed_type(type, index)
-        if layout.size(type) < 0 and index.value:
-            return None
-        offset += index.signed * layout.size(type)
+            type = indexed_type(type, address.operands[position])
     return offset
 
 
