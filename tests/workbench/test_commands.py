@@ -72,11 +72,11 @@ def test_blame_finds_nothing_or_bad_input():
 
 def test_blame_shrinks_a_hang_of_llvm(tool, capsys):
     trap = (TESTS / "traps/newgvn-undef-poison-phi-cycle.ll").read_text()
-    Path("in.ll").write_text(trap + crowd(200))
+    Path("in.ll").write_text(trap + "%unused = type { i8 }\n" + crowd(200))
     words = ["blame", "in.ll", f"--opt={tool('opt-22')}", "-passes=dce,newgvn", "--timeout=0.4"]
     assert dispatch([*words, "--shrink-time=1", "-o", "bug.ll"]) == 0
     assert "'newgvn' hangs" in capsys.readouterr().err
-    assert len(Path("bug.ll").read_text().splitlines()) < 40
+    assert len(Path("bug.ll").read_text().splitlines()) < 40 and "unused" not in Path("bug.ll").read_text()
 
 
 CHECKED = """; RUN: midend-opt -passes=instsimplify -S %s | FileCheck %s --check-prefixes=CHECK,SIMPLE
@@ -115,6 +115,20 @@ def test_update_checks():
         command = ["FileCheck", "test.ll", f"--check-prefixes={prefixes}"]
         done = subprocess.run(command, input=str(module), capture_output=True, text=True)
         assert done.returncode == status, done.stderr
+
+
+def test_generated_checks_are_up_to_date():
+    paths = [str(path) for path in TESTS.glob("lit/*/*.ll") if "by midend update-checks" in path.read_text()]
+    assert paths and dispatch(["update-checks", "--check", *paths]) == 0
+
+
+def test_an_installed_package_offers_its_pass(monkeypatch):
+    Path("mine-1.dist-info").mkdir()
+    Path("mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    Path("mine-1.dist-info/entry_points.txt").write_text("[midend.passes]\nmine = faulty\n")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.getcwd(), os.environ.get("PYTHONPATH", "")]))
+    command = ["midend-opt", "-S", "-passes=faulty<how=wrong>"]
+    assert "ashr" in subprocess.run(command, input=VICTIM, capture_output=True, text=True).stdout
 
 
 def test_graphs_are_valid(tool):

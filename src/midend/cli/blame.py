@@ -18,6 +18,7 @@ import sys
 import tempfile
 import time
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ from midend.validate.result import Result
 from midend.verify.loading import load_module
 
 CRASHES, HANGS, MISCOMPILES, FAILS_TEST = "crashes", "hangs", "miscompiles", "makes the test fail"
+_LOCAL_NAME = re.compile(r'%(?:[-\w$.]+|"[^"]*")')
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class _Search:
             return Fault(HANGS if whole.hung else CRASHES, whole.steps[-1], whole.status)
         if self.command is not None:
             return self._find_failing_test(text, whole)
+        _say(f"None of the {len(whole.steps)} steps crashes or hangs; validating them.")
         if self.optimizer.program is not None:
             return self._find_refuted(text, whole)
         checked = self.optimizer.run(
@@ -198,7 +201,8 @@ class _Search:
 
         with suppress(_OutOfTime):
             shrink(text, still_fails, math.inf)
-        return best if self.shows(fault, best, pipeline, self.timeout) else text
+        candidates = dict.fromkeys([_tidied(best), best])
+        return next((each for each in candidates if self.shows(fault, each, pipeline, self.timeout)), text)
 
     def lit_test(self, fault: Fault, text: str, pipeline: str) -> str:
         command = shlex.join(
@@ -231,6 +235,27 @@ def _extracted(text: str, name: str) -> str:
     except MidendError:
         return text
     return smaller
+
+
+def _tidied(text: str) -> str:
+    """Without named metadata, and without the types and comdats that nothing mentions."""
+    module = parse_module(text)
+    # Debug info is not valid without its list of units and its version.
+    if "!dbg" not in text:
+        module.named_metadata.clear()
+    lines = print_module(module).split("\n")
+    while True:
+        mentions = Counter(_LOCAL_NAME.findall("\n".join(lines)))
+        has_comdats = any(re.search(r"(?<!=) comdat\b", line) for line in lines)
+        kept = [
+            line
+            for line in lines
+            if not (line.startswith("%") and mentions[line.partition(" = type ")[0]] == 1)
+            and (has_comdats or not line.startswith("$"))
+        ]
+        if kept == lines:
+            return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+        lines = kept
 
 
 def _keep_only(module: Module, name: str) -> None:

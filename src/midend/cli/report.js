@@ -196,6 +196,8 @@ async function follow() {
   const number = state.number = index.functions.findIndex((each) => each.name === name);
   showList();
   if (number < 0) return showModule();
+  byId("steps").replaceChildren();
+  byId("view").replaceChildren(make("p", {}, "Unpacking…"));
   const bytes = Uint8Array.from(atob(byId("history-" + number).textContent), (letter) => letter.charCodeAt(0));
   const history = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   if (number !== state.number) return;

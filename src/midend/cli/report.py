@@ -7,6 +7,7 @@ lists each distinct line once; a version is the differences between the numbers 
 from __future__ import annotations
 
 import base64
+import gc
 import html
 import json
 import re
@@ -138,10 +139,13 @@ class _Stopwatch(Observer):
     started = elapsed = 0.0
 
     def before(self, run: Run) -> None:
+        # A collection would be charged to whichever pass it happened to fall in.
+        gc.disable()
         self.started = time.process_time()
 
     def after(self, run: Run) -> None:
         self.elapsed = time.process_time() - self.started
+        gc.enable()
 
 
 class _Recorder(CollectRemarks):
