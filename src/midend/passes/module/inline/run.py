@@ -22,8 +22,9 @@ from midend.rewrite.inlining.legality import obstacle_at_call, obstacle_in_body
 _COLD_THRESHOLD: Final = 45
 _SIZE_THRESHOLD: Final = 50
 _MINIMUM_SIZE_THRESHOLD: Final = 5
-# Inlining the only call of a local function adds nothing, since the function then goes.
-_LAST_CALL_BONUS: Final = 15000
+# Inlining the only call of a local function adds nothing, since the function then goes. LLVM allows ten times
+# this, but a larger body gains little from losing its call, and would be optimized again at each level.
+_LAST_CALL_BONUS: Final = 1500
 _STACK_LIMIT: Final = 1 << 20
 _RECURSIVE_STACK_LIMIT: Final = 1024
 _DEEPEST_HISTORY: Final = 8
