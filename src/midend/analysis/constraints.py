@@ -281,7 +281,8 @@ class Tests:
             return False
         accessed = False
         if isinstance(user, MemoryAccess):
-            accessed = user.pointer is operand and not user.volatile
+            size = user.function.layout.store_size(user.accessed_type)
+            accessed = user.pointer is operand and not user.volatile and size != 0
         elif isinstance(user, Call) and index < 2 and user.intrinsic in MEMORY_INTRINSICS:
             length = user.operands[2]
             accessed = isinstance(length, ConstantInt) and length.value != 0 and is_zero(user.operands[3])

@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import intrinsic_of
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.copying import copy_blocks, copy_records, map_metadata, mapped_block
 from midend.ir.effects import can_duplicate
 from midend.ir.instruction import Instruction
@@ -35,8 +35,10 @@ def can_clone(blocks: list[Block]) -> bool:
             if instruction.opcode == op.INDIRECTBR or instruction.opcode == op.CALLBR:
                 return False
             if instruction.type is TOKEN or instruction.opcode == op.ALLOCA:
-                if instruction.opcode == op.CALL and intrinsic_of(instruction).startswith(
-                    "experimental.conv"
+                if isinstance(instruction, Call) and (
+                    instruction.intrinsic.startswith("experimental.conv")
+                    or instruction.has_attribute("convergent")
+                    or instruction.has_attribute("noduplicate")
                 ):
                     return False
                 for use in instruction.uses():

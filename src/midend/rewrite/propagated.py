@@ -52,6 +52,9 @@ def prune_and_strengthen(function: Function, solver: Solver) -> None:
 
 
 def _may_replace(instruction: Value) -> bool:
+    if instruction.opcode == op.BITCAST:
+        # One cast may stand between a `musttail` call and its `ret`.
+        instruction = instruction.operands[0]
     if not isinstance(instruction, Call):
         return True
     return instruction.tail != "musttail" and "clang.arc.attachedcall" not in [

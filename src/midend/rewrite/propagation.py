@@ -112,7 +112,7 @@ class Solver:
         return self._cells[variable].fact
 
     def assign(self, value: Value, fact: Fact) -> None:
-        """Give a value that was made after solving its fact."""
+        """Give a fact to a value that has none: one that was made after solving, or `ANYTHING` beforehand."""
         if value not in self._cells and not isinstance(value, Constant):
             cell = self._cells[value] = _Cell(value, 0)
             cell.fact = fact

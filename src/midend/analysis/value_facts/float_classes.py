@@ -91,7 +91,9 @@ def classes_of(value: Value, query: Query, depth: int = 0) -> int:
     if format is None:
         return ANY_CLASS
     if isinstance(value, ConstantFloat):
-        return format.classify(value.bits)
+        # A constant does not know its function, which may take a subnormal number for zero.
+        own = format.classify(value.bits)
+        return own | ZERO if own & SUBNORMAL else own
     query.read(value)
     classes = _defined_classes(value, format, query, depth + 1) if depth < MAX_DEPTH else ANY_CLASS
     if may_flush_subnormals(value):

@@ -54,7 +54,7 @@ def _constant_is_non_zero(value: Value, query: Query, depth: int) -> bool:
     if isinstance(value, ConstantExpression):
         source = value.operands[0]
         if value.operation == op.GETELEMENTPTR:
-            return value.flags & INBOUNDS != 0 and never_zero(source, query, depth)
+            return value.flags & INBOUNDS != 0 and null_is_invalid(value) and never_zero(source, query, depth)
         if value.operation == op.PTRTOINT or value.operation == op.INTTOPTR:
             return query.width(source) <= query.width(value) and never_zero(source, query, depth)
         return False

@@ -43,6 +43,18 @@ def _all_below(value: Value, limit: int) -> bool:
     return value.opcode == op.ZERO
 
 
+def has_poison_attributes(call: Call) -> bool:
+    """Whether an attribute that `drop_poison_facts` leaves, on an argument or on the callee, can make poison."""
+    callee = call.called_function
+    for name in _RESULT_PROMISES:
+        if callee is not None and callee.attributes.result.has(name):
+            return True
+        for index in range(call.argument_count):
+            if call.parameter_attribute(index, name) is not None:
+                return True
+    return False
+
+
 def can_create_poison(instruction: Value, consider_flags: bool = True) -> bool:
     """Whether it may give poison or undef though its operands are neither.
 
@@ -62,14 +74,8 @@ def can_create_poison(instruction: Value, consider_flags: bool = True) -> bool:
         return not _all_below(operands[-1], 2 * count if opcode == op.SHUFFLEVECTOR else count)
     if isinstance(instruction, Call):
         callee = instruction.called_function
-        if callee is None:
+        if callee is None or has_poison_attributes(instruction):
             return True
-        for name in _RESULT_PROMISES:
-            if callee.attributes.result.has(name):
-                return True
-            for index in range(instruction.argument_count):
-                if instruction.parameter_attribute(index, name) is not None:
-                    return True
         if callee.intrinsic in _OPTIONALLY_POISON:
             return not is_zero(operands[1])
         return callee.intrinsic not in _STRICT_INTRINSICS and callee.intrinsic not in _TOTAL_INTRINSICS

@@ -7,6 +7,7 @@ it holds one value. A function that no call reaches is left for `globaldce`.
 
 from __future__ import annotations
 
+from midend.analysis.lattice import ANYTHING
 from midend.ir import opcodes as op
 from midend.ir.attributes import ARGUMENT_MEMORY, READ_OTHER, AttributeList
 from midend.ir.call import Call
@@ -34,6 +35,10 @@ def run(module: Module) -> None:
     for function in functions:
         remove_unreachable_blocks(function)
         opaque = _is_opaque(function)
+        if opaque:
+            # It is not rewritten, so a choice made for it, as of a frozen value or a NaN, would not come true.
+            for instruction in function.instructions:
+                solver.assign(instruction, ANYTHING)
         if not opaque and function.has_exact_definition and function.signature.result is not VOID:
             solver.track_result(function)
         if not opaque and _is_only_called(function):

@@ -6,13 +6,13 @@ from typing import Final
 
 from midend.analysis.value_facts.comparisons import implied
 from midend.analysis.value_facts.conditions import tested_truth
-from midend.analysis.value_facts.float_classes import as_float
-from midend.analysis.value_facts.poison import is_well_defined, poison_implies
+from midend.analysis.value_facts.float_classes import as_float, may_flush_subnormals
+from midend.analysis.value_facts.poison import has_poison_attributes, is_well_defined, poison_implies
 from midend.analysis.value_facts.query import Query
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir import predicates
-from midend.ir.call import intrinsic_of
+from midend.ir.call import Call
 from midend.ir.constants import ConstantInt, as_int, const_int, is_undef_or_poison, is_zero, poison, undef
 from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
@@ -78,7 +78,7 @@ def _by_equality(test: Compare, if_true: Value, if_false: Value, flags: int, que
         if_true, if_false, predicate = if_false, if_true, predicates.inverse(predicate)
     left = test.operands[0]
     right = test.operands[1]
-    if predicate == predicates.FLOAT_OEQ:
+    if predicate == predicates.FLOAT_OEQ and not may_flush_subnormals(test):
         if (if_true is left and if_false is right) or (if_true is right and if_false is left):
             bound = as_float(right)
             format = format_of(right.type)
@@ -107,8 +107,10 @@ def _substituted(value: Value, old: Value, new: Value, may_refine: bool, query: 
         return value
     if not op.ADD <= value.opcode <= op.SELECT and value.opcode != op.CALL:
         return value
-    if value.opcode == op.CALL and (intrinsic_of(value) not in LANE_INTRINSICS or states_poison(value)):
-        return value
+    if isinstance(value, Call):
+        # The folder ignores attributes, so it would give a number where the call gives poison.
+        if value.intrinsic not in LANE_INTRINSICS or states_poison(value) or has_poison_attributes(value):
+            return value
     operands = [_substituted(operand, old, new, may_refine, query, depth + 1) for operand in value.operands]
     if operands == value.operands:
         return value

@@ -37,9 +37,10 @@ def _is_plain_copy(call: Call) -> bool:
 
 
 def _frees(call: Call) -> bool:
+    """Whether it frees its first argument."""
     if call.callee.name in _OPERATOR_DELETE:
         return call.attributes.function.has("builtin")
-    return "free" in allocator_kinds(call)
+    return "free" in allocator_kinds(call) and call.parameter_attribute(0, "allocptr") is not None
 
 
 def remove_if_unread(allocation: Instruction, combiner: Combiner) -> Value | None:
