@@ -58,12 +58,6 @@ _ERRNO_SIZE: Final = 4
 _ATOMIC_MEMORY_INTRINSICS: Final = tuple(
     [name + ".element.unordered.atomic" for name in ("memcpy", "memmove", "memset")]
 )
-_ORDERING_EFFECTS: Final = {
-    "acquire": WRITES,
-    "release": READS,
-    "acq_rel": ACCESSES_MEMORY,
-    "seq_cst": ACCESSES_MEMORY,
-}
 
 
 @final
@@ -138,6 +132,8 @@ class AliasAnalysis:
         self._escapes: dict[Value, Escapes] = {}
         self._locations: dict[Instruction, Location] = {}
         self._declarations = ScopeDeclarations(function)
+        # Found once: no pass brings such a call into a function that had none.
+        self._returns_twice: bool | None = None
 
     def _refresh(self) -> None:
         epoch = self.function.epoch + self.function.module.epoch
@@ -174,6 +170,11 @@ class AliasAnalysis:
         found = self._escapes.get(local_object)
         if found is None:
             found = Escapes(local_object)
+            if self._returns_twice is None:
+                self._returns_twice = _has_second_return(self.function)
+            if self._returns_twice and is_local_object(local_object):
+                # Any call may jump back to code that accesses the object, along an edge that the CFG lacks.
+                found.unknown = True
             self._escapes[local_object] = found
         return found
 
@@ -374,6 +375,8 @@ class AliasAnalysis:
                     continue
                 if tree.dominates(choice.block, choice.blocks[index]):
                     header = choice.block if across is None else tree.common(across, choice.block)
+                elif not paired:
+                    header = self._past_arm(arm, choice.block, across)
                 if paired and isinstance(twin, Phi):
                     against = other.moved_to(self._pointer(twin.value_from(choice.blocks[index])).address)
             elif paired:
@@ -384,10 +387,21 @@ class AliasAnalysis:
             result = answer
         return MAY_ALIAS if result < 0 else result
 
-    def mod_ref(self, instruction: Instruction, location: Location, across: Block | None = None) -> int:
+    def _past_arm(self, arm: Address, join: Block, across: Block | None) -> Block | None:
+        """Widen `across` to the arm's values that an irreducible cycle may compute anew while the phi stays."""
+        tree = dominators(self.function)
+        for value in [arm.base, *[term.value for term in arm.terms]]:
+            if isinstance(value, Instruction) and not tree.dominates(value.block, join):
+                across = value.block if across is None else tree.common(across, value.block)
+        return across
+
+    def mod_ref(
+        self, instruction: Instruction, location: Location, across: Block | None = None, upward: bool = False
+    ) -> int:
         """Whether the instruction may read the location or change it, as `READS` and `WRITES` of `effects`.
 
-        Synchronization counts: after an acquire another thread's writes show, and after a release it may read.
+        Synchronization counts: after an acquire another thread's writes show, and after a release it may read
+        and write. Those writes do not matter to a read that only moves `upward`, from after the release.
         A volatile access counts only where it points.
         """
         if isinstance(instruction, MemoryAccess):
@@ -398,16 +412,16 @@ class AliasAnalysis:
                 if not instruction.is_unordered and instruction.ordering:
                     result = ACCESSES_MEMORY
             if instruction.ordering and not self._is_thread_local(location.pointer, instruction):
-                result |= _ORDERING_EFFECTS.get(instruction.ordering, 0)
+                result |= _ordering_effects(instruction.ordering, upward)
                 if isinstance(instruction, Atomic):
-                    result |= _ORDERING_EFFECTS.get(instruction.failure_ordering, 0)
+                    result |= _ordering_effects(instruction.failure_ordering, upward)
         elif isinstance(instruction, Call):
             result = self._call_mod_ref(instruction, location, across)
         else:
             result = effects(instruction) & ACCESSES_MEMORY
             if isinstance(instruction, Fence):
                 private = self._is_thread_local(location.pointer, instruction)
-                result = 0 if private else _ORDERING_EFFECTS.get(instruction.ordering, ACCESSES_MEMORY)
+                result = 0 if private else _ordering_effects(instruction.ordering, upward)
         return result & READS if result & WRITES and self.is_constant(location) else result
 
     def _call_mod_ref(self, call: Call, location: Location, across: Block | None) -> int:
@@ -470,6 +484,25 @@ class AliasAnalysis:
         return not self._tags_differ(
             Location(writer, AROUND, writer), Location(reader, AROUND, reader), across
         )
+
+
+def _ordering_effects(ordering: str, upward: bool) -> int:
+    if ordering == "acquire":
+        return WRITES
+    if ordering == "release" and upward:
+        return READS
+    return 0 if ordering in ("", "unordered", "monotonic") else ACCESSES_MEMORY
+
+
+def _has_second_return(function: Function) -> bool:
+    for block in function.blocks:
+        instruction = block.first
+        while instruction is not None:
+            if isinstance(instruction, Call):
+                if instruction.has_attribute("returns_twice") or instruction.intrinsic == "eh.sjlj.setjmp":
+                    return True
+            instruction = instruction.next
+    return False
 
 
 def _compare_extents(distance: int, size: int, other_size: int) -> int:

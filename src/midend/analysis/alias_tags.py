@@ -12,6 +12,9 @@ from midend.ir.value import Use
 
 SCOPE_DECLARATION: Final = "experimental.noalias.scope.decl"
 _DEEPEST_TYPE: Final = 64
+# The functions of a module use the same few type tags, so the answers outlast one analysis.
+_TYPE_ANSWERS: Final[dict[MetadataNode, dict[MetadataNode, bool]]] = {}
+_MOST_REMEMBERED_TAGS: Final = 2048
 
 
 def _same_type(first: MetadataNode, second: MetadataNode) -> bool:
@@ -139,18 +142,21 @@ class Tags:
     """Answers about metadata, which never changes."""
 
     def __init__(self) -> None:
-        self._types: dict[MetadataNode, dict[MetadataNode, bool]] = {}
         self._domains: dict[MetadataNode, dict[object, set[object]]] = {}
 
     def types_may_alias(self, first: MetadataNode, second: MetadataNode) -> bool:
         if first is second:
             return True
-        row = self._types.get(first)
+        row = _TYPE_ANSWERS.get(first)
         if row is None:
+            if len(_TYPE_ANSWERS) == _MOST_REMEMBERED_TAGS:
+                _TYPE_ANSWERS.clear()
             row = {}
-            self._types[first] = row
+            _TYPE_ANSWERS[first] = row
         answer = row.get(second)
         if answer is None:
+            if len(row) == _MOST_REMEMBERED_TAGS:
+                row.clear()
             answer = _types_may_alias(first, second)
             row[second] = answer
         return answer

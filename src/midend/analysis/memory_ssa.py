@@ -73,6 +73,7 @@ class MemorySSA:
         self._walks: dict[object, dict[Access, Access]] = {}
         self._budget = 0
         self._visit = 0
+        self._upward = False
 
     def _refresh(self) -> None:
         epoch = self.function.epoch + self.function.module.epoch
@@ -154,7 +155,7 @@ class MemorySSA:
     def clobber_from(self, state: Access, instruction: Instruction) -> Access:
         """As `clobber`, if the instruction stood just after `state`, which must dominate it."""
         if isinstance(instruction, MemoryAccess) and instruction.is_unordered:
-            return self.clobber_of_location(state, self.aliases.location(instruction))
+            return self.clobber_of_location(state, self.aliases.location(instruction), True)
         if isinstance(instruction, Call) and not effects(instruction) & WRITES:
             if instruction.metadata is None and not instruction.bundles:
                 attributes = instruction.attributes
@@ -163,9 +164,10 @@ class MemorySSA:
             return self._walk(state, instruction, None, instruction)
         return state
 
-    def clobber_of_location(self, state: Access, location: Location) -> Access:
-        """The nearest state, from this one upward, that may have changed the location."""
-        key = (location.pointer, location.size, location.type_tag, location.scopes, location.noalias)
+    def clobber_of_location(self, state: Access, location: Location, upward: bool = False) -> Access:
+        """The nearest state, from this one upward, that may have changed the location. See `mod_ref`."""
+        self._upward = upward
+        key = (location.pointer, location.size, location.type_tag, location.scopes, location.noalias, upward)
         return self._walk(state, key, location, None)
 
     def _walk(self, start: Access, key: object, location: Location | None, call: Call | None) -> Access:
@@ -201,7 +203,7 @@ class MemorySSA:
         if writer is None or self._budget < 0:
             return True
         if location is not None:
-            return self.aliases.mod_ref(writer, location, across) & WRITES != 0
+            return self.aliases.mod_ref(writer, location, across, self._upward) & WRITES != 0
         return call is None or self.aliases.may_change_result(writer, call, across)
 
     def _is_written_before(self, merge: Access, location: Location | None, call: Call | None) -> bool:

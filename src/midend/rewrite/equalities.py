@@ -16,6 +16,7 @@ from midend.ir.block import Block
 from midend.ir.call import intrinsic_of
 from midend.ir.constants import FALSE, TRUE, Constant, ConstantFloat, ConstantInt, const_bool, const_int
 from midend.ir.flags import INBOUNDS, NNAN, NSW, NUW
+from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load
 from midend.ir.types import I1
@@ -179,6 +180,10 @@ def _same_provenance(pointer: Value, substitute: Value) -> bool:
     if substitute.opcode == op.ZERO:
         # No object lies at null. Only a pointer that was led out of its object can be there and come back.
         strays = pointer.opcode == op.GETELEMENTPTR and not pointer.flags & INBOUNDS
+        if isinstance(pointer, (Instruction, Argument)) and pointer.function.has_attribute(
+            "null_pointer_is_valid"
+        ):
+            return False
         return not strays and pointer.type.text == "ptr"
     # A laundered pointer differs from its source in what may be assumed of the memory.
     return not intrinsic_of(pointer) and underlying_object(pointer) is underlying_object(substitute)

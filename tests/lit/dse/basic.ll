@@ -114,3 +114,20 @@ define void @volatile_and_released(ptr %p) {
   store i32 3, ptr %p
   ret void
 }
+
+; CHECK-LABEL: @read_after_second_return(
+; CHECK: store i32 1, ptr %p
+define i32 @read_after_second_return(ptr %buffer) {
+  %p = call ptr @calloc(i64 1, i64 4)
+  %again = call i1 @save(ptr %buffer)
+  br i1 %again, label %second, label %first
+first:
+  store i32 1, ptr %p
+  call void @jump(ptr %buffer)
+  unreachable
+second:
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+declare i1 @save(ptr) returns_twice
+declare void @jump(ptr) nounwind

@@ -76,3 +76,36 @@ define void @aggregate(ptr noalias %to, ptr %from) {
   store [4 x i32] %v, ptr %to
   ret void
 }
+
+; After the release, another thread may write the first source.
+; CHECK-LABEL: @source_released(
+; CHECK: store atomic
+; CHECK-NEXT: memcpy{{.*}}%to, ptr %kept,
+define void @source_released(ptr %from, ptr noalias %to, ptr noalias %lock) {
+  %kept = alloca [16 x i8]
+  call void @llvm.memcpy.p0.p0.i64(ptr %kept, ptr %from, i64 16, i1 false)
+  store atomic i32 0, ptr %lock release, align 4
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %kept, i64 16, i1 false)
+  ret void
+}
+
+; CHECK-LABEL: @aggregate_released(
+; CHECK-NEXT: load [2 x i64]
+define void @aggregate_released(ptr %from, ptr noalias %to) {
+  %v = load [2 x i64], ptr %from
+  fence release
+  store [2 x i64] %v, ptr %to
+  ret void
+}
+
+; CHECK-LABEL: @slot_address_seen(
+; CHECK: @make_and_compare(ptr %temporary,
+define void @slot_address_seen() {
+  %temporary = alloca [16 x i8]
+  %to = alloca [16 x i8]
+  call void @make_and_compare(ptr %temporary, ptr %to)
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %temporary, i64 16, i1 false)
+  call void @sees(ptr %to)
+  ret void
+}
+declare void @make_and_compare(ptr captures(address), ptr readnone captures(address))

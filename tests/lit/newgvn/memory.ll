@@ -129,3 +129,39 @@ define void @before_and_after_escape() {
   call void (...) @use(i32 %a, i32 %b)
   ret void
 }
+
+; The phi holds an address of the last round, though no block of the cycle dominates the other.
+; CHECK-LABEL: @irreducible_arm(
+; CHECK: %v = load i8, ptr %here
+define i8 @irreducible_arm(i1 %c, ptr noalias %other) {
+entry:
+  %array = call noalias ptr @zeroed()
+  br i1 %c, label %read, label %write
+read:
+  %i = call i64 @next_index()
+  %here = getelementptr i8, ptr %array, i64 %i
+  %v = load i8, ptr %here
+  %after = getelementptr i8, ptr %here, i64 1
+  %found = icmp ne i8 %v, 0
+  br i1 %found, label %end, label %write
+write:
+  %p = phi ptr [ %other, %entry ], [ %after, %read ]
+  store i8 7, ptr %p
+  br label %read
+end:
+  ret i8 %v
+}
+declare ptr @zeroed() allockind("alloc,zeroed")
+declare i64 @next_index() memory(inaccessiblemem: readwrite)
+
+; CHECK-LABEL: @object_at_null(
+; CHECK: store i8 1, ptr %p
+define void @object_at_null(ptr noalias %p) null_pointer_is_valid {
+  %c = icmp eq ptr %p, null
+  br i1 %c, label %low, label %end
+low:
+  store i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}

@@ -255,6 +255,10 @@ def _fill_destination_directly(aliases: AliasAnalysis, copy: Call) -> None:
     between = _between(producer, copy)
     if between is None or index >= producer.argument_count or call_captures(producer, index):
         return
+    # A call that looks at the address could tell the two places apart.
+    captures = producer.parameter_attribute(index, "captures")
+    if captures is not None and captures.argument != "none":
+        return
     # The temporary must start out undefined each time, or the call could read what it left there before.
     if not (producer.block.is_entry or _starts_just_before(temporary, producer)):
         return

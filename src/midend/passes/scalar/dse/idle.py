@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
 
-from midend.analysis.alias import Location, argument_location, is_block_operation
+from midend.analysis.alias import AliasAnalysis, Location, argument_location, is_block_operation
 from midend.analysis.alias_tags import keeps_type
-from midend.analysis.memory_ssa import Access, MemorySSA, memory_effects
+from midend.analysis.memory_ssa import MemorySSA, memory_effects
 from midend.analysis.pointers import initial_value, underlying_object
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
@@ -23,20 +23,55 @@ from midend.ir.value import Value
 from midend.rewrite.forwarding import available_from
 
 _LONGEST_GAP: Final = 16
+_FURTHEST_BYTE: Final = 512
+
+
+@final
+class _Written:
+    """What earlier writes have put where. Most stores repeat none of it, and need no search for their clobber."""
+
+    def __init__(self, aliases: AliasAnalysis) -> None:
+        self.aliases = aliases
+        self.values: set[object] = set()
+        # By base, a bit for each offset at which a constant was stored; -1 for all, as after a block operation.
+        self.constants: dict[Value, int] = {}
+
+    def note_block_operation(self, call: Call) -> None:
+        self.constants[self.aliases.address(call.operands[0]).base] = -1
+
+    def note_store(self, store: Store) -> bool:
+        """Take in a store, and say whether memory may hold its value, or a constant around it, already."""
+        address = self.aliases.address(store.pointer)
+        base = address.base
+        value = store.value
+        known = self.constants.get(base, 0)
+        if not op.is_constant(value.opcode):
+            key = (base, address.offset, value)
+            repeated = key in self.values
+            self.values.add(key)
+            return repeated or (known == -1 and value.type.width == 8)
+        size = self.aliases.location(store).size
+        near = 0 <= address.offset <= _FURTHEST_BYTE and 0 < size <= _FURTHEST_BYTE
+        extent = (1 << size) - 1 << address.offset if near else -1
+        self.constants[base] = known | extent
+        return known & extent != 0 or value.opcode == op.UNDEF or isinstance(underlying_object(base), Call)
 
 
 def remove_idle_writes(memory: MemorySSA) -> None:
     idle: list[Instruction] = []
     merges: list[tuple[Store, Store, int]] = []
+    written = _Written(memory.aliases)
     for block in reverse_postorder(memory.function):
         instruction = block.first
         while instruction is not None:
-            if isinstance(instruction, Store) and instruction.is_unordered:
-                if _is_idle_store(memory, instruction):
+            if isinstance(instruction, Store):
+                covered = written.note_store(instruction)
+                if instruction.is_unordered and _is_idle_store(memory, instruction, covered):
                     idle.append(instruction)
-                elif isinstance(instruction.value, ConstantInt) and instruction.is_simple:
+                elif covered and isinstance(instruction.value, ConstantInt) and instruction.is_simple:
                     _plan_merge(memory, instruction, merges)
             elif isinstance(instruction, Call) and instruction.intrinsic in MEMORY_INTRINSICS:
+                written.note_block_operation(instruction)
                 if not effects(instruction) & OBSERVABLE and _is_idle_block_operation(memory, instruction):
                     idle.append(instruction)
             instruction = instruction.next
@@ -48,16 +83,16 @@ def remove_idle_writes(memory: MemorySSA) -> None:
             _merge(wide, narrow, offset)
 
 
-def _is_idle_store(memory: MemorySSA, store: Store) -> bool:
+def _is_idle_store(memory: MemorySSA, store: Store, covered: bool) -> bool:
     value = store.value
     if value.opcode == op.POISON:
         return True
-    clobber = memory.clobber(store)
-    if _is_still_there(memory, value, store, clobber):
+    if _is_still_there(memory, value, store):
         return True
-    if clobber.instruction is not None and keeps_type(clobber.instruction, store):
+    earlier = memory.clobber(store).instruction if covered else None
+    if earlier is not None and keeps_type(earlier, store):
         address = memory.aliases.address(store.pointer)
-        available = available_from(memory.aliases, clobber.instruction, store, address)
+        available = available_from(memory.aliases, earlier, store, address)
         if available is not None and available.value() is value:
             return True
     # A branch may have found the location equal to the value. Equal pointers may still differ in provenance.
@@ -72,14 +107,15 @@ def _is_idle_store(memory: MemorySSA, store: Store) -> bool:
         return False
     target = above.successors[0 if test.predicate == predicates.EQ else 1]
     return tree.edge_dominates(above, target, store.block) and _is_still_there(
-        memory, test.operands[0], store, clobber
+        memory, test.operands[0], store
     )
 
 
-def _is_still_there(memory: MemorySSA, value: Value, store: Store, clobber: Access) -> bool:
+def _is_still_there(memory: MemorySSA, value: Value, store: Store) -> bool:
     """Whether the value was loaded from where the store points, after the last write there."""
     if not isinstance(value, Load) or memory.aliases.distance(value.pointer, store.pointer) != 0:
         return False
+    clobber = memory.clobber(store)
     access = memory.access(value) if keeps_type(value, store) else None
     return access is not None and (clobber is access or memory.dominates(clobber, access.previous))
 
@@ -94,7 +130,7 @@ def _is_idle_block_operation(memory: MemorySSA, call: Call) -> bool:
     access = memory.access(call)
     if access is None:
         return False
-    earlier = memory.clobber_of_location(access.previous, argument_location(call, 0)).instruction
+    earlier = memory.clobber_of_location(access.previous, argument_location(call, 0), True).instruction
     if earlier is underlying_object(destination):
         return initial_value(earlier, source.type) is source
     if not isinstance(earlier, Call) or not is_block_operation(earlier) or earlier.operands[1] is not source:

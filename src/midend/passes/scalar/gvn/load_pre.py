@@ -51,7 +51,10 @@ class _Visit:
         # If nothing in the block touches the address, the visit of each predecessor; None where there is no address.
         self.sources: dict[Block, _Visit | None] | None = None
         self.dependents: list[_Visit] = []
+        # Some path to it that does not pass the nearest join has no value.
         self.lacking = False
+        # It was put aside unsearched, since all that depended on it lacked the value anyway.
+        self.dormant = False
         self.value: Value | None = None
 
 
@@ -77,6 +80,8 @@ class _Loads:
         self.replaced: dict[Value, Handle] = {}
         self.rotating: dict[Block, int] = {}
         self.budget = 0
+        # The predecessors of the nearest join that lack the value.
+        self.gaps: list[Block] = []
 
     def run(self) -> None:
         for load in self.candidates():
@@ -109,20 +114,11 @@ class _Loads:
         start = _Visit(load.block, self.aliases.address(load.pointer))
         if load.first_use is None or not self.is_translatable(start) or self.scope_starts_before(load):
             return
-        self.search(load, start)
-        # The nearest join, and whether all that passes it comes to the load's block.
-        join = start
-        certain = not self.is_barred(load)
-        for _ in range(_LONGEST_APPROACH):
-            if join.sources is None or len(join.sources) != 1:
-                break
-            above = join.sources[join.block.predecessors[0]]
-            if above is None:
-                return
-            join = above
-            certain = certain and len(join.block.successors) == 1 and join.block not in self.barriers
-        if start.lacking:
-            if not self.supply_missing(load, join, certain):
+        join = self.search(load, start)
+        if join is None:
+            return
+        if self.gaps:
+            if not self.supply_missing(load, join, self.is_sure_to_run(load, start, join)):
                 return
             if wants_remarks():
                 remark(PASSED, "LoadPRE", load, "load eliminated by PRE")
@@ -147,45 +143,92 @@ class _Loads:
                 break
         return True
 
-    def is_barred(self, load: Load) -> bool:
+    def is_sure_to_run(self, load: Load, visit: _Visit, join: _Visit) -> bool:
+        """Whether all that enters the join comes to the load."""
+        while visit is not join:
+            assert visit.sources is not None
+            above = visit.sources[visit.block.predecessors[0]]
+            if above is None or len(above.block.successors) != 1 or above.block in self.barriers:
+                return False
+            visit = above
         barrier = self.barriers.get(load.block)
-        return barrier is not None and barrier.comes_before(load)
+        return barrier is None or not barrier.comes_before(load)
 
-    def search(self, load: Load, start: _Visit) -> None:
-        """Visit, nearest first, all that the start depends on; then mark the visits where some path lacks a value."""
+    def search(self, load: Load, start: _Visit) -> _Visit | None:
+        """Visit, nearest first, what the start depends on, and give the nearest join, with its `gaps`.
+
+        Give None as soon as a load on one edge into that join cannot make up for what is lacking.
+        """
         self.budget = _BUDGET
+        self.gaps = []
         visits: dict[Block, list[_Visit]] = {}
         transparent = [start]
-        lacking: list[_Visit] = []
+        join = start
+        approach = 0
         for visit in transparent:
-            block = visit.block
-            self.budget -= len(block.predecessors)
-            if self.budget < 0 or not block.predecessors or not self.is_translatable(visit):
-                lacking.append(visit)
+            if visit is not start and not _is_wanted(visit):
+                visit.dormant = True
                 continue
-            sources: dict[Block, _Visit | None] = {}
-            visit.sources = sources
-            for source in distinct_blocks(block.predecessors):
-                address = self.translate(visit.address, block, source)
-                others = visits.setdefault(source, [])
-                found = _with_address(others, address)
-                if found is None and len(others) < _MOST_ADDRESSES_IN_BLOCK:
-                    found = _Visit(source, address)
-                    others.append(found)
-                    if self.scan(load, found):
-                        transparent.append(found)
-                    elif found.available is None:
-                        lacking.append(found)
-                sources[source] = found
-                if found is None:
-                    lacking.append(visit)
-                else:
-                    found.dependents.append(visit)
-        while lacking:
-            visit = lacking.pop()
+            self.expand(load, visit, join, visits, transparent)
+            if join.lacking or len(self.gaps) > 1:
+                return None
+            if visit is join and visit.sources is not None and len(visit.sources) == 1:
+                above = visit.sources[visit.block.predecessors[0]]
+                if above is not None and not self.gaps and approach < _LONGEST_APPROACH:
+                    join = above
+                    approach += 1
+            if self.gaps and not (self.partial and self.code.accepts(self.gaps[0], join.block)):
+                return None
+        return join
+
+    def expand(
+        self,
+        load: Load,
+        visit: _Visit,
+        join: _Visit,
+        visits: dict[Block, list[_Visit]],
+        transparent: list[_Visit],
+    ) -> None:
+        """Look for the value in the predecessors of a block that leaves it untouched."""
+        block = visit.block
+        self.budget -= len(block.predecessors)
+        if self.budget < 0 or not block.predecessors or not self.is_translatable(visit):
+            self.mark_lacking(visit, join)
+            return
+        sources: dict[Block, _Visit | None] = {}
+        visit.sources = sources
+        for source in distinct_blocks(block.predecessors):
+            address = self.translate(visit.address, block, source)
+            others = visits.setdefault(source, [])
+            found = _with_address(others, address)
+            if found is None and len(others) < _MOST_ADDRESSES_IN_BLOCK:
+                found = _Visit(source, address)
+                others.append(found)
+                found.dormant = self.scan(load, found)
+                found.lacking = not found.dormant and found.available is None
+            sources[source] = found
+            if found is None or (found.lacking and visit is not join):
+                self.mark_lacking(visit, join)
+                return
+            found.dependents.append(visit)
+            if found.lacking:
+                self.gaps.append(source)
+            elif found.dormant:
+                found.dormant = False
+                transparent.append(found)
+
+    def mark_lacking(self, first: _Visit, join: _Visit) -> None:
+        """The mark does not spread through the join, which is to have the value on all its edges."""
+        pending = [first]
+        while pending:
+            visit = pending.pop()
             if not visit.lacking:
                 visit.lacking = True
-                lacking.extend(visit.dependents)
+                for dependent in visit.dependents:
+                    if dependent is join:
+                        self.gaps.append(visit.block)
+                    else:
+                        pending.append(dependent)
 
     def translate(self, address: Address, block: Block, source: Block) -> Address:
         base = address.base
@@ -233,7 +276,7 @@ class _Loads:
                 # Beyond it lies another instance of the scope, of which the load's tags say nothing.
                 if location.scopes is not None or location.noalias is not None:
                     return False
-            elif effects(access) & WRITES and self.aliases.mod_ref(access, location) & WRITES:
+            elif effects(access) & WRITES and self.aliases.mod_ref(access, location, None, True) & WRITES:
                 return False
         base = address.base
         if isinstance(base, Instruction) and base.opcode == op.ALLOCA and base.parent is visit.block:
@@ -244,16 +287,9 @@ class _Loads:
 
     def supply_missing(self, load: Load, join: _Visit, certain: bool) -> bool:
         """Load the value on the one edge into the join that lacks it, if that is safe."""
-        if not self.partial or join.sources is None or len(join.sources) < 2:
+        if join.sources is None or len(join.sources) < 2:
             return False
-        missing: Block | None = None
-        for source, visit in join.sources.items():
-            if visit is None or (visit.lacking and not _comes_round(visit, join)):
-                if missing is not None:
-                    return False
-                missing = source
-        if missing is None or not self.code.accepts(missing, join.block):
-            return False
+        missing = self.gaps[0]
         if self.rotates(join) and self.rotating.get(join.block, 0) >= _MOST_ROTATING:
             return False
         copies: list[Instruction] = []
@@ -376,18 +412,8 @@ def _with_address(visits: list[_Visit], address: Address) -> _Visit | None:
     return None
 
 
-def _comes_round(start: _Visit, join: _Visit) -> bool:
-    """Whether a visit lacks the value only on paths through the join, which is about to have it."""
-    reached = [start]
-    seen = {start, join}
-    for visit in reached:
-        if visit.lacking and visit is not join:
-            if visit.sources is None:
-                return False
-            for above in visit.sources.values():
-                if above is None:
-                    return False
-                if above not in seen:
-                    seen.add(above)
-                    reached.append(above)
-    return True
+def _is_wanted(visit: _Visit) -> bool:
+    for dependent in visit.dependents:
+        if not dependent.lacking:
+            return True
+    return False
