@@ -105,6 +105,7 @@ def _updated(machine: Machine, site: Atomic, old: object, operand: object) -> ob
     for value in (old, operand):
         if isinstance(value, Poison):
             return value.spread()
+    for value in (old, operand):
         if isinstance(value, Undef):
             if machine.lanes.generous:
                 return any_bits(value.width)

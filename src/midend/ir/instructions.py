@@ -8,7 +8,18 @@ from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt, as_int
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.predicates import EQ
-from midend.ir.types import I1, VOID, StructType, Type, VectorType, element_type, pointer_type, with_scalar
+from midend.ir.types import (
+    I1,
+    I8,
+    VOID,
+    StructType,
+    Type,
+    VectorType,
+    array_type,
+    element_type,
+    pointer_type,
+    with_scalar,
+)
 from midend.ir.value import Use, Value
 from midend.support.errors import IRError
 
@@ -227,7 +238,10 @@ def address_type(operands: list[Value]) -> Type:
 
 
 def indexed_type(type: Type, index: Value) -> Type:
-    """The type that one GEP index, other than the first, leads to."""
+    """The type that one GEP index, other than the first, leads to. Its size is the index's stride."""
+    if type.is_vector and type.width:
+        # Lanes lie closer than the elements of an array would: those of <4 x i24> are three bytes apart.
+        return array_type(I8, (type.width + 7) // 8)
     if isinstance(type, StructType):
         field = as_int(index)
         if field is None or field.value >= len(type.elements):

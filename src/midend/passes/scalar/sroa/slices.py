@@ -9,7 +9,7 @@ from midend.ir.attributes import ANY_WRITE
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt, is_zero
 from midend.ir.instruction import Instruction, as_instruction
-from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, Store, indexed_type
+from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, Store
 from midend.ir.layout import DataLayout
 from midend.ir.types import Type
 from midend.ir.value import Value
@@ -67,15 +67,7 @@ class Uses:
 
 
 def constant_offset(address: GetElementPtr, layout: DataLayout) -> int | None:
-    """What a GEP adds, unless it picks a lane of a vector whose lanes lie closer than an array's would."""
-    offset = addresses.constant_offset(address.source_type, address.operands, layout)
-    if offset is not None:
-        type = address.source_type
-        for position in range(2, len(address.operands)):
-            if type.is_vector and layout.bits(type.scalar) != 8 * layout.size(type.scalar):
-                return None
-            type = indexed_type(type, address.operands[position])
-    return offset
+    return addresses.constant_offset(address.source_type, address.operands, layout)
 
 
 def find_slices(alloca: Alloca) -> Uses:
