@@ -5,7 +5,7 @@ from midend.ir.cfg_edit import CfgEdit, redirect_edges
 from midend.ir.constants import const_int
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.types import I32
-from midend.rewrite.cloning import clone_region, repair_after_cloning
+from midend.rewrite.cloning import can_clone, clone_region, repair_after_cloning
 from midend.rewrite.ssa_repair import SsaRepair
 from midend.text.reader import parse_module
 from midend.verify.verifier import verify_function
@@ -84,3 +84,12 @@ exit:
     assert len(repair_after_cloning([loop], [mapping])) == 1
     verify_function(function)
     assert [run(module, "f", [n]).value for n in range(1, 6)] == [1, 2, 1, 2, 1]
+
+
+def test_a_call_that_gives_a_token_is_cloned_only_if_its_attributes_allow():
+    for attribute in ("nounwind", "convergent", "noduplicate"):
+        module = parse_module(
+            "declare token @llvm.coro.save(ptr)\n"
+            f"define void @f() {{\n  %t = call token @llvm.coro.save(ptr null) {attribute}\n  ret void\n}}"
+        )
+        assert can_clone(module.functions["f"].blocks) == (attribute == "nounwind")
