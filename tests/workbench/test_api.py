@@ -103,6 +103,14 @@ def test_misuse_is_refused_before_any_change(module, message):
     assert str(module) == before and values["x"].users() == users
 
 
+def test_a_value_is_not_copied_alone(module):
+    function = module.functions["f"]
+    for value in (function, function.entry, *named(function).values()):
+        for copier in (copy.copy, copy.deepcopy, pickle.dumps):
+            with pytest.raises(TypeError, match="copy the module"):
+                copier(value)
+
+
 def test_the_builder_has_every_instruction():
     words = {name.rstrip("_") for name in dir(midend.Builder)} | {"getelementptr"}
     assert set(opcodes.BY_NAME) - words == set()

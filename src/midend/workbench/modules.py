@@ -6,11 +6,12 @@ import copyreg
 import html
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from midend.ir.function import Function
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS, Remark
+from midend.ir.value import Value
 from midend.pipeline.manager import Observer, run_pipeline
 from midend.pipeline.observers import unified_diff
 from midend.pipeline.remarks import CollectRemarks
@@ -42,8 +43,21 @@ def _restore(text: str, name: str, cpu: str) -> Module:
     return module
 
 
-# `copy` and `pickle` both look here. Text is the one form that has no depth to overflow a stack.
-copyreg.pickle(Module, lambda module: (_restore, (print_module(module), module.identifier, module.cpu)))
+def _refuse_to_copy(value: Value) -> NoReturn:
+    raise TypeError(f"{value.label()} cannot be copied or pickled apart from its module; copy the module")
+
+
+def _register_reducers() -> None:
+    """`copy` and `pickle` both use these. Text is the one form that has no depth to overflow a stack."""
+    copyreg.pickle(Module, lambda module: (_restore, (print_module(module), module.identifier, module.cpu)))
+    # A field-by-field copy would share the original's use lists, and editing it would corrupt them.
+    kinds = [Value]
+    for kind in kinds:
+        copyreg.pickle(kind, _refuse_to_copy)
+        kinds.extend(kind.__subclasses__())
+
+
+_register_reducers()
 
 
 def verify_module(module: Module) -> None:
