@@ -67,3 +67,35 @@ def test_two_files_and_bad_input(tmp_path, capsys):
     for arguments in ([one], [one, PAIRS], [tmp_path / "missing.ll"], ["--timeout=0", one, other]):
         assert dispatch(["check", *map(str, arguments)]) == 2
         assert "error:" in capsys.readouterr().err
+
+
+WRONG = Path(__file__).with_name("wrong.ll").read_text()
+
+
+@pytest.fixture(scope="module")
+def wrong():
+    return parse_module(WRONG).functions
+
+
+@pytest.mark.parametrize("name", re.findall(r"@src_(\w+)", WRONG))
+def test_a_wrong_target_is_not_proved(wrong, name):
+    source, target = wrong[f"src_{name}"], wrong[f"tgt_{name}"]
+    result = check_functions(source, target, 120)
+    assert result.verdict != "proved" and "internal error" not in result.reason
+    assert check_functions(target, target, 120).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "text, old, new",
+    [
+        ("@a = constant ptr @b\n@b = constant i8 1\ndefine ptr @f() {\nret ptr @a\n}", "i8 1", "i8 2"),
+        (
+            "declare i8 @g() memory(none) nounwind willreturn\ndefine i8 @f() {\n;%r = call i8 @g()\nret i8 0\n}",
+            "willreturn\ndefine i8 @f() {\n;",
+            "willreturn speculatable\ndefine i8 @f() {\n",
+        ),
+    ],
+)
+def test_a_change_outside_the_function_is_noticed(text, old, new):
+    source, target = (parse_module(each).functions["f"] for each in (text, text.replace(old, new)))
+    assert check_functions(source, target, 120).reason.startswith("not modelled")

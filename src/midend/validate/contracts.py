@@ -24,12 +24,18 @@ _PROMISES: Final = frozenset(
     "nounwind readnone readonly returned speculatable willreturn writable writeonly nocreateundeforpoison "
     "allocsize allockind allocalign allocptr vscale_range".split()
 )
+# String attributes that promise something when they are "true".
+_FLOAT_PROMISES: Final = frozenset(
+    f'"{name}-fp-math"' for name in ("no-nans", "no-infs", "no-signed-zeros", "approx-func", "unsafe")
+)
+# What holds of every call that the encoding computes for itself.
+_ORDERLY: Final = frozenset("mustprogress nocallback nofree norecurse nosync nounwind willreturn".split())
 _HINTS: Final = frozenset(
     "alwaysinline builtin cold hot immarg inlinehint minsize nobuiltin noduplicate noinline nomerge nonlazybind "
     "optnone optsize ssp sspreq sspstrong uwtable".split()
 )
 _HARMLESS_METADATA: Final = frozenset(
-    "align annotation dereferenceable dereferenceable_or_null DIAssignID fpmath heapallocsite irr_loop llvm.loop "
+    "align annotation dereferenceable dereferenceable_or_null DIAssignID heapallocsite irr_loop llvm.loop "
     "make.implicit nofpclass nonnull nontemporal nosanitize noundef prof range srcloc unpredictable".split()
 )
 _FLOAT_CLASSES: Final = dict(
@@ -135,12 +141,26 @@ def contract_of(lists: Sequence[AttributeList], layout: DataLayout, access: int 
     for attributes in lists:
         for place, group in enumerate([attributes.function, attributes.result, *attributes.parameters], -2):
             for attribute in group.attributes:
-                if attribute.name in _PROMISES:
+                if attribute.name in _PROMISES or (
+                    attribute.name in _FLOAT_PROMISES and attribute.argument == '"true"'
+                ):
                     promises.add((place, attribute.text))
                 elif _is_interface(attribute, group):
                     size = attribute.type and layout.size(attribute.type)
                     interface.add((place, attribute.text, size))
     return Contract(frozenset(interface), frozenset(promises), access)
+
+
+def promises_of_site(call: Call) -> list[tuple[int, str]]:
+    """What a call promises about its operands and memory, beyond what its callee does."""
+    callee, layout = call.called_function, call.function.layout
+    if callee is None:
+        return []
+    own, declared = (contract_of([each.attributes], layout).promises for each in (call, callee))
+    extra = sorted(each for each in own - declared if each[1] not in _ORDERLY)
+    if callee.attributes.function.memory & ~call.memory_access():
+        extra.append((-2, f"memory {call.memory_access()}"))
+    return extra
 
 
 def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:

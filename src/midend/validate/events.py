@@ -6,7 +6,7 @@ from functools import cache
 from typing import Final
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_ACCESS, ANY_WRITE, INACCESSIBLE_MEMORY
+from midend.ir.attributes import ANY_ACCESS, ANY_WRITE, INACCESSIBLE_MEMORY, READ_ARGUMENTS
 from midend.ir.call import Call
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import LandingPad, MemoryAccess
@@ -83,6 +83,9 @@ def _describe_call(call: Call) -> Event:
         else call.intrinsic
     )
     access = call.memory_access() | (INACCESSIBLE_MEMORY if is_volatile(call) else 0)
+    if any(call.parameter_attribute(index, "byval") for index in range(call.argument_count)):
+        # The copy is made whatever the callee says of itself.
+        access |= READ_ARGUMENTS
     contract = contract_of(attribute_lists(call), call.function.layout, access)
     types = (_outline(call.type), *map(_argument, call.operands[:-1]))
     fixed = len(call.signature.parameters) if call.signature.variadic else None

@@ -250,7 +250,7 @@ class Floats:
             result = Lane(_negated(bits[0]) if name == "fneg" else t.concatenate((_magnitude(bits[0]), sign)))
         elif exotic or name == "frem":
             why = exotic[0] if exotic else name
-            result = Lane(self._opaque(why, symbol, type.width, bits))
+            result = Lane(self._opaque(why, (symbol, flags & _REWRITING_FLAGS), type.width, bits))
             if name in ("fptosi", "fptoui"):
                 result = result.poisoned(t.apply(symbol, BOOLEAN, *bits))
         elif flags & _REWRITING_FLAGS:

@@ -13,6 +13,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Final
 
+from midend.ir import opcodes as op
 from midend.validate import terms as t
 from midend.validate.flow import Cycle, Flow
 from midend.validate.invariant import Guesses, Invariant
@@ -174,6 +175,8 @@ class Induction(Product):
             while invariant.weaken(entry, t.constant(0, WIDE)):
                 pass
             header = invariant.header_state()
+            if TARGET in cycles and any(each.opcode == op.FREEZE for each in cycles[TARGET].instructions):
+                _skip_earlier_freezes(header)
             round = self._explore(header.copy(), cycles)
             changed = False
             for state in round.returning:
@@ -186,6 +189,8 @@ class Induction(Product):
                 if guesses.is_damaged and inner[0] is not outermost and inner[0].header in outermost.blocks:
                     del self._guesses[inner]
         for state in round.returning:
+            if len(cycles) == 2:
+                self.compare_lifetimes(state)
             # A loop that is cut alone ends, so older debts can wait for what comes after it.
             self.collect_debts(state, entry.path.debts if len(cycles) == 1 else None)
         if _needs_an_end(cycles) and not self._ends(invariant, header, round.returning):
@@ -202,6 +207,14 @@ class Induction(Product):
             goals = [t.less(new, old) if still else FALSE for new, old, still in zip(after, before, falls)]
             falls = self.prover.survivors(state.path, goals)
         return not returning or any(falls)
+
+
+def _skip_earlier_freezes(state: State) -> None:
+    """The target picks anew in each iteration, which no pick that the source made before the loop can match."""
+    source, target = state.runs
+    target.freezes = target.freezes | {
+        key: max(count, target.freezes.get(key, 0)) for key, count in source.freezes.items()
+    }
 
 
 def _needs_an_end(cycles: dict[int, Cycle]) -> bool:

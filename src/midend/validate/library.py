@@ -22,6 +22,8 @@ def known_function(call: Call) -> str:
     if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin") or call.bundles:
         return ""
     name, arguments, type = callee.name, call.arguments, call.type
+    if call.function.has_attribute('"no-builtins"') or call.function.has_attribute(f'"no-builtin-{name}"'):
+        return ""
     types = [argument.type for argument in arguments]
     if name in ("ffs", "ffsl", "ffsll") and type is I32 and len(types) == 1 and types[0].is_int:
         return "ffs" if types[0].width >= 32 else ""

@@ -3,13 +3,16 @@
 A condition for being defined is a fact when the source meets it, and a debt when the target does.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.effects import MEMORY_INTRINSICS
+from midend.ir.flags import BY_NAME, FAST
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
@@ -23,6 +26,7 @@ from midend.validate.contracts import (
     attribute_constraints,
     attribute_lists,
     metadata_constraints,
+    promises_of_site,
 )
 from midend.validate.floats import Floats
 from midend.validate.knowledge import Path
@@ -30,7 +34,7 @@ from midend.validate.lanes import ANYTHING, Lane, Lanes, NotModelled, merge_lane
 from midend.validate.memory import Area, Reader, area_at
 from midend.validate.objects import OUTSIDE, is_volatile, unknown_owner
 from midend.validate.operations import Operations
-from midend.validate.run import SHARED, Alive, Run, Step, Stop
+from midend.validate.run import SHARED, Alive, Met, Run, Step, Stop
 from midend.validate.setting import Setting
 from midend.validate.storage import Storage, initial_memory
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
@@ -114,6 +118,10 @@ class Machine:
         for local in self.locals.values():
             if local.is_private:
                 run.memories[local.owner] = initial_memory()
+            if isinstance(local.value, Alloca):
+                run.values[Alive(local.owner)] = (Lane(t.constant(not local.uses.has_start, 1)),)
+        for pair in combinations(self.objects.sharing, 2):
+            run.values[Met(*pair)] = (Lane(t.constant(0, 1)),)
         self.inputs = [self._input(argument) for argument in self.function.arguments]
         for argument, value in zip(self.function.arguments, self.inputs):
             constraints = attribute_constraints(argument.attributes)
@@ -296,6 +304,8 @@ class Machine:
             if opcode == op.SHUFFLEVECTOR:
                 # Each copy of a lane is a use of it.
                 value = tuple([self.choices.use((lane,))[0] for lane in value])
+            elif opcode == op.INTTOPTR:
+                value = self.constrain(path, value, instruction.type, metadata_constraints(instruction))
             if instruction.type.width == 1:
                 self.conditions.update([t.is_set(value[0].bits), t.negate(t.is_set(value[0].bits))])
             self.define(run, instruction, value)
@@ -368,6 +378,12 @@ class Machine:
                     same = t.all_of(
                         t.negate(lane.poison), t.negate(lane.varies), t.equal(expected.bits, lane.bits)
                     )
+                    if expected.provenance is not lane.provenance:
+                        # Another object at that address will do only if the source says so too.
+                        owners = (expected.provenance, lane.provenance)
+                        same = t.all_of(
+                            same, t.any_of(t.equal(*owners), t.apply("returned", BOOLEAN, *owners))
+                        )
                     excused = is_undef if expected.bits.varies else expected.varies
                     self.require(path, t.any_of(expected.poison, excused, same))
         constraints = attribute_constraints(function.attributes.result)
@@ -393,6 +409,12 @@ class Machine:
 
     def _set_alive(self, run: Run, owner: Term, alive: bool) -> None:
         run.values[Alive(owner)] = (Lane(t.constant(alive, 1)),)
+        for pair in combinations(self.objects.sharing, 2) if alive and owner in self.objects.sharing else ():
+            if owner in pair:
+                met, first, second = (
+                    t.is_set(run.values[key][0].bits) for key in (Met(*pair), *map(Alive, pair))
+                )
+                run.values[Met(*pair)] = (Lane(t.to_bit(t.any_of(met, t.all_of(first, second)))),)
         self.storage.write(run, Area(owner), None if alive else poison_lane(8), True)
 
     def _accessible(self, run: Run, path: Path, pointer: Lane, length: Term, writes: bool) -> Term:
@@ -432,6 +454,13 @@ class Machine:
         self.storage.store(run, run.operands[0], store.accessed_type, run.operands[1:], self.tag(store))
         self.proceed(run)
 
+    def _is_in_reach(self, call: Call, pointer: Lane) -> Term:
+        """A tail call may not access its caller's locals."""
+        if call.tail not in ("tail", "musttail"):
+            return TRUE
+        owners = [local.owner for local in self.locals.values() if local.known.is_local]
+        return t.negate(t.any_of(*[t.equal(pointer.provenance, owner) for owner in owners]))
+
     def _transfer(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> None:
         """`memset`, `memcpy` or `memmove`. With no length, the pointers may be anything."""
         width = self.objects.width
@@ -441,8 +470,7 @@ class Machine:
         for index in (0,) if call.intrinsic.startswith("memset") else (0, 1):
             unsettled, pointer = self.choices.settle(arguments[index][0])
             needs += [t.negate(unsettled), self._accessible(run, path, pointer, length, not index)]
-            if call.tail in ("tail", "musttail"):
-                self.require(path, t.boolean(not self.objects.is_local(pointer.provenance)))
+            needs.append(self._is_in_reach(call, pointer))
             pointers.append(pointer)
         if call.intrinsic.startswith("memcpy"):
             first, second = (area_at(pointer, length) for pointer in pointers)
@@ -463,7 +491,7 @@ class Machine:
         name = call.intrinsic
         if name.startswith(_REFUSED) or call.has_attribute("returns_twice"):
             raise NotModelled(f"a call of {call.callee.label()}")
-        if is_ignored(name):
+        if name.startswith("dbg."):
             return
         lists = attribute_lists(call)
         arguments = []
@@ -471,6 +499,10 @@ class Machine:
             if argument.opcode != op.METADATA:
                 constraints = attribute_constraints(*[each.parameter(index) for each in lists])
                 arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
+        if name or library.known_function(call) or call.has_attribute("speculatable"):
+            self._check_site(path, call, tuple([lane for each in arguments for lane in each]))
+        if is_ignored(name):
+            return
         if name == "assume":
             self._assume(run, path, call, arguments[0][0])
         elif name.startswith("lifetime."):
@@ -495,6 +527,20 @@ class Machine:
                 value = self.pure_call(run, path, call, lanes)
             self.finish_call(run, path, call, value)
 
+    def _check_site(self, path: Path, call: Call, lanes: Lanes) -> None:
+        """A call that may be no event is not matched with another, so its promises are checked here."""
+        if call.attributes.function.has("noreturn") and call.has_attribute("willreturn"):
+            self.require(path, FALSE)
+        for promise in promises_of_site(call):
+            self.require(path, self._vouched(call, promise, lanes))
+
+    def _vouched(self, call: Call, promise: Hashable, lanes: Lanes) -> Term:
+        """A fact that is known only where the source makes the same promise about the same operands."""
+        self.setting.approximate(f"what a call of {call.callee.label()} promises")
+        inputs = [term for lane in lanes for term in lane[:5] if term]
+        callee = call.callee.name if call.called_function else None
+        return t.apply(("vouched", callee, promise), BOOLEAN, *inputs)
+
     def _callee_and_bundles(self, run: Run, path: Path, call: Call) -> Lanes:
         named = call.intrinsic or isinstance(call.callee, InlineAsm)
         callee = () if named else (Lane(self.operand(run, path, call.callee).bits),)
@@ -517,6 +563,7 @@ class Machine:
             sides = []
             for pointer in [self.settled(path, each) for each in inputs[:2]] if length.data else ():
                 self.require(path, self._accessible(run, path, pointer, length, False))
+                self.require(path, self._is_in_reach(call, pointer))
                 sides.append(self.choices.use(self.storage.load(run, pointer, array_type(I8, length.data))))
             inputs = [lane for side in sides for lane in side]
             result = library.compare_bytes(
@@ -526,7 +573,7 @@ class Machine:
 
     def _inputs_of(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
         """All that a call which writes nothing can depend on."""
-        if not call.memory_access():
+        if not events.describe(call).contract.access:
             return lanes
         leaked = [local.owner for local in self.locals.values() if local.is_private and local.uses.escapes]
         memories = [memory.name_of(run.memories[region]) for region in (SHARED, *leaked)]
@@ -549,6 +596,9 @@ class Machine:
         if call.called_function is None or not call.called_function.has_attribute("speculatable"):
             symbol = (event.signature, event.contract)
             self.require(path, t.negate(may_trap(t.apply(symbol, BOOLEAN, *inputs), symbol, lanes)))
+        if call.tail in ("tail", "musttail") and event.contract.access and self.objects.shares_locals:
+            self.require(path, self._vouched(call, "tail", lanes))
+        spoiled = self._spoiled_by_flags(path, call, lanes)
         result = []
         for index, scalar in enumerate(scalars(call.type)):
             name = (event.signature, index)
@@ -561,8 +611,20 @@ class Machine:
             lane = self.floats.flagged(
                 Lane(bits, t.apply((name, "poison"), BOOLEAN, *inputs), owner), scalar, call.flags
             )
-            result.append(derive(lane, (name, call.flags), lanes))
+            result.append(derive(lane.poisoned(spoiled), (name, call.flags), lanes))
         return tuple(result)
+
+    def _spoiled_by_flags(self, path: Path, call: Call, lanes: Lanes) -> Term:
+        """When the target's fast-math flags make the result of an opaque call useless: it is taken as poison."""
+        granted = [
+            self._vouched(call, flag, lanes)
+            for flag in BY_NAME.values()
+            if flag != FAST and call.flags & flag
+        ]
+        if self.is_source:
+            path.assume(t.all_of(*granted))
+            return FALSE
+        return t.negate(t.all_of(*granted))
 
     def finish_call(self, run: Run, path: Path, call: Call, value: Lanes) -> None:
         self.require(path, t.boolean(not call.has_attribute("noreturn")))

@@ -187,6 +187,15 @@ class Objects:
         leaks = any(local.is_private and local.uses.escapes for local in self.source_locals.values())
         # What a pointer of unknown origin, such as one made from an integer, may point to.
         self.widest_reach = ANYWHERE if leaks else VISIBLE
+        self.shares_locals = any(
+            local.known.is_local and not local.is_private for local in self.target_locals.values()
+        )
+        # The locals whose address matters, and which the target's markers might let share one.
+        self.sharing = [
+            local.owner
+            for local in self.target_locals.values()
+            if local.is_paired and local.uses.has_markers and local.uses.is_observed
+        ]
 
     # Naming.
 
@@ -236,9 +245,11 @@ class Objects:
         owner = self.globals[name].owner if name in self.globals else t.constant(len(self.known), OWNER_WIDTH)
         if isinstance(value, GlobalVariable):
             size = self.layout.size(value.value_type)
-            exact = size >= 0 and (size > 0 or not value.is_declaration) and not value.is_interposable
+            # The definition that the linker picks may be larger.
+            exact = size >= 0 and not value.is_declaration and not value.is_interposable
             alignment = value.alignment or (self.layout.alignment(value.value_type) if size >= 0 else 1)
-            apart = exact and not (value.is_constant and value.unnamed_addr)
+            distinct = exact or (size > 0 and not value.is_interposable)
+            apart = distinct and not (value.is_constant and value.unnamed_addr)
             known = Known(
                 owner,
                 size if exact else None,

@@ -168,7 +168,9 @@ class Operations:
             chosen = merge_lane(t.is_set(condition.bits), first[index], second[index])
             lane = self._floats.flagged(chosen, scalar, value.flags).poisoned(condition.poison)
             if condition.varies is not FALSE:
-                lane = derive(lane, ("select", value.flags), (condition, first[index], second[index]))
+                lane = derive(
+                    lane, ("select", value.flags, len(conditions)), (condition, first[index], second[index])
+                )
             elif lane != chosen:
                 lane = derive(
                     lane, ("selected", value.flags), (Lane(t.to_bit(condition.poison)), chosen), True

@@ -26,6 +26,7 @@ from midend.ir.attributes import (
 )
 from midend.ir.block import Block
 from midend.ir.call import Call
+from midend.ir.flags import flag_names
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Store
 from midend.ir.types import Type, struct_type
@@ -47,7 +48,7 @@ from midend.validate.machine import EXCEPTION, Machine, Mode
 from midend.validate.memory import NOWHERE, Area, Memory, Reader
 from midend.validate.objects import ANYWHERE, OUTSIDE, VISIBLE, reach, unknown_owner
 from midend.validate.prover import Prover
-from midend.validate.run import SHARED, Alive, Run, Stop, merge_runs
+from midend.validate.run import SHARED, Alive, Met, Run, Stop, merge_runs
 from midend.validate.setting import Setting
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 from midend.validate.undef import Shapes
@@ -305,18 +306,17 @@ class Product:
             goal = t.all_of(goal, self.refine(*again))
         self.oblige(state, goal, failure, decisive)
         self._compare_memories(state, mine, leaves)
+        self.compare_lifetimes(state)
         return [] if leaves else self._respond(state, mine)
 
     def _note_event(self, state: State, mine: Event, theirs: Event) -> None:
         source, target = (run.position for run in state.runs)
         excess = theirs.contract.excess_over(mine.contract)
         if isinstance(source, Call) and isinstance(target, Call):
-            shares = any(
-                not local.is_private and local.known.is_local
-                for local in self.machines[TARGET].locals.values()
-            )
-            if shares and target.tail == "tail" and source.tail != "tail":
+            if self.setting.objects.shares_locals and target.tail == "tail" and source.tail != "tail":
                 excess = "tail"
+            if target.flags & ~source.flags:
+                excess = flag_names(target.flags & ~source.flags)[0]
             lends = any(
                 text.startswith(("read", "write", "noalias", "dead", "init"))
                 for _, text in mine.contract.promises
@@ -382,6 +382,16 @@ class Product:
                 if not local.is_private and Alive(owner) in source.values and Alive(owner) in target.values:
                     mine, theirs = (t.is_set(run.values[Alive(owner)][0].bits) for run in state.runs)
                     self.oblige(state, t.implies(mine, theirs), "a local is dead at a call", False)
+
+    def compare_lifetimes(self, state: State) -> None:
+        """Locals that have been alive at once differ in address, and must in the target too."""
+        source, target = state.runs
+        kept = [
+            t.implies(*[t.is_set(run.values[key][0].bits) for run in state.runs])
+            for key in (source.values if len(self.setting.objects.sharing) > 1 else ())
+            if isinstance(key, Met) and source.values[key] != target.values[key]
+        ]
+        self.oblige(state, t.all_of(*kept), "two locals share an address only in the target", False)
 
     def fresh(self, name: Hashable, type: Type) -> Lanes:
         """A value that the world chooses."""

@@ -37,6 +37,13 @@ class Alive(NamedTuple):
     owner: Term
 
 
+class Met(NamedTuple):
+    """The key of the bit that says whether two locals have been alive at once. Others may share an address."""
+
+    first: Term
+    second: Term
+
+
 class Step(NamedTuple):
     """An entry in the history of a run: a value computed after `earlier`."""
 

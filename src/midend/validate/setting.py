@@ -44,7 +44,7 @@ class Setting:
         self.approximations: dict[str, None] = {}
         self.assumptions: dict[str, None] = {}
         self.tables: dict[str, Table | None] = {}
-        self._initializers: dict[str, Value | None] = {}
+        self._compared: set[str] = set()
         self._note_metadata()
         self._note_locals()
         self._note_calls()
@@ -68,7 +68,10 @@ class Setting:
             claiming_metadata(self.target.instructions),
         )
         for kind in theirs:
-            if kind not in mine and not kind.startswith("tbaa"):
+            # A copy that is split hands its `tbaa.struct` on as `tbaa`.
+            if kind not in mine and not (
+                kind.startswith("tbaa") and ("tbaa" in mine or "tbaa.struct" in mine)
+            ):
                 raise NotModelled(f"!{kind}, which only the target has")
         for kind in mine | theirs:
             if kind in theirs or kind == "tbaa":
@@ -132,16 +135,41 @@ class Setting:
                         self.approximate(f"the library function {each.callee.label()}")
                     if not each.callee.is_declaration and not each.has_attribute("noinline"):
                         defined[each.callee.label()] += sign
+        for each in self.target.instructions:
+            callee = each.called_function if isinstance(each, Call) and not each.intrinsic else None
+            if callee is not None and callee.has_attribute("speculatable"):
+                self._check_speculatable(callee)
         for label, count in defined.items():
             if count > 0:
                 self.approximate(f"the body of {label}")
 
+    def _check_speculatable(self, callee: Function) -> None:
+        """The target may call it anywhere, so all that it promises must be so in the source's module too."""
+        earlier = self.source.function.module.functions.get(callee.name, callee)
+        mine, theirs = (
+            contract_of([each.attributes], each.layout, each.attributes.function.memory)
+            for each in (earlier, callee)
+        )
+        if theirs.excess_over(mine):
+            raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which {callee.label()} gains")
+
     def check_initializer(self, variable: GlobalVariable) -> None:
-        """A constant of one name must hold the same on both sides."""
-        initializer = variable.definitive_initializer() if variable.is_constant else None
-        first = self._initializers.setdefault(variable.name, initializer)
-        if first is not initializer and constant_key(first) != constant_key(initializer):
-            raise NotModelled(f"a change to the constant {variable.label()}")
+        """A constant of one name must hold the same in both modules, and so must those that it points to."""
+        modules = (self.source.function.module, self.target.function.module)
+        pending: list[Value] = [variable] if modules[0] is not modules[1] else []
+        while pending:
+            value = pending.pop()
+            if not isinstance(value, Global):
+                pending += value.operands
+            elif isinstance(value, GlobalVariable) and value.name not in self._compared:
+                self._compared.add(value.name)
+                versions = [module.variables.get(value.name, value) for module in modules]
+                mine, theirs = (
+                    each.definitive_initializer() if each.is_constant else None for each in versions
+                )
+                if constant_key(mine) != constant_key(theirs):
+                    raise NotModelled(f"a change to the constant {value.label()}")
+                pending += [] if mine is None else [mine]
 
 
 def changes_copies(setting: Setting) -> bool:

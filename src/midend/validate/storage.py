@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_READ, ANY_WRITE, ARGUMENT_MEMORY, READ_OTHER, WRITE_OTHER
+from midend.ir.attributes import (
+    ANY_READ,
+    ANY_WRITE,
+    ARGUMENT_MEMORY,
+    READ_ERRNO,
+    READ_OTHER,
+    WRITE_ERRNO,
+    WRITE_OTHER,
+)
 from midend.ir.constants import ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt, member_of
 from midend.ir.function import Function
 from midend.ir.globals import Global, GlobalVariable
@@ -18,7 +26,7 @@ from midend.validate.objects import ANYWHERE, OUTSIDE, Local, alternatives, reac
 from midend.validate.operations import Operations
 from midend.validate.run import SHARED, Alive, Run
 from midend.validate.setting import SPARE_BITS, Setting
-from midend.validate.terms import FALSE, TRUE, Term
+from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 from midend.validate.undef import Shapes, derive
 
 _LARGEST_TABLE: Final = 4096
@@ -247,7 +255,7 @@ class Storage:
     def may_access(self, run: Run, pointer: Lane, writes: bool) -> Term:
         """What an access needs besides being in bounds and aligned."""
         owner = pointer.provenance
-        needs = [self._is_permitted(owner, writes)]
+        needs = [self._is_permitted(pointer, writes)]
         if writes:
             needs.append(self._objects.is_writable(owner))
             for each in [owner] if owner.is_constant else self.locals if reach(owner) > OUTSIDE else ():
@@ -255,21 +263,32 @@ class Storage:
                     needs.append(t.implies(t.equal(owner, each), t.is_set(alive.bits)))
         return t.all_of(*needs)
 
-    def _is_permitted(self, owner: Term, writes: bool) -> Term:
+    def _is_permitted(self, pointer: Lane, writes: bool) -> Term:
         """False where the function's attributes plainly forbid the access."""
-        attributes = self._function.attributes
+        attributes, owner = self._function.attributes, pointer.provenance
         kind = ANY_WRITE if writes else ANY_READ
         access = attributes.function.memory & kind
         if reach(owner) > OUTSIDE and (owner not in self.locals or self._objects.known[owner].is_local):
             return TRUE
         for index, argument in self.argument_owners.items():
-            forbidding = ("readnone", "readonly" if writes else "writeonly")
-            if argument is owner and any(map(attributes.parameter(index).has, forbidding)):
+            has = attributes.parameter(index).has
+            if argument is owner and (has("readnone") or (writes and has("readonly"))):
                 return FALSE
+            if argument is owner and not writes and has("writeonly"):
+                return self._excused("a read of what may only be written", pointer)
         if access & (READ_OTHER | WRITE_OTHER):
             return TRUE
         allowed = [t.equal(owner, each) for each in self.argument_owners.values() if access & ARGUMENT_MEMORY]
+        if access & (READ_ERRNO | WRITE_ERRNO) and TRUE not in allowed:
+            allowed.append(self._excused("where errno is", pointer))
+        if not writes and attributes.function.memory & ANY_WRITE and TRUE not in allowed:
+            allowed.append(self._excused("a read of what may only be written", pointer))
         return t.any_of(*allowed, FALSE if writes else t.negate(self._objects.is_writable(owner)))
+
+    def _excused(self, why: str, pointer: Lane) -> Term:
+        """An access that may well be legal: the source is not undefined for it, and the target may repeat it."""
+        self._setting.approximate(why)
+        return t.apply(why, BOOLEAN, pointer.provenance, pointer.bits)
 
 
 def _area(pointer: Lane, offset: int, size: int, tag: int) -> Area:
