@@ -19,13 +19,13 @@ def documented(subject: Subject) -> Subject:
 def _documented(subject: Any) -> object:
     path = getattr(sys.modules.get(subject.__module__), "__file__", None) or ".py"
     source = os.path.join(os.path.dirname(path), os.path.basename(path).partition(".")[0] + ".py")
-    if path.endswith(".py") or not os.path.isfile(source):
+    if (path.endswith(".py") and subject.__doc__) or not os.path.isfile(source):
         return subject
     import ast
 
     with open(source, encoding="utf-8") as file:
-        nodes = ast.parse(file.read()).body
-    for node in nodes:
+        tree = ast.parse(file.read())
+    for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name == subject.__name__:
             wrapper = functools.wraps(subject)(lambda *arguments, **named: subject(*arguments, **named))
             wrapper.__doc__ = ast.get_docstring(node)
@@ -37,5 +37,6 @@ def _documented(subject: Any) -> object:
                 for each in node.body
                 if isinstance(each, ast.FunctionDef) and (text := ast.get_docstring(each))
             ]
-            subject.__doc__ = "\n\n".join([ast.get_docstring(node) or subject.__name__, *methods])
+            summary = ast.get_docstring(node) or ast.get_docstring(tree) or ""
+            subject.__doc__ = "\n\n".join([summary, *methods])
     return subject
