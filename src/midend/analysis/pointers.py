@@ -17,9 +17,9 @@ from midend.ir.flags import DISJOINT, NNEG, NSW, NUSW, NUW
 from midend.ir.function import Argument, Function
 from midend.ir.globals import GlobalAlias, GlobalVariable
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess
+from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, indexed_type
 from midend.ir.layout import DataLayout, common_alignment
-from midend.ir.types import StructType, Type, element_type
+from midend.ir.types import StructType, Type
 from midend.ir.value import Value
 from midend.support.integers import to_signed
 
@@ -216,7 +216,7 @@ def _add_indices(address: Address, gep: Value, type: Type, layout: DataLayout) -
                 address.offset += layout.offsets(type)[index.value]
                 type = type.elements[index.value]
                 continue
-            type = element_type(type, 0)
+            type = indexed_type(type, index)
             scale = layout.size(type)
         if isinstance(index, ConstantInt):
             address.offset += index.signed * scale

@@ -165,3 +165,15 @@ low:
 end:
   ret void
 }
+
+; The lanes are three bytes apart, though an i24 by itself takes four.
+; CHECK-LABEL: @packed_lanes(
+; CHECK: ret i8 2
+define i8 @packed_lanes(ptr %p) {
+  %byte = getelementptr i8, ptr %p, i64 3
+  %lane = getelementptr <4 x i24>, ptr %p, i64 0, i64 1
+  store i8 1, ptr %byte
+  store i8 2, ptr %lane
+  %v = load i8, ptr %byte
+  ret i8 %v
+}
