@@ -364,6 +364,103 @@ define void @tgt_no_longer_volatile(ptr %p) {
   ret void
 }
 
+define void @src_arguments_excluded(ptr dereferenceable(4) %p) memory(read, argmem: none) {
+  ret void
+}
+define void @tgt_arguments_excluded(ptr dereferenceable(4) %p) memory(read, argmem: none) {
+  %v = load i8, ptr %p
+  ret void
+}
+
+define void @src_volatile_after_lifetime() {
+  %a = alloca i8
+  store volatile i8 0, ptr %a
+  ret void
+}
+define void @tgt_volatile_after_lifetime() {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  store volatile i8 0, ptr %a
+  ret void
+}
+
+define ptr @src_returns_either_local(i1 %c) {
+  %a = alloca i8
+  %b = alloca i8
+  %p = select i1 %c, ptr %a, ptr %b
+  br i1 %c, label %x, label %x
+x:
+  ret ptr %p
+}
+define dereferenceable(1) ptr @tgt_returns_either_local(i1 %c) {
+  %a = alloca i8
+  %b = alloca i8
+  %p = select i1 %c, ptr %a, ptr %b
+  br i1 %c, label %x, label %x
+x:
+  ret ptr %p
+}
+
+define i32 @src_wrong_convention(i32 %x) {
+  %r = call i32 @abs(i32 %x)
+  ret i32 %r
+}
+define i32 @tgt_wrong_convention(i32 %x) {
+  %r = call fastcc i32 @abs(i32 %x)
+  ret i32 %r
+}
+
+define i32 @src_new_bundle(i32 %x) {
+  %r = call i32 @llvm.ctpop.i32(i32 %x)
+  ret i32 %r
+}
+define i32 @tgt_new_bundle(i32 %x) {
+  %r = call i32 @llvm.ctpop.i32(i32 %x) [ "foo"(i32 %x) ]
+  ret i32 %r
+}
+
+define void @src_spare_bits_stored(ptr %p) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt_spare_bits_stored(ptr %p) {
+  store i1 1, ptr %p
+  ret void
+}
+
+define i1 @src_spare_bits_loaded(ptr %p) {
+  %v = load i8, ptr %p
+  %r = trunc i8 %v to i1
+  ret i1 %r
+}
+define i1 @tgt_spare_bits_loaded(ptr %p) {
+  %r = load i1, ptr %p
+  ret i1 %r
+}
+
+define i8 @src_more_invariant(ptr %p, ptr %q) {
+  %u = load i8, ptr %q, !invariant.load !7
+  %v = load i8, ptr %p
+  store i8 1, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_more_invariant(ptr %p, ptr %q) {
+  %u = load i8, ptr %q, !invariant.load !7
+  %v = load i8, ptr %p, !invariant.load !7
+  store i8 1, ptr %p
+  ret i8 %v
+}
+
+define ptr @src_packed_lanes(ptr %p) {
+  %q = getelementptr <4 x i24>, ptr %p, i64 0, i64 1
+  ret ptr %q
+}
+define ptr @tgt_packed_lanes(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 4
+  ret ptr %q
+}
+
 !0 = !{float 2.5}
 !1 = !{i64 8}
 !2 = !{!"root"}
@@ -371,3 +468,4 @@ define void @tgt_no_longer_volatile(ptr %p) {
 !4 = !{!"long", !2, i64 0}
 !5 = !{!3, !3, i64 0}
 !6 = !{!4, !4, i64 0}
+!7 = !{}

@@ -160,7 +160,9 @@ def promises_of_site(call: Call) -> list[tuple[int, str]]:
     extra = sorted(each for each in own - declared if each[1] not in _ORDERLY)
     if callee.attributes.function.memory & ~call.memory_access():
         extra.append((-2, f"memory {call.memory_access()}"))
-    return extra
+    if call.convention != callee.convention:
+        extra.append((-2, call.convention))
+    return extra + [(-2, tag) for tag, _ in call.bundles if call.intrinsic != "assume"]
 
 
 def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:

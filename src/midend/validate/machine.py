@@ -361,6 +361,7 @@ class Machine:
         if isinstance(instruction, Load):
             # It may see what was stored there, so that is part of the event.
             return (pointer, *self.storage.load(run, pointer, instruction.type))
+        self.require(path, self.storage.is_alive(run, pointer.provenance))
         values = instruction.operands[:1] if isinstance(instruction, Store) else instruction.operands[1:]
         return (pointer, *[lane for operand in values for lane in self.value(run, operand)])
 
@@ -388,7 +389,7 @@ class Machine:
                     self.require(path, t.any_of(expected.poison, excused, same))
         constraints = attribute_constraints(function.attributes.result)
         if constraints.dereferenceable:
-            self.require(path, t.boolean(not self.objects.is_local(value[0].provenance)))
+            self.require(path, t.negate(self._is_on_stack(value[0])))
         return self.constrain(path, value, function.signature.result, constraints)
 
     # Memory.
@@ -430,6 +431,8 @@ class Machine:
         if area.length.data:
             self.require(path, self._accessible(run, path, pointer, area.length, isinstance(access, Store)))
         self.require(path, self.objects.is_aligned(pointer, access.alignment))
+        if access.get_metadata("invariant.load"):
+            self.require(path, self.storage.excused("!invariant.load", pointer))
         self.accesses[area] = None
         if isinstance(access, Store):
             run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
@@ -456,10 +459,11 @@ class Machine:
 
     def _is_in_reach(self, call: Call, pointer: Lane) -> Term:
         """A tail call may not access its caller's locals."""
-        if call.tail not in ("tail", "musttail"):
-            return TRUE
+        return t.negate(self._is_on_stack(pointer)) if call.tail in ("tail", "musttail") else TRUE
+
+    def _is_on_stack(self, pointer: Lane) -> Term:
         owners = [local.owner for local in self.locals.values() if local.known.is_local]
-        return t.negate(t.any_of(*[t.equal(pointer.provenance, owner) for owner in owners]))
+        return t.any_of(*[t.equal(pointer.provenance, owner) for owner in owners])
 
     def _transfer(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> None:
         """`memset`, `memcpy` or `memmove`. With no length, the pointers may be anything."""

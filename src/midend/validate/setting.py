@@ -45,6 +45,9 @@ class Setting:
         self.assumptions: dict[str, None] = {}
         self.tables: dict[str, Table | None] = {}
         self._compared: set[str] = set()
+        self.loaded_by_target = {
+            each.type.text for each in self.target.instructions if each.opcode == op.LOAD
+        }
         self._note_metadata()
         self._note_locals()
         self._note_calls()

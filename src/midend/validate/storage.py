@@ -182,7 +182,8 @@ class Storage:
             value = value[count:]
             if lane.bits.width % 8:
                 self._setting.approximate(SPARE_BITS)
-                lane = derive(Lane(t.extend(lane.bits, 8 * piece.size), lane.poison), "pad", (lane,), True)
+                padded = t.concatenate((lane.bits, _spare_bits(lane.bits, 8 * piece.size)))
+                lane = derive(Lane(padded, lane.poison), "pad", (lane,), True)
             yield piece, lane
 
     def typed(self, raw: Lane, type: Type) -> Lanes:
@@ -196,7 +197,13 @@ class Storage:
             raw = raw._replace(owner=None)
         width = self._layout.bits(type)
         if width != raw.bits.width:
-            raw = derive(Lane(t.truncate(raw.bits, width), raw.poison), "unpad", (raw,))
+            # The result is open unless the bytes were stored with this type. We let zeros pass for that too.
+            if type.text not in self._setting.loaded_by_target:
+                self._setting.approximate(SPARE_BITS)
+            bits, spare = t.truncate(raw.bits, width), t.extract(raw.bits, width, raw.bits.width - width)
+            fits = t.any_of(t.is_zero(spare), t.equal(spare, _spare_bits(bits, raw.bits.width)))
+            bits = t.choose(fits, bits, t.apply("misread", width, raw.bits))
+            raw = derive(Lane(bits, raw.poison), "unpad", (raw,))
         return self._operations.regroup((raw,), type.width)
 
     # Access.
@@ -255,12 +262,17 @@ class Storage:
     def may_access(self, run: Run, pointer: Lane, writes: bool) -> Term:
         """What an access needs besides being in bounds and aligned."""
         owner = pointer.provenance
-        needs = [self._is_permitted(pointer, writes)]
+        needs = [self._is_permitted(pointer, writes), self._spares_arguments(pointer, writes)]
         if writes:
-            needs.append(self._objects.is_writable(owner))
-            for each in [owner] if owner.is_constant else self.locals if reach(owner) > OUTSIDE else ():
-                for alive in run.values.get(Alive(each), ()):
-                    needs.append(t.implies(t.equal(owner, each), t.is_set(alive.bits)))
+            needs += [self._objects.is_writable(owner), self.is_alive(run, owner)]
+        return t.all_of(*needs)
+
+    def is_alive(self, run: Run, owner: Term) -> Term:
+        """That the object is no local outside its lifetime."""
+        needs = []
+        for each in [owner] if owner.is_constant else self.locals if reach(owner) > OUTSIDE else ():
+            for alive in run.values.get(Alive(each), ()):
+                needs.append(t.implies(t.equal(owner, each), t.is_set(alive.bits)))
         return t.all_of(*needs)
 
     def _is_permitted(self, pointer: Lane, writes: bool) -> Term:
@@ -274,21 +286,40 @@ class Storage:
             has = attributes.parameter(index).has
             if argument is owner and (has("readnone") or (writes and has("readonly"))):
                 return FALSE
-            if argument is owner and not writes and has("writeonly"):
-                return self._excused("a read of what may only be written", pointer)
         if access & (READ_OTHER | WRITE_OTHER):
             return TRUE
         allowed = [t.equal(owner, each) for each in self.argument_owners.values() if access & ARGUMENT_MEMORY]
         if access & (READ_ERRNO | WRITE_ERRNO) and TRUE not in allowed:
-            allowed.append(self._excused("where errno is", pointer))
+            allowed.append(self.excused("where errno is", pointer))
         if not writes and attributes.function.memory & ANY_WRITE and TRUE not in allowed:
-            allowed.append(self._excused("a read of what may only be written", pointer))
+            allowed.append(self.excused("a read of what may only be written", pointer))
         return t.any_of(*allowed, FALSE if writes else t.negate(self._objects.is_writable(owner)))
 
-    def _excused(self, why: str, pointer: Lane) -> Term:
+    def _spares_arguments(self, pointer: Lane, writes: bool) -> Term:
+        """A pointer that may be based on an argument must respect what the function says of that argument."""
+        attributes, owner = self._function.attributes, pointer.provenance
+        is_barred = not attributes.function.memory & ARGUMENT_MEMORY & (ANY_WRITE if writes else ANY_READ)
+        forbidding = ("readnone", "readonly" if writes else "writeonly")
+        barred = [
+            t.equal(owner, argument)
+            for index, argument in self.argument_owners.items()
+            if (is_barred or any(map(attributes.parameter(index).has, forbidding)))
+            and not self._objects.is_local(argument)
+            and argument in alternatives(owner)
+        ]
+        if not barred:
+            return TRUE
+        return t.implies(t.any_of(*barred), self.excused("what may be done through an argument", pointer))
+
+    def excused(self, why: str, pointer: Lane) -> Term:
         """An access that may well be legal: the source is not undefined for it, and the target may repeat it."""
         self._setting.approximate(why)
         return t.apply(why, BOOLEAN, pointer.provenance, pointer.bits)
+
+
+def _spare_bits(bits: Term, width: int) -> Term:
+    """What a store puts beside a value that does not fill its bytes, which is unspecified."""
+    return t.apply("spare", width - bits.width, bits)
 
 
 def _area(pointer: Lane, offset: int, size: int, tag: int) -> Area:
