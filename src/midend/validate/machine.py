@@ -5,7 +5,6 @@ A condition for being defined is a fact when the source meets it, and a debt whe
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -120,8 +119,8 @@ class Machine:
                 run.memories[local.owner] = initial_memory()
             if isinstance(local.value, Alloca):
                 run.values[Alive(local.owner)] = (Lane(t.constant(not local.uses.has_start, 1)),)
-        for pair in combinations(self.objects.sharing, 2):
-            run.values[Met(*pair)] = (Lane(t.constant(0, 1)),)
+        for shared in self.objects.sharing:
+            run.values[Met(shared)] = (Lane(t.constant(0, 1)),) * len(self.objects.sharing)
         self.inputs = [self._input(argument) for argument in self.function.arguments]
         for argument, value in zip(self.function.arguments, self.inputs):
             constraints = attribute_constraints(argument.attributes)
@@ -410,12 +409,11 @@ class Machine:
 
     def _set_alive(self, run: Run, owner: Term, alive: bool) -> None:
         run.values[Alive(owner)] = (Lane(t.constant(alive, 1)),)
-        for pair in combinations(self.objects.sharing, 2) if alive and owner in self.objects.sharing else ():
-            if owner in pair:
-                met, first, second = (
-                    t.is_set(run.values[key][0].bits) for key in (Met(*pair), *map(Alive, pair))
-                )
-                run.values[Met(*pair)] = (Lane(t.to_bit(t.any_of(met, t.all_of(first, second)))),)
+        if alive and Met(owner) in run.values:
+            run.values[Met(owner)] = tuple(
+                Lane(t.to_bit(t.any_of(t.is_set(met.bits), t.is_set(run.values[Alive(other)][0].bits))))
+                for other, met in zip(self.objects.sharing, run.values[Met(owner)])
+            )
         self.storage.write(run, Area(owner), None if alive else poison_lane(8), True)
 
     def _accessible(self, run: Run, path: Path, pointer: Lane, length: Term, writes: bool) -> Term:

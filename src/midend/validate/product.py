@@ -385,11 +385,14 @@ class Product:
 
     def compare_lifetimes(self, state: State) -> None:
         """Locals that have been alive at once differ in address, and must in the target too."""
-        source, target = state.runs
+        sharing = self.setting.objects.sharing
+        mine, theirs = ([run.values[Met(owner)] for owner in sharing] for run in state.runs)
         kept = [
-            t.implies(*[t.is_set(run.values[key][0].bits) for run in state.runs])
-            for key in (source.values if len(self.setting.objects.sharing) > 1 else ())
-            if isinstance(key, Met) and source.values[key] != target.values[key]
+            t.implies(
+                *[t.any_of(t.is_set(met[a][b].bits), t.is_set(met[b][a].bits)) for met in (mine, theirs)]
+            )
+            for a in range(len(sharing) if mine != theirs else 0)
+            for b in range(a)
         ]
         self.oblige(state, t.all_of(*kept), "two locals share an address only in the target", False)
 

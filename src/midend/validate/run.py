@@ -38,10 +38,11 @@ class Alive(NamedTuple):
 
 
 class Met(NamedTuple):
-    """The key of the bit that says whether two locals have been alive at once. Others may share an address."""
+    """The key of a bit for each of `Objects.sharing`: whether it was alive at some start of this local's life."""
 
-    first: Term
-    second: Term
+    local: Term
+    # Tells this key from `Alive`, as tuples compare by content alone.
+    kind: str = "met"
 
 
 class Step(NamedTuple):
