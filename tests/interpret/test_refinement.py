@@ -6,7 +6,6 @@ from midend.text.reader import parse_module
 CASES = [
     ("%r = add nsw i8 %x, 1; ret i8 %r", "%r = add i8 %x, 1; ret i8 %r"),
     ("ret i8 poison", "ret i8 undef"),
-    ("store i8 undef, ptr %p; atomicrmw umax ptr %p, i8 poison seq_cst; ret i8 0",) * 2,
     ("ret i8 undef", "%r = freeze i8 %x; ret i8 %r"),
     ("%r = and i8 undef, 1; ret i8 %r", "ret i8 1"),
     ("%f = freeze i2 poison; %r = zext i2 %f to i8; ret i8 %r", "ret i8 3"),
@@ -44,3 +43,8 @@ def test_refinement_holds_in_one_direction_only(before, after):
 @pytest.mark.parametrize(("before", "after"), DIFFERENT)
 def test_effects_must_be_kept(before, after):
     assert mismatch(before, after) is not None
+
+
+def test_poison_wins_over_undef_in_an_atomic_update():
+    body = "store i8 undef, ptr %p; atomicrmw umax ptr %p, i8 poison seq_cst; %r = load i8, ptr %p; ret i8 %r"
+    assert mismatch(body, body) is None
