@@ -28,3 +28,10 @@ define void @frame_escapes() {
   call void @frame_escapes()
   ret void
 }
+
+; CHECK-LABEL: @replaceable(
+; CHECK-NEXT: call void @replaceable()
+define weak void @replaceable() {
+  call void @replaceable()
+  ret void
+}

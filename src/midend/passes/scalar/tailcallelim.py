@@ -42,7 +42,13 @@ def run(function: Function) -> None:
         if call.opcode == op.CALL and not call.tail and not call.bundles and not call.intrinsic:
             call.set_tail("tail")
     recursive = [call for call in calls if call.called_function is function and call.tail == "tail"]
-    if recursive and not function.signature.variadic and not any(map(is_bound_to_return, calls)):
+    # A function that may be replaced at link time may be calling its replacement.
+    if (
+        recursive
+        and not function.is_interposable
+        and not function.signature.variadic
+        and not any(map(is_bound_to_return, calls))
+    ):
         _make_loop(function, recursive)
 
 
