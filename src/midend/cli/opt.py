@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -46,6 +47,8 @@ def optimize_file(path: str, output: str, flags: Flags, plan: Group, hints: bool
     watchers = _observers(flags)
     data = read_bytes(path)
     module = _read(data, display_name(path), flags)
+    if not gc.isenabled() and gc.get_freeze_count() == 0:
+        gc.freeze()  # What was just read is all live, so no collection need look at it.
     manager = Manager(module, watchers)
     try:
         manager.run(plan)

@@ -6,8 +6,10 @@ declared form. What a pass changed is read from the epochs; passes report nothin
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Iterable
+from typing import Final
 
 from midend.ir.function import Function
 from midend.ir.module import Module
@@ -17,6 +19,8 @@ from midend.pipeline.plan import Check, Group, Step, plan_pipeline
 from midend.pipeline.table import CGSCC, FUNCTION, MODULE, PRINTER
 from midend.support.errors import MidendError
 from midend.verify.verifier import verify_function, verify_module
+
+_MOST_UNCOLLECTED: Final = 400_000
 
 
 class PassFault(Exception):
@@ -124,6 +128,9 @@ class Manager:
                 self._run_step(item, [function], function)
                 finished_at[item.text] = function.epoch
         function.release_analyses()
+        # The command line turns the collector off, but analyses leave cycles behind, which would add up.
+        if gc.get_count()[0] > _MOST_UNCOLLECTED:
+            gc.collect(0)
 
     def _run_step(self, step: Step, functions: list[Function], unit: object) -> None:
         run = Run(step, self.module, functions)
