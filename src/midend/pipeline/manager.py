@@ -20,7 +20,8 @@ from midend.pipeline.table import CGSCC, FUNCTION, MODULE, PRINTER
 from midend.support.errors import MidendError
 from midend.verify.verifier import verify_function, verify_module
 
-_MOST_UNCOLLECTED: Final = 400_000
+# A collection costs a fifth of the time that made its objects, so only a large module gets one.
+_MOST_UNCOLLECTED: Final = 2_000_000
 
 
 class PassFault(Exception):
