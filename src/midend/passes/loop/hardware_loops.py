@@ -18,6 +18,7 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.branch_weights import branch_weights, set_branch_weights
 from midend.ir.builder import Builder
+from midend.ir.call import Call
 from midend.ir.cfg_edit import CfgEdit, replace_terminator
 from midend.ir.constants import const_int, is_zero
 from midend.ir.function import Function
@@ -101,8 +102,13 @@ def _plan(function: Function, counter: HardwareLoop, decrement: int, expander: E
     algebra = evolution.algebra
     plans: list[_Conversion] = []
     occupied: dict[Loop, bool] = {}
+    taken = {} if counter.nests else _inside_hardware_loops(function)
     for loop in loops(function).inner_first():
         at = loop.header.terminator
+        if loop in taken:
+            occupied[loop] = True
+            remark(MISSED, "NoHardwareLoop", at, "hardware loop not created: the counter is in use")
+            continue
         occupied[loop] = not counter.nests and any(occupied[child] for child in loop.children)
         exit = "an inner loop has the counter" if occupied[loop] else hardware_exit(loop, counter, decrement)
         if isinstance(exit, str):
@@ -123,6 +129,22 @@ def _plan(function: Function, counter: HardwareLoop, decrement: int, expander: E
         remark(PASSED, "HardwareLoop", at, "hardware loop created")
         count("Number of loops converted to hardware loops")
     return plans
+
+
+def _inside_hardware_loops(function: Function) -> dict[Loop, bool]:
+    """The loops that decrement the counter already, and all the loops inside them."""
+    forest = loops(function)
+    taken: dict[Loop, bool] = {}
+    for block in function.blocks:
+        loop = forest.loop_of(block)
+        for instruction in block.instructions:
+            if loop is not None and isinstance(instruction, Call):
+                if instruction.intrinsic in ("loop.decrement", "loop.decrement.reg"):
+                    taken[loop] = True
+    for loop in forest.inner_first()[::-1]:
+        if loop.parent is not None and loop.parent in taken:
+            taken[loop] = True
+    return taken
 
 
 def _entry_test(loop: Loop, trips: Expression, counter: HardwareLoop) -> Compare | None:

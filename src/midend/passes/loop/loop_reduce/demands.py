@@ -193,7 +193,9 @@ class Survey:
                 if demand.kind != ADDRESS or not step.is_constant or not self.loop.contains(access.block):
                     continue
                 if isinstance(access, MemoryAccess) and not access.volatile:
-                    if self.tree.dominates(access.block, self.latch):
+                    # An access of no bytes need not lie in an object.
+                    size = access.function.layout.store_size(access.accessed_type)
+                    if size > 0 and self.tree.dominates(access.block, self.latch):
                         exit.most = min(exit.most, (1 << step.width - 1) // abs(step.signed) + 1)
 
     def has_room_for_code(self) -> bool:

@@ -1,10 +1,11 @@
 """Candidate counters, and the ways to meet a demand from one.
 
-Arithmetic wraps, so `rest + scale * counter` is an identity. Three things are not, and are checked here:
+Arithmetic wraps, so `rest + scale * counter` is an identity. Four things are not, and are checked here:
 
 - A pointer keeps its provenance: it comes from its own base, or from a counter that has that base.
 - An unknown of the counter's start may cancel against `rest`. If it could be undef or poison, the start is frozen,
   and `rest` is computed from the frozen value.
+- A step that could be undef or poison is frozen, so nothing may rely on its cancelling, or on its being cut off.
 - A test may move to a counter with another step only if that counter cannot come round to its limit too early.
 """
 
@@ -169,6 +170,9 @@ class Formulae:
         scale = self._ratio(wanted.operands[1], step)
         if scale == 0:
             return None
+        is_step_defined = self._is_defined(step)
+        if not is_step_defined and not step.draws_only_on(wanted.operands[1]):
+            return None
         if counter.type.is_pointer:
             if scale != 1 or algebra.pointer_base(wanted) is not algebra.pointer_base(start):
                 return None
@@ -177,14 +181,15 @@ class Formulae:
             rest = algebra.add(
                 wanted.operands[0], algebra.scale(algebra.truncate(start, wanted.width), -scale)
             )
-        is_late = demand.is_late
+        is_late = demand.is_late and (is_step_defined or not _share_unknowns(start, step))
         if is_late:
             later = algebra.subtract(rest, wanted.operands[1])
             is_late = later.signature & step.signature == 0 or not _share_unknowns(later, step)
             rest = later if is_late else rest
         formula = Formula(demand, counter, is_late, scale, rest)
         if not self._is_defined(start):
-            formula.needs_frozen_start = not start.draws_only_on(wanted) or _share_unknowns(rest, start)
+            is_foreign = not start.draws_only_on(wanted.operands[0])
+            formula.needs_frozen_start = is_foreign or _share_unknowns(rest, start)
             if formula.needs_frozen_start and counter.type.is_pointer:
                 return None
         return formula
