@@ -62,8 +62,10 @@ class _Summary:
         callee = call.called_function
         if callee is not None and callee in self.members and not call.bundles:
             self.recursive = True
-            for argument in call.arguments:
-                if argument.type.scalar.is_pointer:
+            for index, argument in enumerate(call.arguments):
+                if call.parameter_attribute(index, "byval") is not None:
+                    self.access |= _places(argument)  # The call itself reads it, to make the copy.
+                elif argument.type.scalar.is_pointer:
                     self.passed |= _places(argument)
             return
         # The handler of an `invoke` may let an exception pass that it does not name.

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from midend.analysis.facts import is_never_poison
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import Constant, ConstantInt, aggregate, const_int, is_zero, poison, zero
 from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
-from midend.ir.types import I32, Type, VectorType, int_type, vector_type, with_scalar
+from midend.ir.types import I32, Type, VectorType, element_count, int_type, vector_type, with_scalar
 from midend.ir.value import Value
 from midend.rewrite.fold import fold
 
@@ -40,6 +41,8 @@ class Packer:
         """What a load of `type` reads after a store of `value`. They take the same number of bytes."""
         if value.type is type:
             return value
+        if value.type.is_vector and element_count(value.type) > element_count(type):
+            value = self._frozen(value)  # A poison lane would spread to the bytes that it is joined with.
         value = self._cast(op.PTRTOINT, value, self._integers_for(value.type))
         bits = 8 * self.layout.store_size(type)
         if value.type.is_int:
@@ -99,8 +102,13 @@ class Packer:
             ]
             return self.builder.shuffle(whole, wide, self._mask(lanes))
         shift = self._shift(type, offset, size)
+        # In memory, poison in one part would not reach the other.
+        whole, part = self._frozen(whole), self._frozen(part)
         kept = self._binary(op.AND, whole, ~(((1 << 8 * size) - 1) << shift))
         return self._make(op.OR, type, [kept, self._place(part, type, shift)])
+
+    def _frozen(self, value: Value) -> Value:
+        return value if is_never_poison(value) else self.builder.freeze(value)
 
     def _place(self, part: Value, type: Type, shift: int) -> Value:
         wide = self._cast(op.ZEXT, part, type)
