@@ -54,3 +54,15 @@ def reverse_postorder(function: Function) -> list[Block]:
         order = _Order(function)
         function.analyses["order"] = order
     return order.blocks
+
+
+def cycle_headers(function: Function) -> set[Block]:
+    """The blocks that an edge leads back to, as a new set. Every cycle holds one, irreducible or not."""
+    headers: set[Block] = set()
+    seen = [False] * function.index_limit
+    for block in reverse_postorder(function):
+        seen[block.index] = True
+        for successor in block.successors:
+            if seen[successor.index]:
+                headers.add(successor)
+    return headers

@@ -10,7 +10,7 @@ from typing import Final, final
 
 from midend.analysis.escapes import call_captures
 from midend.analysis.pointers import is_identified_object, underlying_objects
-from midend.cfg.order import reverse_postorder
+from midend.cfg.order import cycle_headers
 from midend.ir import attributes as a
 from midend.ir import effects as e
 from midend.ir import opcodes as op
@@ -119,16 +119,6 @@ def _argument_access(call: Call, index: int) -> int:
     return access & _WRITE if call.parameter_attribute(index, "writeonly") is not None else access
 
 
-def _has_cycle(function: Function) -> bool:
-    seen = [False] * function.index_limit
-    for block in reverse_postorder(function):
-        seen[block.index] = True
-        for successor in block.successors:
-            if seen[successor.index]:
-                return True
-    return False
-
-
 def run(component: list[Function]) -> None:
     for function in component:
         if not function.has_exact_definition or function.has_attribute("optnone"):
@@ -173,7 +163,7 @@ def _function_attributes(function: Function, summary: _Summary) -> AttributeSet:
         names.append("noreturn")
     elif stated.has("mustprogress") and not access & a.ANY_WRITE and not summary.effects & e.OBSERVABLE:
         names.append("willreturn")
-    elif not summary.recursive and not summary.effects & e.MAY_NOT_RETURN and not _has_cycle(function):
+    elif not summary.recursive and not summary.effects & e.MAY_NOT_RETURN and not cycle_headers(function):
         names.append("willreturn")
     added = [a.Attribute(name) for name in names if not stated.has(name)]
     if access != stated.memory:

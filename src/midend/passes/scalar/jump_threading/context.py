@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.analysis.lazy_ranges import lazy_ranges
-from midend.cfg.order import reverse_postorder
+from midend.cfg.order import cycle_headers
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
@@ -40,13 +40,7 @@ class Context:
         self.repair_budget = _LEAST_ALLOWANCE + function.block_count * _REPAIR_PER_BLOCK
         self.touched: dict[Block, None] = {}
         # Every cycle held one of these at the start.
-        self._headers: set[Block] = set()
-        seen = [False] * function.index_limit
-        for block in reverse_postorder(function):
-            seen[block.index] = True
-            for successor in block.successors:
-                if seen[successor.index]:
-                    self._headers.add(successor)
+        self._headers = cycle_headers(function)
 
     def spend(self, amount: int) -> bool:
         if self.allowance <= amount:

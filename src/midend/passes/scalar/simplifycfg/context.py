@@ -7,7 +7,7 @@ from typing import Final, final
 
 from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.pointers import is_safe_to_speculate
-from midend.cfg.order import reverse_postorder
+from midend.cfg.order import cycle_headers
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.branch_weights import branch_weights
@@ -49,13 +49,7 @@ class Context:
         self.function = function
         self.options = options
         # Every cycle holds one of these. Nothing is copied out of one, so no loop is peeled without end.
-        self.headers: set[Block] = set()
-        seen = [False] * function.index_limit
-        for block in reverse_postorder(function):
-            seen[block.index] = True
-            for successor in block.successors:
-                if seen[successor.index]:
-                    self.headers.add(successor)
+        self.headers = cycle_headers(function)
 
     def hand_over(self, block: Block, heir: Block) -> None:
         """`block` is about to vanish into `heir`."""
