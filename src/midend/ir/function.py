@@ -81,6 +81,8 @@ class Function(Global):
         self.edit_depth = 0
         self.cuts: list[EdgeChange] = []
         self.unranked: list[Block] = []
+        # A user has made an edit that only the verifier can judge, and it has not run since.
+        self.unverified = False
         # For tests: called after each CFG edit is complete.
         self.after_edit: Callable[[Function], None] | None = None
         self._memo: Memo | None = None
