@@ -87,7 +87,7 @@ class Module:
         """Give a global a free name. It moves to the end of its dictionary."""
         if self.lookup(name) is not None:
             raise IRError(f"cannot rename {value.label()}: the name '{name}' is taken")
-        self._unlist(value)
+        self.unlist(value)
         value.name = name
         self.add(value)
         self.epoch += 1
@@ -105,12 +105,12 @@ class Module:
             value.remove_dead_users(True)
             if value.first_use is not None:
                 raise IRError(f"cannot erase {value.label()}: {value.first_use.user.label()} still uses it")
-            self._unlist(value)
+            self.unlist(value)
             value.mark_erased()
         if values:
             self.epoch += 1
 
-    def _unlist(self, value: Global) -> None:
+    def unlist(self, value: Global) -> None:
         if self.lookup(value.name) is value:
             self.functions.pop(value.name, None)
             self.variables.pop(value.name, None)
