@@ -18,10 +18,12 @@ def read_bytes(path: str) -> bytes:
             size = os.fstat(file.fileno()).st_size
             chunks: list[bytes] = []
             while size <= LARGEST_FILE:
-                chunks.append(file.read(_CHUNK))
-                if not chunks[-1]:
+                # A plain file comes in one piece, which is then not copied.
+                chunk = file.read(_CHUNK if chunks else max(size, _CHUNK))
+                if not chunk:
                     return b"".join(chunks)
-                size = max(size, _CHUNK * (len(chunks) - 1) + len(chunks[-1]))
+                size = len(chunk) + (size if chunks else 0)
+                chunks.append(chunk)
     except OSError as error:
         raise MidendError(f"{path}: error: could not open input file: {error.strerror}") from None
     raise MidendError(

@@ -6,7 +6,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt
-from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, ValueMetadata, specialized_node
+from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, ValueMetadata, location_node
 from midend.ir.value import Value
 
 _FRAGMENT: Final = "DW_OP_LLVM_fragment"
@@ -81,14 +81,9 @@ def _as_dwarf(instruction: Value) -> list[str] | None:
 
 def line_zero(location: MetadataNode | None) -> MetadataNode | None:
     """A location in the same scope that claims no line."""
-    if location is None:
+    if location is None or location.kind != "DILocation":
         return None
-    old = location.fields()
-    fields: dict[str, str | Metadata | None] = {"line": "0"}
-    for name in ("scope", "inlinedAt"):
-        if name in old:
-            fields[name] = old[name]
-    return specialized_node("DILocation", fields)
+    return location_node(0, 0, location.operands)
 
 
 def merged_location(first: MetadataNode | None, second: MetadataNode | None) -> MetadataNode | None:
@@ -103,7 +98,7 @@ def source_position(location: MetadataNode | None) -> tuple[str, int, int]:
     scope = location.node_field("scope")
     file = None if scope is None else scope.node_field("file")
     name = "" if file is None else file.text_field("filename").strip('"')
-    return name, location.number_field("line"), location.number_field("column")
+    return name, location.line, location.column
 
 
 def declarations_of(address: Value) -> list[DebugRecord]:

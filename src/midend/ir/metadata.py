@@ -6,7 +6,7 @@ handle, so it never counts as a use and cannot change what a pass does.
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt, poison
@@ -46,6 +46,9 @@ class MetadataNode(Metadata):
     A specialized node keeps the text in its parentheses unparsed, cut into `pieces` around the metadata that
     it refers to: `pieces[0] operands[0] pieces[1] ...`. The piece before a field's operand ends in
     `name: `. A `DIArgList` has operands alone, like a tuple.
+
+    Locations are the most numerous, so they hold no text of their own. A `DILocation` has a `line` and a `column`;
+    its operands are the scope and, if it was inlined, the call's location; its one piece has any other fields.
     """
 
     def __init__(
@@ -59,6 +62,10 @@ class MetadataNode(Metadata):
         self.distinct = distinct
         self.kind = kind
         self.pieces = pieces
+        self.line = 0
+        self.column = 0
+        # Where the printer last listed it.
+        self.number = 0
 
     def string(self, index: int) -> str | None:
         operand = self.operands[index] if index < len(self.operands) else None
@@ -79,6 +86,15 @@ class MetadataNode(Metadata):
 
     def fields(self) -> dict[str, str | Metadata | None]:
         """The fields of a specialized node: the text of each, or the metadata that it refers to."""
+        if self.kind != "DILocation":
+            return self.text_and_operands()
+        fields: dict[str, str | Metadata | None] = {"line": str(self.line), "column": str(self.column)}
+        fields.update(zip(("scope", "inlinedAt"), self.operands))
+        fields.update(self.text_and_operands())
+        return fields
+
+    def text_and_operands(self) -> dict[str, str | Metadata | None]:
+        """The fields that the pieces name."""
         fields: dict[str, str | Metadata | None] = {}
         for index, piece in enumerate(self.pieces or []):
             name = ""
@@ -98,10 +114,12 @@ class MetadataNode(Metadata):
 
     def number_field(self, name: str) -> int:
         text = self.text_field(name)
-        return int(text) if text.isdigit() else 0
+        return int(text) if text.isdigit() and len(text) <= 20 else 0
 
     def node_field(self, name: str) -> MetadataNode | None:
         pieces = self.pieces
+        if self.kind == "DILocation":
+            return self.node(0) if name == "scope" else self.node(1) if name == "inlinedAt" else None
         if pieces is not None:
             label = name + ": "
             for index in range(len(self.operands)):
@@ -127,22 +145,20 @@ def _split_at_commas(text: str) -> list[str]:
     return parts
 
 
-def specialized_node(
-    kind: str, fields: dict[str, str | Metadata | None], distinct: bool = False
+PLAIN_LOCATION: Final[list[str]] = [""]
+
+
+def location_node(
+    line: int,
+    column: int,
+    operands: list[Metadata | None],
+    pieces: list[str] | None = None,
+    distinct: bool = False,
 ) -> MetadataNode:
-    """A node such as `!DILocation(...)`, from fields in the form that `MetadataNode.fields` gives."""
-    operands: list[Metadata | None] = []
-    pieces = [""]
-    separator = ""
-    for name, content in fields.items():
-        pieces[-1] += f"{separator}{name}: "
-        separator = ", "
-        if isinstance(content, str):
-            pieces[-1] += content
-        else:
-            operands.append(content)
-            pieces.append("")
-    return MetadataNode(operands, distinct, kind, pieces)
+    node = MetadataNode(operands, distinct, "DILocation", PLAIN_LOCATION if pieces is None else pieces)
+    node.line = line
+    node.column = column
+    return node
 
 
 def same_metadata(first: Metadata | None, second: Metadata | None, depth: int = 4) -> bool:
@@ -158,6 +174,8 @@ def same_metadata(first: Metadata | None, second: Metadata | None, depth: int = 
     if depth == 0 or first.distinct or second.distinct or first.kind != second.kind:
         return False
     if len(first.operands) != len(second.operands) or first.pieces != second.pieces:
+        return False
+    if first.line != second.line or first.column != second.column:
         return False
     for index in range(len(first.operands)):
         if not same_metadata(first.operands[index], second.operands[index], depth - 1):

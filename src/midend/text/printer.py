@@ -7,7 +7,6 @@ from midend.ir.block import Block
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Comdat, GlobalAlias, GlobalVariable
 from midend.ir.instruction import Instruction
-from midend.ir.metadata import MetadataNode
 from midend.ir.module import Module
 from midend.ir.spelling import quote, spell_name
 from midend.ir.types import struct_body_text
@@ -46,7 +45,7 @@ def print_module(module: Module) -> str:
         sections, [f"attributes {name} = {{ {_group_text(group)} }}" for group, name in names.groups.items()]
     )
     _add_section(sections, named_metadata)
-    _add_section(sections, [f"{name} = {node_text(node, names)}" for node, name in names.nodes.items()])
+    _add_section(sections, names.node_definitions())
     return "\n".join(sections)
 
 
@@ -89,10 +88,6 @@ def _group_text(group: AttributeSet) -> str:
             for each in group.attributes
         ]
     )
-
-
-def node_text(node: MetadataNode, names: ModuleNames) -> str:
-    return "distinct " + names.node_body(node) if node.distinct else names.node_body(node)
 
 
 def print_function(function: Function) -> str:

@@ -45,10 +45,15 @@ def verify_debug_info(module: Module, functions: list[Function]) -> None:
                 raise DebugInfoError(rule, function, function)
             if subprogram.distinct and owners.setdefault(subprogram, function) is not function:
                 raise DebugInfoError("two functions have the same DISubprogram", function, function)
-        for instruction in function.instructions:
-            fault = _instruction_fault(instruction, subprogram, scopes)
-            if fault:
-                raise DebugInfoError(fault, instruction, function)
+        block = function.first
+        while block is not None:
+            instruction = block.first
+            while instruction is not None:
+                fault = _instruction_fault(instruction, subprogram, scopes)
+                if fault:
+                    raise DebugInfoError(fault, instruction, function)
+                instruction = instruction.next
+            block = block.next
 
 
 @final
@@ -60,29 +65,37 @@ class _Scopes:
         self._outermost: dict[MetadataNode, MetadataNode | None] = {}
         self.valid_expressions: set[MetadataNode] = set()
 
-    def subprogram(self, node: MetadataNode) -> MetadataNode | None:
-        """The subprogram in whose source a location, a variable or a label stands."""
+    def subprogram(self, scope: MetadataNode | None) -> MetadataNode | None:
+        """The subprogram in whose source a scope, a variable or a label stands."""
+        if scope is None or scope.kind == "DISubprogram":
+            return scope
         known = self._subprograms
+        found = known.get(scope)
+        if found is not None:
+            return found
         path: list[MetadataNode] = []
-        scope = node.node_field("scope")
-        while scope is not None and scope.kind != "DISubprogram":
-            if scope in known:
-                scope = known[scope]
+        inner: MetadataNode | None = scope
+        while inner is not None and inner.kind != "DISubprogram":
+            if inner in known:
+                inner = known[inner]
                 break
             # Should the chain be a cycle, this ends it.
-            known[scope] = None
-            path.append(scope)
-            scope = scope.node_field("scope")
+            known[inner] = None
+            path.append(inner)
+            inner = inner.node_field("scope")
         for each in path:
-            known[each] = scope
-        return scope
+            known[each] = inner
+        return inner
 
     def host(self, location: MetadataNode) -> MetadataNode | None:
         """The subprogram into which a location has been inlined, or else its own."""
-        site = location.node_field("inlinedAt") if len(location.operands) > 1 else None
+        site = location.node(1)
         if site is None:
-            return self.subprogram(location)
+            return self.subprogram(location.node(0))
         known = self._outermost
+        found = known.get(site)
+        if found is not None:
+            return found
         path: list[MetadataNode] = []
         while site is not None and site not in known:
             known[site] = None
@@ -133,7 +146,8 @@ def _record_fault(record: DebugRecord, function: Function, scopes: _Scopes) -> s
     if not isinstance(subject, MetadataNode) or subject.kind != expected:
         return f"expected a {expected}"
     location = record.operands[-1]
-    if isinstance(location, MetadataNode) and scopes.subprogram(location) is not scopes.subprogram(subject):
+    scope = location.node_field("scope") if isinstance(location, MetadataNode) else None
+    if scope is not None and scopes.subprogram(scope) is not scopes.subprogram(subject):
         return f"the {expected} and the location are in different subprograms"
     if is_label:
         return ""
@@ -149,9 +163,10 @@ def _record_fault(record: DebugRecord, function: Function, scopes: _Scopes) -> s
     expression = record.operands[2]
     if not isinstance(expression, MetadataNode) or expression.kind != "DIExpression":
         return "expected a DIExpression"
-    if expression not in scopes.valid_expressions and not _is_valid_expression(expression_items(expression)):
-        return "invalid DIExpression"
-    scopes.valid_expressions.add(expression)
+    if expression not in scopes.valid_expressions:
+        if not _is_valid_expression(expression_items(expression)):
+            return "invalid DIExpression"
+        scopes.valid_expressions.add(expression)
     return ""
 
 

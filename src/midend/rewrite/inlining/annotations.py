@@ -19,7 +19,7 @@ from midend.ir.metadata import (
     MetadataNode,
     MetadataValue,
     ValueMetadata,
-    specialized_node,
+    location_node,
 )
 from midend.ir.types import VOID
 from midend.ir.value import Value
@@ -35,29 +35,33 @@ class Locations:
         # What stands for a location in a callee that has no debug information.
         self.fallback = site if callee.get_metadata("dbg") is None else None
         # Distinct, so that two calls on one line remain two.
-        self.site = None if site is None else MetadataNode(site.operands, True, site.kind, site.pieces)
+        self.site = (
+            None if site is None else location_node(site.line, site.column, site.operands, site.pieces, True)
+        )
         self.done: dict[MetadataNode, MetadataNode] = {}
         # In a function with debug information, a call that could be inlined in turn must have a location.
         scope = call.function.get_metadata("dbg")
-        self.nowhere = (
-            None if scope is None else specialized_node("DILocation", {"line": "0", "scope": scope})
-        )
+        self.nowhere = None if scope is None else location_node(0, 0, [scope])
 
     def inlined(self, location: MetadataNode) -> MetadataNode | None:
         outer = self.site
         if outer is None:
             return None
+        found = self.done.get(location)
+        if found is not None:
+            return found
         chain: list[MetadataNode] = []
         link: MetadataNode | None = location
-        while link is not None and link not in self.done and link not in chain:
+        while link is not None and link.kind == "DILocation" and link not in self.done and link not in chain:
             chain.append(link)
-            link = link.node_field("inlinedAt")
+            link = link.node(1)
         if link is not None:
             outer = self.done.get(link, outer)
         for link in reversed(chain):
-            fields = link.fields()
-            fields["inlinedAt"] = outer
-            outer = self.done[link] = specialized_node("DILocation", fields, link.distinct)
+            outer = location_node(
+                link.line, link.column, [link.operands[0], outer], link.pieces, link.distinct
+            )
+            self.done[link] = outer
         return outer
 
     def _loop(self, loop: MetadataNode) -> MetadataNode:

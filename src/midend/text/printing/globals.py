@@ -138,7 +138,7 @@ def write_block(out: list[str], block: Block, names: Names) -> None:
     while instruction is not None:
         if instruction.records is not None:
             for record in instruction.records:
-                out.append(f"    {record_text(record, names)}\n")
+                out.append(record_text(record, names))
         out.append("  ")
         write_instruction(out, instruction, names)
         out.append("\n")

@@ -71,7 +71,14 @@ def attachments_text(attachments: list[tuple[str, MetadataNode]], separator: str
 
 
 def record_text(record: DebugRecord, names: Names) -> str:
-    return f"#dbg_{record.kind}({', '.join([names.metadata(operand) for operand in record.operands])})"
+    """Its whole line."""
+    operands = record.operands
+    if len(operands) != 4:
+        return f"    #dbg_{record.kind}({', '.join([names.metadata(operand) for operand in operands])})\n"
+    return (
+        f"    #dbg_{record.kind}({names.metadata(operands[0])}, {names.metadata(operands[1])}, "
+        f"{names.metadata(operands[2])}, {names.metadata(operands[3])})\n"
+    )
 
 
 def write_instruction(out: list[str], instruction: Instruction, names: Names) -> None:

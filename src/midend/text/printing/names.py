@@ -25,6 +25,24 @@ from midend.text.floats import spell_float
 from midend.text.tuples import TupleTable
 
 _NUMBERED: Final[list[str]] = []
+_DECIMALS: Final[list[str]] = []
+_KEPT_DECIMALS: Final = 1 << 17
+
+
+def _decimal(number: int) -> str:
+    """Lines and columns repeat, so each is spelled once."""
+    if number >= _KEPT_DECIMALS:
+        return str(number)
+    if number >= len(_DECIMALS):
+        _DECIMALS.extend([""] * (number + 1024 - len(_DECIMALS)))
+    if not _DECIMALS[number]:
+        _DECIMALS[number] = str(number)
+    return _DECIMALS[number]
+
+
+def _is_plain_location(node: MetadataNode) -> bool:
+    """Such a node means the same under two numbers, so no table need hold it."""
+    return not node.distinct and node.kind == "DILocation"
 
 
 @final
@@ -33,7 +51,10 @@ class ModuleNames:
 
     def __init__(self) -> None:
         self.constants: dict[Value, str] = {}
-        self.nodes: dict[MetadataNode, str] = {}
+        # The nodes in the order of their numbers, and those numbers as they are spelled.
+        self._nodes: list[MetadataNode] = []
+        self._node_names: list[str] = []
+        self._numbers: dict[MetadataNode, int] = {}
         self._tuples = TupleTable()
         self.groups: dict[AttributeSet, str] = {}
         # The names in functions whose blocks have their address taken.
@@ -46,22 +67,64 @@ class ModuleNames:
         return found
 
     def node(self, node: MetadataNode) -> str:
+        if self._is_listed(node):
+            return self._node_names[node.number]
+        if node.kind == "DIExpression":
+            return self._body(node)
         # Passes make equal tuples afresh, and these share a number.
         node = self._tuples.first_equal(node)
-        found = self.nodes.get(node)
-        if found is not None:
-            return found
-        if node.kind == "DIExpression":
-            return self.node_body(node)
-        pending = [node]
-        while pending:
+        pending: list[MetadataNode] | None = None
+        top = node
+        while True:
+            if not self._is_listed(top):
+                self._list(top)
+                index = len(top.operands)
+                while index:
+                    index -= 1
+                    operand = top.operands[index]
+                    if isinstance(operand, MetadataNode) and not self._is_listed(operand):
+                        if operand.kind != "DIExpression":
+                            pending = pending or []
+                            pending.append(operand)
+            if not pending:
+                return self._node_names[node.number]
             top = self._tuples.first_equal(pending.pop())
-            if top not in self.nodes:
-                self.nodes[top] = f"!{len(self.nodes)}"
-                for operand in reversed(top.operands):
-                    if isinstance(operand, MetadataNode) and operand.kind != "DIExpression":
-                        pending.append(operand)
-        return self.nodes[node]
+
+    def _is_listed(self, node: MetadataNode) -> bool:
+        """Whether it has a number. If so, that is `node.number`, which another printer may have overwritten."""
+        if node.number < len(self._nodes) and self._nodes[node.number] is node:
+            return True
+        number = None if _is_plain_location(node) else self._numbers.get(node)
+        if number is not None:
+            node.number = number
+        return number is not None
+
+    def _list(self, node: MetadataNode) -> None:
+        node.number = len(self._nodes)
+        self._node_names.append(f"!{node.number}")
+        self._nodes.append(node)
+        if not _is_plain_location(node):
+            self._numbers[node] = node.number
+
+    def node_definitions(self) -> list[str]:
+        """A line for each node that has been given a number."""
+        lines: list[str] = []
+        for number in range(len(self._nodes)):
+            node = self._nodes[number]
+            name = self._node_names[number]
+            equals = " = distinct " if node.distinct else " = "
+            if node.kind != "DILocation":
+                lines.append(f"{name}{equals}{self._body(node)}")
+                continue
+            operands = node.operands
+            column = ", column: " if node.column else ""
+            site = ", inlinedAt: " if len(operands) > 1 else ""
+            lines.append(
+                f"{name}{equals}!DILocation(line: {_decimal(node.line)}{column}{column and _decimal(node.column)}"
+                f", scope: {self.metadata(operands[0])}{site}{site and self.metadata(operands[1])}"
+                f"{node.pieces[0] if node.pieces else ''})"
+            )
+        return lines
 
     def metadata(self, metadata: Metadata | None) -> str:
         if isinstance(metadata, MetadataNode):
@@ -70,12 +133,12 @@ class ModuleNames:
             return self.typed(metadata.value)
         return "!" + quote(metadata.text) if isinstance(metadata, MetadataString) else "null"
 
-    def node_body(self, node: MetadataNode) -> str:
+    def _body(self, node: MetadataNode) -> str:
         pieces = node.pieces
         if pieces is None:
             return "!{" + ", ".join([self.metadata(operand) for operand in node.operands]) + "}"
-        if len(pieces) == 2:
-            return f"!{node.kind}({pieces[0]}{self.metadata(node.operands[0])}{pieces[1]})"
+        if len(pieces) == 1:
+            return f"!{node.kind}({pieces[0]})"
         parts = ["!", node.kind, "(", pieces[0]]
         for index in range(len(node.operands)):
             parts.append(self.metadata(node.operands[index]))

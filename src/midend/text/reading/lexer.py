@@ -151,7 +151,7 @@ class Lexer:
         self.data = data + b"\n\0\0"
         # The same positions as `data`. Slicing this one gives a string in one step.
         self.text = self.data.decode("latin-1")
-        self._has_returns = "\r" in self.text
+        self.has_returns = "\r" in self.text
         self.previous_end: i64 = 0
         self.start: i64 = 0
         self.end: i64 = 0
@@ -211,7 +211,7 @@ class Lexer:
 
     def _line_end(self, position: i64) -> i64:
         end: i64 = self.text.find("\n", position)
-        early: i64 = self.text.find("\r", position, end) if self._has_returns else -1
+        early: i64 = self.text.find("\r", position, end) if self.has_returns else -1
         return end if early < 0 else early
 
     def _skip_comment(self, position: i64) -> i64:
@@ -227,7 +227,7 @@ class Lexer:
             position += 1
         return position
 
-    def _scan_digits(self, first: i64) -> i64:
+    def scan_digits(self, first: i64) -> i64:
         """Read decimal digits into `number`, and return where they end."""
         data = self.data
         position = first
@@ -251,7 +251,7 @@ class Lexer:
         character: i64 = self.data[first]
         self.kind = kind
         if _ZERO <= character <= _NINE:
-            self.end = self._scan_digits(first)
+            self.end = self.scan_digits(first)
             self._be_numbered()
         elif character == _QUOTE:
             self.end = self._string_end(first)
@@ -274,7 +274,7 @@ class Lexer:
         character: i64 = data[first]
         if _ZERO <= character <= _NINE:
             self.kind = METADATA_NUMBER
-            self.end = self._scan_digits(first)
+            self.end = self.scan_digits(first)
             return
         end = self._name_end(first)
         if data[end] == _BACKSLASH:
@@ -295,7 +295,7 @@ class Lexer:
         start = self.start
         sign: i64 = data[start]
         first = start + 1 if sign < _ZERO else start
-        end = self._scan_digits(first)
+        end = self.scan_digits(first)
         following: i64 = data[end]
         if following == COLON and first == start:
             self.kind = LABEL
@@ -340,7 +340,7 @@ class Lexer:
         elif character == _HASH:
             if _CLASSES[self.data[start + 1]] == _DIGIT:
                 self.kind = GROUP_NUMBER
-                self.end = self._scan_digits(start + 1)
+                self.end = self.scan_digits(start + 1)
             else:
                 self.kind = RECORD_NAME
                 self.end = self._name_end(start + 1)

@@ -15,6 +15,7 @@ from midend.text.reading import debug_schema as schemas
 from midend.text.reading import lexer as token
 from midend.text.reading.debug_schema import Field, Schema, find_schema
 from midend.text.reading.lexer import Lexer
+from midend.text.reading.locations import read_usual_location, settle_location
 from midend.text.reading.parser import Parser
 from midend.text.reading.types import read_type
 from midend.text.reading.values import read_constant, read_typed_constant, read_value
@@ -23,9 +24,10 @@ from midend.text.reading.values import read_constant, read_typed_constant, read_
 def read_node_definition(parser: Parser) -> None:
     """`!N = ...`."""
     start = parser.start
-    node = parser.nodes.get(parser.number)
+    place = parser.node_place(parser.number)
+    node = parser.nodes[place]
     if node is None:
-        node = parser.nodes[parser.number] = MetadataNode([])
+        node = parser.nodes[place] = MetadataNode([])
     elif parser.undefined.pop(node, -1) < 0:
         raise parser.error("metadata id is already used")
     parser.note(node, start)
@@ -60,19 +62,22 @@ def read_named_metadata(parser: Parser) -> None:
 def read_node(parser: Parser) -> MetadataNode:
     """A node, by its number or written in place."""
     if parser.kind == token.METADATA_NUMBER:
-        node = parser.nodes.get(parser.number)
-        if node is None:
-            node = parser.nodes[parser.number] = MetadataNode([])
-            parser.undefined[node] = parser.start
+        node = parser.numbered_node(parser.number, parser.end)
         parser.advance()
         return node
+    if parser.kind == token.METADATA_NAME and parser.word == "DIExpression":
+        start = parser.start
+        items = _read_expression_items(parser)
+        expression = parser.expressions.get(items)
+        if expression is None:
+            expression = parser.expressions[items] = MetadataNode([], False, "DIExpression", [items])
+            parser.note(expression, start)
+        return expression
     node = MetadataNode([])
     parser.note(node, parser.start)
     parser.enter()
     if parser.kind == token.METADATA_NAME:
         _read_specialized(parser, node)
-        if node.kind == "DIExpression" and node.pieces is not None:
-            node = parser.expressions.setdefault(node.pieces[0], node)
     elif parser.accept(token.EXCLAMATION):
         _read_tuple(parser, node)
         node = _unique_tuple(parser, node)
@@ -156,6 +161,8 @@ def _read_tuple(parser: Parser, node: MetadataNode) -> None:
 
 def _read_specialized(parser: Parser, node: MetadataNode) -> None:
     start = parser.start
+    if parser.word == "DILocation" and read_usual_location(parser, node):
+        return
     if parser.word == "DIExpression":
         node.kind = "DIExpression"
         node.pieces = [_read_expression_items(parser)]
@@ -167,7 +174,9 @@ def _read_specialized(parser: Parser, node: MetadataNode) -> None:
     parser.advance()
     parser.expect(token.OPEN_PARENTHESIS)
     _read_fields(parser, node, schema)
-    if not node.distinct and schema.kind != "DILocation" and _must_be_distinct(node):
+    if schema.kind == "DILocation":
+        settle_location(parser, node)
+    elif not node.distinct and _must_be_distinct(node):
         raise parser.error(f"missing 'distinct', required for this !{schema.kind}", start)
     if schema.kind == "DICompileUnit" and not (
         node.text_field("language") or node.text_field("sourceLanguageName")
@@ -208,7 +217,7 @@ def _read_fields(parser: Parser, node: MetadataNode, schema: Schema) -> None:
     seen = 0
     more = parser.kind != token.CLOSE_PARENTHESIS
     while more:
-        if parser.kind != token.LABEL:
+        if parser.kind != token.LABEL or parser.data[parser.start] == ord('"'):
             raise parser.error("expected field label here")
         field = schema.fields.get(parser.word)
         if field is None:
@@ -281,8 +290,9 @@ def _skip_named_constants(parser: Parser, field: Field) -> None:
 def _piece(parser: Parser, start: int, end: int) -> str:
     """A stretch of the text, rid of line breaks, comments and bytes outside ASCII."""
     text = parser.text[start:end]
-    if text.isascii() and "\n" not in text and "/*" not in text:
-        return text
+    if text.isascii() and "\n" not in text and ("*" not in text or "/*" not in text):
+        if not parser.has_returns or "\r" not in text:
+            return text
     lexer = Lexer(parser.data[start:end], parser.filename)
     lexer.advance()
     words: list[str] = []
@@ -314,11 +324,12 @@ def settle_metadata(parser: Parser) -> None:
     tuples = parser.tuples
     if not [node for node in parser.new_tuples if tuples.first_equal(node) is not node]:
         return
-    for node in [*parser.nodes.values(), *parser.inline_nodes]:
-        node.operands = [
-            tuples.first_equal(each) if isinstance(each, MetadataNode) else each for each in node.operands
-        ]
-    parser.nodes = {number: tuples.first_equal(node) for number, node in parser.nodes.items()}
+    for holder in [*parser.nodes, *parser.inline_nodes]:
+        if holder is not None:
+            for index, operand in enumerate(holder.operands):
+                if isinstance(operand, MetadataNode):
+                    holder.operands[index] = tuples.first_equal(operand)
+    parser.nodes = [None if each is None else tuples.first_equal(each) for each in parser.nodes]
     for nodes in parser.module.named_metadata.values():
         nodes[:] = [tuples.first_equal(node) for node in nodes]
     for value in parser.module.globals():

@@ -8,7 +8,7 @@ from midend.ir.attributes import Attribute, AttributeSet
 from midend.ir.block import Block
 from midend.ir.function import Function
 from midend.ir.globals import Comdat, Global
-from midend.ir.metadata import MetadataNode, MetadataString, ValueMetadata
+from midend.ir.metadata import Metadata, MetadataNode, MetadataString, ValueMetadata
 from midend.ir.module import Module
 from midend.ir.spelling import spell_name
 from midend.ir.types import LABEL, Type
@@ -59,7 +59,12 @@ class Parser(Lexer):
         self.parameter_sets: dict[str, AttributeSet] = {}
         self.result_sets: dict[str, AttributeSet] = {}
         self.call_sets: dict[str, AttributeSet] = {}
-        self.nodes: dict[int, MetadataNode] = {}
+        # Nodes by their numbers. A number that would make the list longer than the text gets a place in it from here.
+        self.nodes: list[MetadataNode | None] = []
+        self._far_nodes: dict[int, int] = {}
+        # Locations share their pieces, and with their neighbours the list that holds their scope.
+        self.location_pieces: dict[str, list[str]] = {}
+        self.last_scope: list[Metadata | None] = [None]
         self.strings: dict[str, MetadataString] = {}
         self.wrapped_constants: dict[Value, ValueMetadata] = {}
         # Tuples of the top level wait to be merged with their equals until their operands are known.
@@ -82,6 +87,27 @@ class Parser(Lexer):
     def note(self, subject: object, position: int) -> None:
         if self.positions is not None:
             self.positions[subject] = position
+
+    def node_place(self, number: int) -> int:
+        """The index in `nodes` of the node with this number."""
+        near: int = self.size // 16 + 64
+        if number >= near:
+            number = self._far_nodes.setdefault(number, near + len(self._far_nodes))
+        if number >= len(self.nodes):
+            self.nodes.extend([None] * (number + 1024 - len(self.nodes)))
+        return number
+
+    def numbered_node(self, number: int, end: int) -> MetadataNode:
+        """The node that the `!N` which ends here stands for. It is empty until it is defined."""
+        place = self.node_place(number)
+        node = self.nodes[place]
+        if node is None:
+            node = self.nodes[place] = MetadataNode([])
+            start = end - 1
+            while self.data[start] != token.EXCLAMATION:
+                start -= 1
+            self.undefined[node] = start
+        return node
 
     def enter(self) -> None:
         self.depth += 1
