@@ -109,8 +109,7 @@ def _flag_choices(rule: Rule) -> list[int]:
         optional |= term.optional
     # The validator has no meaning for the flags that allow inexact rewriting; a rule must be exact without them.
     optional &= ~(REASSOC | ARCP | CONTRACT | AFN)
-    singles = [1 << bit for bit in range(optional.bit_length()) if optional >> bit & 1]
-    return list(dict.fromkeys([0, *singles, optional]))
+    return [flags for flags in range(optional + 1) if flags & optional == flags]
 
 
 def instances(rule: Rule, widths: Sequence[int]) -> Iterator[Instance]:
