@@ -1,5 +1,6 @@
 """Compiles the hot layers with mypyc. With no C compiler, or MIDEND_PURE=1, the package stays pure Python."""
 
+import importlib
 import os
 import re
 import subprocess
@@ -14,11 +15,13 @@ from setuptools.command.build_ext import build_ext
 
 HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis rewrite passes".split()
 # These run too seldom to be worth their compile time.
-COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "/printers/"]
+COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "rules/trees.py", "/printers/"]
 # mypyc lays out an exception class so that it overlaps an interpreted base, and the collector then crashes.
 EXCEPTION_CLASS = re.compile(r"^class \w+\(\w*(Error|Exception)\):", re.MULTILINE)
 # Commands that must not compile: a stale extension beside the source would shadow edits to it.
 PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
+# Each of these reads rule files. mypyc is shown the decision trees of those rules in its place.
+RULE_MODULES = ["midend.rewrite.simplification.rule_files", "midend.passes.scalar.instcombine.rule_files"]
 FAST_PATHS = Path("scripts/fast_paths.h")
 JOBS = os.cpu_count() or 1
 
@@ -32,6 +35,20 @@ def can_compile():
             return bool(compiler) and subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
         except OSError:
             return False
+
+
+def generate_matchers():
+    """Write the rules' decision trees under build/, and give the flags that make mypyc read them."""
+    sys.path.insert(0, "src")
+    from midend.rewrite.rules.trees import module_source
+
+    flags = []
+    for name in RULE_MODULES:
+        generated = Path("build", "rules", f"{name}.py")
+        generated.parent.mkdir(parents=True, exist_ok=True)
+        generated.write_text(module_source(importlib.import_module(name).RULES.lines), "utf-8")
+        flags += ["--shadow-file", f"src/{name.replace('.', '/')}.py", str(generated)]
+    return flags
 
 
 def extensions():
@@ -48,7 +65,7 @@ def extensions():
     paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
     paths = [path for path in paths if not EXCEPTION_CLASS.search(Path(path).read_text("utf-8"))]
     found = mypycify(
-        ["--config-file=pyproject.toml", "--follow-imports=silent", *paths],
+        ["--config-file=pyproject.toml", "--follow-imports=silent", *generate_matchers(), *paths],
         opt_level=os.environ.get("MIDEND_C_LEVEL", "2"),
         debug_level="0",
         multi_file=True,

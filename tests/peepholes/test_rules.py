@@ -5,18 +5,18 @@ import re
 
 import pytest
 
-from midend.passes.scalar.instcombine.run import combining_rules
+from midend.passes.scalar.instcombine.rule_files import RULES as COMBINING
 from midend.rewrite.rules.cost import can_decrease, price
 from midend.rewrite.rules.search import Pattern
 from midend.rewrite.rules.syntax import parse_rule
 from midend.rewrite.rules.terms import OPERATION
-from midend.rewrite.simplification.identities import identity_rules
+from midend.rewrite.simplification.rule_files import RULES as IDENTITIES
 from midend.support.errors import MidendError
 from midend.testing.rule_proof import prove_rule
 from midend.text.printer import print_function
 from midend.text.reader import parse_module
 
-RULES = identity_rules() + combining_rules()
+RULES = IDENTITIES.lines + COMBINING.lines
 SHARDS = 16
 
 
@@ -55,13 +55,13 @@ def test_a_rule_that_never_applies_is_not_proved():
 
 
 def test_every_rule_decreases_the_cost():
-    assert [rule for rule in combining_rules() if not can_decrease(parse_rule(rule))] == []
+    assert [rule for rule in COMBINING.lines if not can_decrease(parse_rule(rule))] == []
     assert not can_decrease(parse_rule("shl %x, 3 -> mul %x, 8"))
     assert price(parse_rule("mul %x, 8 -> shl %x, 3")) == 1
 
 
 def test_identities_create_nothing():
-    assert [rule for rule in identity_rules() if parse_rule(rule).target.kind == OPERATION] == []
+    assert [rule for rule in IDENTITIES.lines if parse_rule(rule).target.kind == OPERATION] == []
 
 
 @pytest.mark.parametrize(

@@ -11,18 +11,16 @@ from midend.analysis.value_facts.poison import is_well_defined
 from midend.analysis.value_facts.query import Query
 from midend.ir import opcodes as op
 from midend.ir import predicates
-from midend.ir.call import Call
 from midend.ir.constants import FALSE, as_int
-from midend.ir.instructions import Compare
 from midend.ir.types import VOID, Type
 from midend.ir.value import Value
 from midend.rewrite.rules import functions
 from midend.rewrite.rules.cost import count_of
+from midend.rewrite.rules.probes import code_of, predicate_of
 from midend.rewrite.rules.terms import (
     BOOLEAN,
     CONSTANT,
     FLOAT,
-    INTRINSIC_CODES,
     NUMBER,
     OPERATION,
     PREDICATE,
@@ -32,17 +30,6 @@ from midend.rewrite.rules.terms import (
 )
 from midend.support.floats import FORMATS
 from midend.support.integers import wrap
-
-
-def code_of(value: Value) -> int:
-    """The number of a value's operation, as terms have it. Every constant is 0."""
-    if isinstance(value, Call):
-        return (
-            op.CALL
-            if value.bundles or value.opcode != op.CALL
-            else INTRINSIC_CODES.get(value.intrinsic, op.CALL)
-        )
-    return 0 if value.opcode <= op.AGGREGATE else value.opcode
 
 
 def float_bits(term: Term, type: Type) -> int:
@@ -105,8 +92,7 @@ class Match:
                 return False
             if term.slot >= 0:
                 self.values[term.slot] = value
-            predicate = value.predicate if isinstance(value, Compare) else 0
-            return self._operation(term, value.operands, self.query.flags(value), predicate)
+            return self._operation(term, value.operands, self.query.flags(value), predicate_of(value))
         if kind == WILDCARD:
             return True
         if kind == FLOAT:

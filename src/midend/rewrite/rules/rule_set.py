@@ -1,8 +1,7 @@
 """Finding the first rule of a set that applies.
 
-A pattern becomes one `Variant` for each order of its commutative operands, so matching never backtracks. Variants
-are indexed by the operation at the root and those of its operands, so an instruction meets only the few that can
-fit it. All of this is built when first needed: a rule costs nothing until its root operation is seen.
+A decision tree for the root operation (`trees`) names the few rules that may apply, and `Match` confirms them in
+order. A pattern has one `Variant` for each order of its commutative operands, so matching never backtracks.
 """
 
 from __future__ import annotations
@@ -12,38 +11,28 @@ from typing import Final, final
 
 from midend.analysis.value_facts.query import Query
 from midend.ir import opcodes as op
-from midend.ir.constants import TRUE, as_int
 from midend.ir.predicates import swapped
 from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.rewrite.rules.cost import count_of, price
-from midend.rewrite.rules.match import Match, code_of
+from midend.rewrite.rules.match import Match
+from midend.rewrite.rules.probes import Tree
 from midend.rewrite.rules.replacement import fits
-from midend.rewrite.rules.syntax import parse_rule, rule_lines
+from midend.rewrite.rules.syntax import parse_line, rule_lines
 from midend.rewrite.rules.terms import (
-    BOOLEAN,
     CONSTANT,
-    NUMBER,
     OPERATION,
     PREDICATE,
     VARIABLE,
-    WILDCARD,
     Rule,
     Term,
     commutes,
+    may_swap,
     operation_code,
 )
 from midend.support.errors import MidendError
 
-_CODE_LIMIT: Final = 128
 _MOST_VARIANTS: Final = 4096
-# In the index, an operand is known by its operation, or as one of these.
-_ANY: Final = -1
-_ANY_CONSTANT: Final = 0
-_MINUS_ONE: Final = 1
-_ZERO: Final = 2
-_ONE: Final = 3
-_TRUE: Final = 4
 
 
 @final
@@ -55,49 +44,6 @@ class Variant:
         self.source = source
         self.price = cost
         self.kept = kept
-        self.shape = [_required_code(operand) for operand in source.operands]
-        wanted = source.predicate
-        self.predicate = wanted.code if wanted is not None and wanted.kind == NUMBER else _ANY
-        if source.swapped:
-            self.shape.reverse()
-            if self.predicate != _ANY:
-                self.predicate = swapped(self.predicate)
-
-    def admits(self, codes: list[int], predicate: int) -> bool:
-        """Whether it can match a root with this predicate, whose operands have these codes."""
-        for index in range(len(self.shape)):
-            required = self.shape[index]
-            code = codes[index]
-            if required != _ANY and required != code:
-                is_true = code == _TRUE and (required == _ONE or required == _MINUS_ONE)
-                if not is_true and (required != _ANY_CONSTANT or code > _TRUE):
-                    return False
-        return self.predicate == _ANY or self.predicate == predicate
-
-
-def _required_code(term: Term) -> int:
-    if term.kind == VARIABLE or term.kind == WILDCARD:
-        return _ANY
-    if term.kind == BOOLEAN:
-        return _TRUE if term.code else _ZERO
-    if term.kind == NUMBER and -1 <= term.code <= 1:
-        return _ZERO + term.code
-    return term.code if term.kind == OPERATION else _ANY_CONSTANT
-
-
-def _operand_code(value: Value) -> int:
-    if value.opcode > op.AGGREGATE:
-        return code_of(value) if value.opcode >= op.ADD else op.ARGUMENT
-    constant = as_int(value)
-    if constant is None or not -1 <= constant.signed <= 1:
-        return _ANY_CONSTANT
-    return _TRUE if constant is TRUE else _ZERO + constant.signed
-
-
-def _may_swap(term: Term, any_order: bool) -> bool:
-    if term.kind != OPERATION or not (commutes(term.code) or term.predicate is not None):
-        return False
-    return any_order or not _ANY_CONSTANT <= _required_code(term.operands[1]) <= _TRUE
 
 
 def _reordered(term: Term, chosen: list[Term]) -> Term:
@@ -122,7 +68,7 @@ def variants_of(rule: Rule, any_order: bool) -> list[Variant]:
             term.binds = first is term and term.kind in (VARIABLE, CONSTANT, PREDICATE)
     choices: list[list[Term]] = [[]]
     for term in terms:
-        if _may_swap(term, any_order):
+        if may_swap(term, rule, any_order):
             choices += [choice + [term] for choice in choices]
             if len(choices) > _MOST_VARIANTS:
                 raise MidendError(f"the pattern '{rule.text}' has too many commutative operations")
@@ -152,50 +98,96 @@ class Found:
 
 
 @final
-class RuleSet:
-    """Rules in order of priority."""
+class _Group:
+    """The rules with one root operation. Each is parsed when a tree first names it."""
 
     def __init__(self) -> None:
-        self.is_empty = True
-        self._slot_count = 0
-        self._unread: list[list[str]] = [[] for _ in range(_CODE_LIMIT)]
-        self._variants: list[list[Variant]] = [[] for _ in range(_CODE_LIMIT)]
-        self._by_shape: dict[int, list[Variant]] = {}
+        self.lines: list[str] = []
+        self.variants: list[list[Variant] | None] = []
+        self.tree: Tree | None = None
 
-    def add(self, lines: list[str]) -> None:
-        for line in lines:
-            word = line.partition(" ")[0]
-            code = operation_code("xor" if word == "not" else "sub" if word == "neg" else word)
-            self._unread[parse_rule(line).source.code if code < 0 else code].append(line)
-        self._by_shape.clear()
-        self.is_empty = False
 
-    def _candidates(self, code: int, operands: list[Value], predicate: int) -> list[Variant]:
-        key = predicate
-        for index in range(min(len(operands), 3)):
-            key = key * _CODE_LIMIT + _operand_code(operands[index])
-        key = key * _CODE_LIMIT + code
-        found = self._by_shape.get(key)
-        if found is None:
-            for line in self._unread[code]:
-                rule = parse_rule(line)
-                self._slot_count = max(self._slot_count, len(rule.names))
-                self._variants[code].extend(variants_of(rule, False))
-            self._unread[code] = []
-            codes = [_operand_code(operand) for operand in operands]
-            found = [variant for variant in self._variants[code] if variant.admits(codes, predicate)]
-            self._by_shape[key] = found
-        return found
+class RuleSet:
+    """Rules in order of priority. This class grows each tree at first use; a build's subclass has them ready."""
+
+    def __init__(self, lines: list[str], any_order: bool = False) -> None:
+        self.lines = lines
+        self._any_order = any_order
+        self._groups: dict[int, _Group] = {}
+
+    def _group(self, code: int) -> _Group | None:
+        if not self._groups:
+            groups: dict[int, _Group] = {}
+            for line in self.lines:
+                word = line.partition(" ")[0]
+                root = operation_code("xor" if word == "not" else "sub" if word == "neg" else word)
+                root = parse_line(line).source.code if root < 0 else root
+                if root not in groups:
+                    groups[root] = _Group()
+                groups[root].lines.append(line)
+                groups[root].variants.append(None)
+            self._groups = groups
+        return self._groups.get(code)
+
+    def candidates(
+        self, code: int, a: Value, b: Value, c: Value, width: int, flags: int, predicate: int
+    ) -> int:
+        """A bit for each rule of this root operation that may match its operands in this order."""
+        group = self._group(code)
+        if group is None:
+            return 0
+        tree = group.tree
+        if tree is None:
+            from midend.rewrite.rules import trees
+
+            tree = group.tree = trees.grow_tree([parse_line(line) for line in group.lines], self._any_order)
+        return tree(a, b, c, width, flags, predicate)
+
+    def _hits(self, code: int, type: Type, operands: list[Value], flags: int, predicate: int) -> int:
+        count = len(operands)
+        if count == 0:
+            return 0
+        a = operands[0]
+        b = operands[1] if count > 1 else a
+        compares = code == op.ICMP or code == op.FCMP
+        width = (a.type.width if compares else type.width) or 1
+        hits = self.candidates(code, a, b, operands[2] if count > 2 else a, width, flags, predicate)
+        if compares or commutes(code):
+            hits |= self.candidates(code, b, a, a, width, flags, swapped(predicate))
+        return hits
+
+    def _named(self, code: int, hits: int) -> list[Variant]:
+        group = self._group(code)
+        assert group is not None
+        named: list[Variant] = []
+        while hits != 0:
+            number = (hits & -hits).bit_length() - 1
+            hits &= hits - 1
+            variants = group.variants[number]
+            if variants is None:
+                variants = variants_of(parse_line(group.lines[number]), self._any_order)
+                group.variants[number] = variants
+            if hits == 0 and not named:
+                return variants
+            named.extend(variants)
+        return named
+
+    def variants_for(
+        self, code: int, type: Type, operands: list[Value], flags: int, predicate: int
+    ) -> list[Variant]:
+        """Those that may match this operation, in order."""
+        hits = self._hits(code, type, operands, flags, predicate)
+        return [] if hits == 0 else self._named(code, hits)
 
     def find(
         self, code: int, type: Type, operands: list[Value], flags: int, predicate: int, query: Query
     ) -> Found | None:
         """The first rule that matches this operation, holds, is well typed and decreases the cost."""
-        candidates = self._candidates(code, operands, predicate)
-        if not candidates:
+        hits = self._hits(code, type, operands, flags, predicate)
+        if hits == 0:
             return None
-        match = Match(query, type, self._slot_count)
-        for variant in candidates:
+        for variant in self._named(code, hits):
+            match = Match(query, type, len(variant.rule.names))
             if not match.root(variant.source, operands, flags, predicate):
                 continue
             if variant.price > count_of(code):

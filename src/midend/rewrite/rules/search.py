@@ -7,39 +7,46 @@ from midend.ir.builder import Builder
 from midend.ir.deletion import erase_if_dead
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Compare
 from midend.ir.predicates import name_of
 from midend.ir.value import Value
-from midend.rewrite.rules.match import Match, code_of
+from midend.rewrite.rules.match import Match
+from midend.rewrite.rules.probes import code_of, predicate_of
 from midend.rewrite.rules.replacement import build, fits
-from midend.rewrite.rules.rule_set import variants_of
-from midend.rewrite.rules.syntax import expand_choices, parse_pattern, parse_rule
+from midend.rewrite.rules.rule_set import RuleSet, Variant, variants_of
+from midend.rewrite.rules.syntax import expand_choices, parse_line
 
 
 class Pattern:
     """A pattern such as `mul %x, 8`, or a rule such as `mul %x, 8 -> shl %x, 3`."""
 
     def __init__(self, text: str) -> None:
-        self.rules = [
-            parse_rule(line) if "->" in line else parse_pattern(line) for line in expand_choices(text)
-        ]
-        self._variants = [variant for rule in self.rules for variant in variants_of(rule, True)]
+        lines = expand_choices(text)
+        self.rules = [parse_line(line) for line in lines]
+        for rule in self.rules:
+            # A pattern with too many orders is refused now, not at its first match.
+            variants_of(rule, True)
+        self._set = RuleSet(lines, True)
 
-    def _attempt(self, instruction: Instruction, index: int) -> Match | None:
-        variant = self._variants[index]
-        if variant.source.code != code_of(instruction):
-            return None
+    def _variants_for(self, instruction: Instruction) -> list[Variant]:
+        return self._set.variants_for(
+            code_of(instruction),
+            instruction.type,
+            instruction.operands,
+            instruction.flags,
+            predicate_of(instruction),
+        )
+
+    def _attempt(self, instruction: Instruction, variant: Variant) -> Match | None:
         query = Query(instruction.function.layout, True, True, instruction)
         match = Match(query, instruction.type, len(variant.rule.names))
-        predicate = instruction.predicate if isinstance(instruction, Compare) else 0
-        if match.root(variant.source, instruction.operands, instruction.flags, predicate):
+        if match.root(variant.source, instruction.operands, instruction.flags, predicate_of(instruction)):
             return match if match.holds(variant.rule.condition) else None
         return None
 
     def bindings(self, instruction: Instruction) -> dict[str, Value | str] | None:
         """What each name stands for, in the order of first mention; None if the instruction does not match."""
-        for index, variant in enumerate(self._variants):
-            match = self._attempt(instruction, index)
+        for variant in self._variants_for(instruction):
+            match = self._attempt(instruction, variant)
             if match is not None:
                 return {
                     name: name_of(match.numbers[slot]) if name.startswith("P") else match.values[slot]
@@ -49,9 +56,9 @@ class Pattern:
 
     def apply(self, instruction: Instruction) -> Value | None:
         """Replace the instruction if the rule matches it, whatever that costs; gives the replacement."""
-        for index, variant in enumerate(self._variants):
+        for variant in self._variants_for(instruction):
             target = variant.rule.target
-            match = None if target is None else self._attempt(instruction, index)
+            match = None if target is None else self._attempt(instruction, variant)
             if target is not None and match is not None and fits(target, instruction.type, match):
                 operands = instruction.operands.copy()
                 replacement = build(target, instruction.type, match, Builder(before=instruction))

@@ -241,9 +241,9 @@ def parse_rule(text: str) -> Rule:
     return _Parser(text).rule(True)
 
 
-def parse_pattern(text: str) -> Rule:
-    """Read a source, with `if condition` or without."""
-    return _Parser(text).rule(False)
+def parse_line(text: str) -> Rule:
+    """Read a rule, or a bare pattern: a source, with `if condition` or without."""
+    return _Parser(text).rule("->" in text)
 
 
 def expand_choices(line: str) -> list[str]:

@@ -120,3 +120,23 @@ class Rule:
 
     def __repr__(self) -> str:
         return f"<Rule {self.text}>"
+
+
+def may_swap(term: Term, rule: Rule, any_order: bool) -> bool:
+    """Whether a term of the rule's source must also be tried with its operands exchanged."""
+    if term.kind != OPERATION or not (commutes(term.code) or term.predicate is not None):
+        return False
+    left, right = term.operands
+    if right.kind > WILDCARD and not any_order:
+        return False
+    if term.predicate is not None or left.kind != VARIABLE or right.kind != VARIABLE:
+        return True
+    # If nothing tells two variables apart, the other order would only fail again.
+    slots = [left.slot, right.slot]
+    mentions = len([each for each in rule.source.walk() if each.slot in slots])
+    for each in [] if rule.condition is None else rule.condition.walk():
+        if each.slot in slots:
+            mentions += 1
+        elif each.name == "disjoint" and sorted([operand.slot for operand in each.operands]) == sorted(slots):
+            mentions -= 2
+    return mentions > 2 or term is not rule.source

@@ -8,8 +8,6 @@ types, more flags, later places.
 
 from __future__ import annotations
 
-from typing import Final
-
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call
@@ -33,24 +31,15 @@ from midend.passes.scalar.instcombine import (
     phis,
 )
 from midend.passes.scalar.instcombine.combiner import Combiner
+from midend.passes.scalar.instcombine.rule_files import RULES
 from midend.passes.scalar.instcombine.sinking import sink
-from midend.rewrite.rules.match import code_of
+from midend.rewrite.rules.probes import code_of
 from midend.rewrite.rules.replacement import build
-from midend.rewrite.rules.rule_set import RuleSet, read_rules
 from midend.rewrite.rules.terms import commutes
 from midend.rewrite.simplify import Query, simplify_with
 
-_RULE_FILES: Final = ["arithmetic", "bitwise", "shifts", "casts", "comparisons", "selects", "floats"]
-_RULES: Final = RuleSet()
-
-
-def combining_rules() -> list[str]:
-    return read_rules(__file__, _RULE_FILES)
-
 
 def run(function: Function) -> None:
-    if _RULES.is_empty:
-        _RULES.add(combining_rules())
     combiner = Combiner(function)
     instruction = combiner.take()
     while instruction is not None:
@@ -110,7 +99,7 @@ def _by_rule(instruction: Instruction, code: int, query: Query) -> Value | None:
     elif commutes(code) and op.is_constant(operands[0].opcode) and not op.is_constant(operands[1].opcode):
         instruction.swap_operands()
         return instruction
-    found = _RULES.find(code, instruction.type, operands, instruction.flags, predicate, query)
+    found = RULES.find(code, instruction.type, operands, instruction.flags, predicate, query)
     if found is None:
         return None
     if tracing():
