@@ -2,21 +2,30 @@
 
 Equal integers stand for each other. Equal floats do only if one is a normal constant, since zeros differ in
 sign. Equal pointers may still lead to different objects, so most stand for each other only where the address
-alone counts.
+alone counts. That goes for null too: a pointer can be led out of its object to address 0, and back again.
 """
 
 from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.pointers import is_dereferenceable, underlying_object
+from midend.analysis.pointers import is_dereferenceable, is_fresh_call, underlying_object
+from midend.analysis.value_facts.stated import null_is_invalid
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
 from midend.ir.call import intrinsic_of
-from midend.ir.constants import FALSE, TRUE, Constant, ConstantFloat, ConstantInt, const_bool, const_int
-from midend.ir.flags import INBOUNDS, NNAN, NSW, NUW
-from midend.ir.function import Argument
+from midend.ir.constants import (
+    FALSE,
+    TRUE,
+    Constant,
+    ConstantFloat,
+    ConstantInt,
+    const_bool,
+    const_int,
+    is_undef_or_poison,
+)
+from midend.ir.flags import NNAN, NSW, NUW
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load
 from midend.ir.types import I1
@@ -73,7 +82,11 @@ class Equalities:
         if terminator.opcode == op.BR and terminator.operands:
             self.learn(terminator.operands[0], index == 0)
         elif terminator.opcode == op.SWITCH and index > 0:
-            self._learn_equal(terminator.operands[0], terminator.operands[index])
+            tested = terminator.operands[0]
+            self._learn_equal(tested, terminator.operands[index])
+            if tested.opcode == op.FREEZE:
+                # What the freeze chose is a value that its operand may have at any use.
+                self._learn_equal(tested.operands[0], terminator.operands[index])
 
     def learn(self, condition: Value, truth: bool) -> None:
         """Take in that a condition, which is not poison, has this value."""
@@ -104,7 +117,7 @@ class Equalities:
         right = compare.operands[1]
         if isinstance(left, Constant) and isinstance(right, Constant):
             return
-        if _is_vague(left) or _is_vague(right):
+        if is_undef_or_poison(left) or is_undef_or_poison(right):
             return
         predicate = compare.predicate if truth else predicates.inverse(compare.predicate)
         if predicate == predicates.FLOAT_UEQ and compare.flags & NNAN:
@@ -158,10 +171,6 @@ def _outcomes(predicate: int) -> int:
     return _OUTCOMES[predicate - predicates.EQ] if predicate >= predicates.EQ else predicate
 
 
-def _is_vague(value: Value) -> bool:
-    return value.opcode == op.UNDEF or value.opcode == op.POISON
-
-
 def _is_older(value: Value, other: Value) -> bool:
     if isinstance(value, Instruction) != isinstance(other, Instruction):
         return isinstance(other, Instruction)
@@ -178,13 +187,8 @@ def _is_normal(value: Value) -> bool:
 
 def _same_provenance(pointer: Value, substitute: Value) -> bool:
     if substitute.opcode == op.ZERO:
-        # No object lies at null. Only a pointer that was led out of its object can be there and come back.
-        strays = pointer.opcode == op.GETELEMENTPTR and not pointer.flags & INBOUNDS
-        if isinstance(pointer, (Instruction, Argument)) and pointer.function.has_attribute(
-            "null_pointer_is_valid"
-        ):
-            return False
-        return not strays and pointer.type.text == "ptr"
+        # An allocation that failed has no object to be led back to.
+        return is_fresh_call(pointer) and null_is_invalid(pointer)
     # A laundered pointer differs from its source in what may be assumed of the memory.
     return not intrinsic_of(pointer) and underlying_object(pointer) is underlying_object(substitute)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.value_facts.poison import has_poison_attributes
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
@@ -67,7 +68,8 @@ def checked_operation(instruction: Instruction) -> Call | None:
     if isinstance(instruction, MemberAccess) and instruction.opcode == op.EXTRACTVALUE:
         source = instruction.operands[0]
         if isinstance(source, Call) and instruction.indices[0] == 0:
-            return source if source.intrinsic in _CHECKED_OPERATIONS else None
+            if source.intrinsic in _CHECKED_OPERATIONS and not has_poison_attributes(source):
+                return source
     return None
 
 
@@ -96,10 +98,14 @@ def _address_key(gep: GetElementPtr, operands: list[Value]) -> object:
 
 
 def _call_key(call: Call, operands: list[Value]) -> object:
-    if call.intrinsic in _COMMUTATIVE_INTRINSICS and operands[0].serial > operands[1].serial:
-        operands = [operands[1], operands[0], *operands[2:]]
     attributes = call.attributes
     manner: list[object] = [call.detail(), attributes.function, attributes.result.without(_VALUE_FACTS)]
+    if call.intrinsic in _COMMUTATIVE_INTRINSICS:
+        # Attributes are intersected by position, so arguments with different ones cannot trade places.
+        if attributes.parameter(0) is not attributes.parameter(1):
+            manner.append(None)
+        elif operands[0].serial > operands[1].serial:
+            operands = [operands[1], operands[0], *operands[2:]]
     for index in range(call.argument_count):
         parameter = attributes.parameter(index)
         manner.append(parameter if parameter.has("byval") else parameter.without(_VALUE_FACTS))

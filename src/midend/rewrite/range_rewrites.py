@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.transfer import BINARY_INTRINSICS, OVERFLOW_INTRINSICS
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -20,6 +19,7 @@ from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Compare, MemberAccess
 from midend.ir.types import int_type, with_scalar
 from midend.ir.value import Value
+from midend.rewrite.freezing import frozen
 from midend.support.ranges import Range
 
 _NARROWEST_DIVISION: Final = 8
@@ -128,7 +128,7 @@ def _division(division: Instruction, left: Range, right: Range) -> Value | None:
             return builder.sub(dividend, divisor, NUW) if opcode == op.UREM else const_int(division.type, 1)
         if opcode == op.UDIV:
             return builder.cast(op.ZEXT, builder.compare(predicates.UGE, dividend, divisor), division.type)
-        dividend, divisor = _frozen(dividend, builder), _frozen(divisor, builder)
+        dividend, divisor = frozen(dividend, division), frozen(divisor, division)
         below = builder.compare(predicates.ULT, dividend, divisor)
         return builder.select(below, dividend, builder.sub(dividend, divisor, NUW))
     if right.size != 1:
@@ -140,10 +140,6 @@ def _division(division: Instruction, left: Range, right: Range) -> Value | None:
 
 def _is_power_of_two(range: Range) -> bool:
     return range.size == 1 and range.lower & (range.lower - 1) == 0
-
-
-def _frozen(value: Value, builder: Builder) -> Value:
-    return value if is_never_undef_or_poison(value) else builder.freeze(value)
 
 
 def _narrowed(division: Instruction, opcode: int, bits: int, signed: bool) -> Value | None:

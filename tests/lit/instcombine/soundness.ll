@@ -56,3 +56,18 @@ define double @flushed_equality(double %x) "denormal-fp-math"="preserve-sign,pre
   %s = select nsz i1 %c, double 0.0, double %x
   ret double %s
 }
+
+; CHECK-LABEL: @precision_of_one_input(
+; CHECK: fdiv float %{{.*}}, %z{{$}}
+define float @precision_of_one_input(i1 %c, float %x, float %y, float %z) {
+  br i1 %c, label %a, label %b
+a:
+  %rough = fdiv float %x, %z, !fpmath !{float 2.5}
+  br label %join
+b:
+  %exact = fdiv float %y, %z
+  br label %join
+join:
+  %r = phi float [ %rough, %a ], [ %exact, %b ]
+  ret float %r
+}

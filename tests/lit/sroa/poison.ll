@@ -13,3 +13,17 @@ define i32 @overwritten_half(i32 %half, double %wide) {
   %v = load i32, ptr %slot
   ret i32 %v
 }
+
+; Both fields are copied as one integer, and the first must arrive whatever the second is.
+; CHECK-LABEL: @copied_as_an_integer(
+; CHECK: freeze i32 %tag
+; CHECK: freeze i32 %payload
+define void @copied_as_an_integer(ptr %to, i32 %tag, i32 %payload) {
+  %slot = alloca { i32, i32 }
+  %second = getelementptr i8, ptr %slot, i64 4
+  store i32 %tag, ptr %slot
+  store i32 %payload, ptr %second
+  %both = load i64, ptr %slot
+  store i64 %both, ptr %to
+  ret void
+}

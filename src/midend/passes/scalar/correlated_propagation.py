@@ -13,6 +13,7 @@ from midend.analysis.facts import is_never_poison, is_never_undef_or_poison
 from midend.analysis.lattice import ANYTHING, NOTHING, UNDEF, Fact
 from midend.analysis.lazy_ranges import LazyRanges, lazy_ranges
 from midend.analysis.transfer import compare_facts
+from midend.analysis.value_facts.stated import null_is_invalid
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
@@ -87,11 +88,12 @@ def _improve(instruction: Instruction, ranges: LazyRanges) -> Value | None:
 
 
 def _substitute(fact: Fact, value: Value) -> Constant | None:
-    """The constant that may stand for a value. An equal pointer other than null may have another provenance."""
-    if not fact.is_decided or fact is NOTHING or fact is UNDEF or op.is_constant(value.opcode):
-        return None
-    constant = fact.as_constant(value.type)
-    return constant if constant is not None and (not value.type.is_pointer or is_zero(constant)) else None
+    """The constant that may stand for a value. An equal pointer, even null, may have another provenance."""
+    return None if value.type.scalar.is_pointer or op.is_constant(value.opcode) else _constant(fact, value)
+
+
+def _constant(fact: Fact, value: Value) -> Constant | None:
+    return None if not fact.is_decided or fact is NOTHING or fact is UNDEF else fact.as_constant(value.type)
 
 
 def _operand_range(instruction: Instruction, index: int, ranges: LazyRanges) -> Range:
@@ -187,8 +189,11 @@ def _common_value(phi: Phi, ranges: LazyRanges) -> Value | None:
 
 
 def _equals_on_edge(value: Value, constant: Value, source: Block, target: Block, ranges: LazyRanges) -> bool:
+    # Only a pointer that leads to no object loses nothing when an equal one takes its place.
+    if value.type.is_pointer and not (is_zero(constant) and null_is_invalid(value)):
+        return False
     fact = ranges.on_edge(value, source, target)
-    if fact.undef or _substitute(fact, value) is not constant:
+    if fact.undef or _constant(fact, value) is not constant:
         return False
     # A fact allows poison, which must not take the place of a constant.
     return is_never_poison(value, source.terminator) or is_never_poison(value, target.first_non_phi())

@@ -12,7 +12,7 @@ from midend.ir.deletion import erase_if_dead
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
 from midend.ir.reporting import count
-from midend.ir.stated_facts import intersect_facts
+from midend.ir.stated_facts import drop_poison_facts, intersect_facts
 from midend.ir.value import Value
 from midend.rewrite.forwarding import report_load
 from midend.rewrite.numbering.partition import Congruence, Node
@@ -107,7 +107,10 @@ def _is_copy(node: Node) -> bool:
 
 
 def _weaken(solver: Solver, start: Congruence, weakened: set[Congruence]) -> None:
-    """Make the members of a class truly equal: give them, and all twins that feed them, only shared facts."""
+    """Make the members of a class truly equal: give them, and all twins that feed them, only shared facts.
+
+    A copy keeps no fact that makes poison, since the members that it passes on never stated it.
+    """
     pending = [start]
     while pending:
         congruence = pending.pop()
@@ -116,8 +119,13 @@ def _weaken(solver: Solver, start: Congruence, weakened: set[Congruence]) -> Non
         weakened.add(congruence)
         twins: list[Instruction] = []
         for member in congruence.present_members():
-            if not member.derived and member.instruction is not None:
-                twins.append(member.instruction)
+            instruction = member.instruction
+            if instruction is None:
+                continue
+            if not member.derived:
+                twins.append(instruction)
+            elif _is_copy(member) and instruction.get_metadata("noundef") is None:
+                drop_poison_facts(instruction)
         if len(twins) > 1:
             for twin in twins[1:]:
                 _share_facts(twins[0], twin)

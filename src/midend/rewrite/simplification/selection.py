@@ -46,11 +46,21 @@ def simplify_select(
                 vague.opcode == op.UNDEF and poison_implies(other, condition, query)
             ):
                 return other
-    found = by_identity(op.SELECT, if_true.type, [condition, if_true, if_false], 0, 0, query)
+    found = _select_identity(condition, if_true, if_false, query)
     if found is None and condition.type is if_true.type:
         found = _logical(condition, if_true, if_false, query)
     if found is None and isinstance(condition, Compare):
         found = _by_equality(condition, if_true, if_false, flags, query)
+    return found
+
+
+def _select_identity(condition: Value, if_true: Value, if_false: Value, query: Query) -> Value | None:
+    found = by_identity(op.SELECT, if_true.type, [condition, if_true, if_false], 0, 0, query)
+    if not isinstance(found, Instruction) or if_true is if_false:
+        return found
+    # A rule sees the bare operation. What an arm states beyond that did not count where the other was chosen.
+    if found.flags or states_poison(found) or (isinstance(found, Call) and has_poison_attributes(found)):
+        return found if poison_implies(found, condition, query) and not found.flags & NSZ else None
     return found
 
 
@@ -210,7 +220,7 @@ def _over_select(
         return second
     if first is select.operands[1] and second is select.operands[2]:
         return select
-    return by_identity(op.SELECT, first.type, [select.operands[0], first, second], 0, 0, query)
+    return _select_identity(select.operands[0], first, second, query)
 
 
 def _over_phi(instruction: Instruction, index: int, phi: Phi, other: Value, query: Query) -> Value | None:

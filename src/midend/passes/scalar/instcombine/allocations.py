@@ -17,6 +17,7 @@ from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.rewrite.folding.memory import constant_contents
+from midend.rewrite.promotion import is_lifetime_marker
 
 _MOST_USES: Final = 256
 _OPERATOR_DELETE: Final = ("_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
@@ -26,10 +27,6 @@ def combine_alloca(alloca: Alloca, combiner: Combiner) -> Value | None:
     if alloca.inalloca or alloca.swifterror:
         return None
     return remove_if_unread(alloca, combiner) or _read_constant_directly(alloca, combiner)
-
-
-def _is_lifetime_marker(call: Call) -> bool:
-    return call.intrinsic == "lifetime.start" or call.intrinsic == "lifetime.end"
 
 
 def _is_plain_copy(call: Call) -> bool:
@@ -71,7 +68,7 @@ def remove_if_unread(allocation: Instruction, combiner: Combiner) -> Value | Non
                     return None
             elif not isinstance(user, Call) or user.opcode != op.CALL or user.has_uses():
                 return None
-            elif not _is_lifetime_marker(user):
+            elif not is_lifetime_marker(user):
                 if use.index != 0 or not (_is_plain_copy(user) or (on_heap and _frees(user))):
                     return None
             if len(doomed) > _MOST_USES:
@@ -103,7 +100,7 @@ def _read_constant_directly(alloca: Alloca, combiner: Combiner) -> Value | None:
                 return None
             if user.opcode == op.GETELEMENTPTR:
                 pointers.append(user)
-            elif isinstance(user, Call) and _is_lifetime_marker(user):
+            elif isinstance(user, Call) and is_lifetime_marker(user):
                 markers.append(user)
             elif isinstance(user, Call) and _is_plain_copy(user):
                 if use.index == 0:

@@ -10,6 +10,7 @@ from midend.ir.debug_info import merged_location
 from midend.ir.deletion import erase_if_dead_cycle
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import GetElementPtr, Phi
+from midend.ir.stated_facts import intersect_facts
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 
@@ -119,7 +120,7 @@ def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
     result = model.clone(operands)
     for index, incoming in enumerate(phi.operands):
         merged.add_incoming(incoming.operands[differing], phi.blocks[index])
-        result.set_flags(result.flags & incoming.flags)
+        intersect_facts(result, as_instruction(incoming), True)
         result.location = merged_location(result.location, as_instruction(incoming).location)
     merged.insert_before(phi)
     result.insert_before(position)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.idioms import conjunct, disjunct
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -17,16 +16,15 @@ from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.jump_threading.context import Context, ends_in_jump
 from midend.passes.scalar.jump_threading.outcomes import Destinations, Viewpoint
+from midend.rewrite.freezing import frozen
 
 _UNFOLDING_COST: Final = 3
 
 
 def _branch_like(select: Instruction, block: Block, join: Block) -> Block:
     """Make the block's jump to `join` a branch on the select's condition. Returns the new block of the true arm."""
-    condition = select.operands[0]
     # A select on poison gives poison, but a branch on it is undefined behaviour.
-    if not is_never_undef_or_poison(condition):
-        condition = Builder(block.terminator).freeze(condition, "cond.fr")
+    condition = frozen(select.operands[0], block.terminator, "cond.fr")
     arm = block.function.add_block("select.unfold", block)
     builder = Builder(at_end=arm)
     builder.location = select.location

@@ -5,13 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.pointers import is_safe_to_speculate
 from midend.cfg.order import cycle_headers
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.branch_weights import branch_weights
-from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.cfg_edit import replace_terminator
 from midend.ir.deletion import erase_if_dead
@@ -20,6 +18,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, branch, conditional_branch
 from midend.ir.value import Value
+from midend.rewrite.freezing import frozen
 
 _EXPENSIVE: Final = 4
 _CHEAP_INTRINSICS: Final = frozenset(
@@ -84,9 +83,7 @@ def branch_on_select(block: Block, select: Value, if_true: Block, if_false: Bloc
         decide(block, if_true)
         return
     # An undef condition picks either arm, but would make the branch undefined.
-    condition = select.operands[0]
-    if not is_never_undef_or_poison(condition, block.terminator):
-        condition = Builder(block.terminator).freeze(condition)
+    condition = frozen(select.operands[0], block.terminator)
     replace_choice(block, conditional_branch(condition, if_true, if_false))
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.constants import const_int, poison, zero
@@ -134,11 +135,14 @@ class Rewriter:
     def _load(self, load: Slice, pieces: list[Piece], packer: Packer) -> Value:
         if len(pieces) == 1:
             return self._read(pieces[0], load.start, load.user.type, packer)
+        # Bytes that are copied as an integer spread no poison, but the arithmetic that joins them would.
+        is_copy = any(user.opcode == op.STORE for user in load.user.users())
         parts: list[tuple[int, Value]] = []
         for piece in pieces:
             start = max(piece.start, load.start)
             type = int_type(8 * (min(piece.end, load.end) - start))
-            parts.append((start - load.start, self._read(piece, start, type, packer)))
+            part = self._read(piece, start, type, packer)
+            parts.append((start - load.start, packer.builder.freeze(part) if is_copy else part))
         return packer.join(load.user.type, parts)
 
     def _store(self, store: Slice, piece: Piece, packer: Packer) -> None:
