@@ -26,20 +26,24 @@ _ACROSS_FUNCTIONS: Final = [
     ("globalopt", _ALL),
     ("deadargelim", _ALL),
 ]
-# Bottom-up over the call graph: a function is simplified before it is inlined into its callers.
+# Bottom-up over the call graph: a function is tidied, so that its size is known, before it is inlined.
 _INLINE: Final = [
     ("inline", "12sz"),
     ("inline<threshold=250>", "3"),
 ]
-_SIMPLIFY: Final = [
+_TIDY: Final = [
     ("sroa", _ALL),
     ("early-cse", _ALL),
     ("simplifycfg", _ALL),
     ("instcombine", _ALL),
+    ("tailcallelim", _FULL),
+]
+# The costly passes wait until inlining is over, so they see each instruction once, and not once for each caller
+# above it. -O3 also runs them before a function is inlined.
+_OPTIMIZE: Final = [
     ("jump-threading", _FULL),
     ("correlated-propagation", _FULL),
     ("simplifycfg", _ALL),
-    ("tailcallelim", _FULL),
     ("reassociate", _ALL),
     ("loop-rotate", "123s"),
     ("licm", _ALL),
@@ -67,7 +71,7 @@ _SHRINK: Final = [
     ("elim-avail-extern", _ALL),
     ("globaldce", _ALL),
 ]
-# What would hide a function's meaning from the inliner, or make it look larger, comes last.
+# What would hide a function's meaning from the other passes comes last.
 _FINISH: Final = [
     ("lower-constant-intrinsics", _ALL),
     ("loop-rotate", _FAST),
@@ -84,8 +88,9 @@ def standard_pipeline(level: str) -> str:
 
     if level == "O0":
         return rows(_ACROSS_FUNCTIONS)
+    early = _TIDY + _OPTIMIZE if level == "O3" else _TIDY
     return (
         f"{rows(_PREPARE)},function({rows(_CLEAN_UP)}),{rows(_ACROSS_FUNCTIONS)},"
-        f"cgscc({rows(_INLINE)},function({rows(_SIMPLIFY)}),function-attrs),"
-        f"{rows(_SHRINK)},function({rows(_FINISH)})"
+        f"cgscc({rows(_INLINE)},function({rows(early)}),function-attrs),"
+        f"{rows(_SHRINK)},function({rows(_OPTIMIZE + _FINISH)}),globaldce"
     )
