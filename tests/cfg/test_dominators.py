@@ -5,7 +5,7 @@ import random
 import pytest
 
 from midend.cfg.dominators import DominatorTree, dominators
-from midend.cfg.frontiers import iterated_frontier
+from midend.cfg.frontiers import JoinEdges, iterated_frontier
 from midend.cfg.post_dominators import post_dominators
 from midend.ir import cfg_edit
 from midend.ir.constants import const_int
@@ -119,20 +119,27 @@ def test_post_dominators_and_frontiers_match_their_definitions(long_profile):
             order = tree.preorder()
             for position, block in enumerate(order):
                 assert set(order[position : position + len(dominated[block])]) == dominated[block]
-            defining = generator.choices(function.blocks, k=3)
-            expected, pending = set(), list(defining)
-            for block in pending:
-                for inside in dominated[block]:
-                    targets = set(inside.successors if tree.forward else inside.predecessors)
-                    fresh = targets - (dominated[block] - {block}) - expected
-                    expected |= fresh
-                    pending += fresh
-            assert set(iterated_frontier(tree, defining)) == expected
             if tree.forward:
-                live = generator.choices(function.blocks, k=2)
-                for block in live:
-                    live += set(block.predecessors) - set(live) - set(defining)
-                assert set(iterated_frontier(tree, defining, set(live))) == expected & set(live)
+                check_frontiers(tree, dominated, generator)
+
+
+def check_frontiers(tree, dominated, generator):
+    blocks = tree.function.blocks
+    defining = generator.choices(blocks, k=3)
+    expected, pending = set(), list(defining)
+    for block in pending:
+        for inside in dominated[block]:
+            fresh = set(inside.successors) - (dominated[block] - {block}) - expected
+            expected |= fresh
+            pending += fresh
+    assert set(iterated_frontier(tree, defining)) == expected
+    live = generator.choices(blocks, k=2)
+    for block in live:
+        live += set(block.predecessors) - set(live) - set(defining)
+    assert set(iterated_frontier(tree, defining, set(live))) == expected & set(live)
+    edges, top = JoinEdges(tree), defining[0]
+    assert set(edges.iterated_frontier(defining, None)) == expected
+    assert set(edges.iterated_frontier(defining, top)) == expected & (dominated[top] - {top})
 
 
 def test_local_edits_of_a_deep_tree_never_build_it_again():

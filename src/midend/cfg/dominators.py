@@ -15,9 +15,8 @@ from midend.cfg.tree import ROOT, BlockTree
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.function import EdgeChange, Function
-from midend.ir.instruction import Instruction, as_instruction
-from midend.ir.instructions import Phi
-from midend.ir.value import Use, Value
+from midend.ir.instruction import Instruction
+from midend.ir.value import Value
 
 # A step of an update costs about as much as building this many blocks' worth of tree.
 _STEP_COST: Final = 4
@@ -78,14 +77,6 @@ class DominatorTree(BlockTree):
                 return False
         return edges == 1
 
-    def edge_dominates_use(self, source: Block, target: Block, use: Use) -> bool:
-        user = as_instruction(use.user)
-        if not isinstance(user, Phi):
-            return self.edge_dominates(source, target, user.block)
-        if user.parent is target and user.blocks[use.index] is source:
-            return source.edge_count(target) == 1
-        return self.edge_dominates(source, target, user.blocks[use.index])
-
     def value_dominates(self, value: Value, instruction: Instruction) -> bool:
         """Whether the value is there just before the instruction; for a phi, before all phis of its block."""
         if not isinstance(value, Instruction):
@@ -106,20 +97,6 @@ class DominatorTree(BlockTree):
         return self.dominates(value.block, block) and (
             value.parent is not block or not self.is_reachable(block)
         )
-
-    def dominates_use(self, value: Value, use: Use) -> bool:
-        """Whether the value could stand in this use. A phi uses its operands at the end of their blocks."""
-        if not isinstance(value, Instruction):
-            return True
-        user = as_instruction(use.user)
-        if not isinstance(user, Phi):
-            return self.value_dominates(value, user)
-        source = user.blocks[use.index]
-        if value.opcode != op.INVOKE:
-            return self.dominates(value.block, source)
-        if source is value.parent and user.parent is value.successors[0]:
-            return True
-        return self.edge_dominates(value.block, value.successors[0], source)
 
     def describe(self, name_of: Callable[[Value], str] | None = None) -> str:
         """The tree as LLVM prints it."""

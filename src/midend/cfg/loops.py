@@ -44,6 +44,8 @@ class _Extent:
         self.positions: list[int] = []
         self.depth = 1
         self.height = 0
+        # The depth of the innermost loop, this or one around it, that no edge from inside this one leaves.
+        self.kept_depth = 0
         # In pre-order, this loop and those inside it are the `size` loops from `number` on.
         self.number = 0
         self.size = 1
@@ -53,6 +55,22 @@ class _Extent:
 
     def encloses(self, other: _Extent | None) -> bool:
         return other is not None and self.number <= other.number < self.number + self.size
+
+    def positions_near_exits(self) -> list[int]:
+        """Those of its blocks in order, less the inner loops from which no edge leaves it."""
+        if not self.children:
+            return self.positions
+        positions: list[int] = []
+        pending = [self]
+        while pending:
+            extent = pending.pop()
+            positions.extend(extent.positions)
+            for child in extent.children:
+                inner = child._extent
+                if inner is not None and inner.kept_depth < self.depth:
+                    pending.append(inner)
+        positions.sort()
+        return positions
 
     def outermost(self) -> _Extent:
         root = self
@@ -187,7 +205,7 @@ class Loop:
         edges = extent.exit_edges
         if edges is None:
             edges = []
-            for block in self.blocks:
+            for block in self.forest._blocks_at(extent.positions_near_exits()):
                 for successor in block.successors:
                     if not extent.encloses(self.forest._extent_of(successor)):
                         edges.append((block, successor))
@@ -283,11 +301,6 @@ class LoopForest(Analysis):
         self.refresh()
         extent = self._extent_of(block)
         return None if extent is None else extent.loop
-
-    def depth_of(self, block: Block) -> int:
-        self.refresh()
-        extent = self._extent_of(block)
-        return 0 if extent is None else extent.depth
 
     def is_header(self, block: Block) -> bool:
         loop = self.loop_of(block)
@@ -401,12 +414,22 @@ class LoopForest(Analysis):
                 extent.number = parent.number + 1
             if parent is not None:
                 extent.depth = parent.depth + 1
+            extent.kept_depth = extent.depth
             siblings.append(extent.loop)
             self._preorder[extent.number] = extent
         for position, block in enumerate(self._order):
             owner = self._innermost[block.index]
             if owner is not None:
                 owner.positions.append(position)
+                for successor in block.successors:
+                    other = self._innermost[successor.index]
+                    if other is not owner:
+                        # An edge enters at most one loop, by its header.
+                        depth = 0 if other is None else other.depth - (not other.encloses(owner))
+                        owner.kept_depth = min(owner.kept_depth, depth)
+        for extent in extents:
+            if extent.parent is not None:
+                extent.parent.kept_depth = min(extent.parent.kept_depth, extent.kept_depth)
         for source, target in self._irreducible_edges:
             around = self._innermost[target.index]
             while around is not None and not around.irreducible:

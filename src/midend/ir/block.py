@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 UNRANKED: Final = -1
 _ORDER_GAP: Final = 1 << 32
 _ORDER_STEP: Final = 1 << 14
+# Where both ends have more edges than this, those between them are found through a dictionary.
+_MOST_EDGES_SCANNED: Final = 64
 
 
 @final
@@ -49,6 +51,9 @@ class Block(Value):
         # This block is `predecessors[i].successors[edge_indices[i]]`, and `successors[i].predecessors[slots[i]]`.
         self.edge_indices: list[int] = []
         self.slots: list[int] = []
+        self._edges_by_target: dict[Block, set[int]] | None = None
+        # Where the last search for the end of the phis stopped. It counts while it is in this block.
+        self._late_phi: Phi | None = None
         self.rank = UNRANKED
         # The function's epoch when an instruction or an edge of this block last changed.
         self.changed_at = 0
@@ -101,10 +106,17 @@ class Block(Value):
     def has_phis(self) -> bool:
         return isinstance(self.first, Phi)
 
-    def first_non_phi(self) -> Instruction:
-        instruction = self.first
+    def after_phis(self) -> Instruction | None:
+        """The first instruction that is no phi, if there is one yet."""
+        late = self._late_phi
+        instruction = late if late is not None and late.parent is self else self.first
         while isinstance(instruction, Phi):
+            self._late_phi = instruction
             instruction = instruction.next
+        return instruction
+
+    def first_non_phi(self) -> Instruction:
+        instruction = self.after_phis()
         return self.terminator if instruction is None else instruction
 
     def insertion_point(self) -> Instruction | None:
@@ -128,6 +140,8 @@ class Block(Value):
 
     def edge_count(self, target: Block) -> int:
         """How many edges lead from here to `target`."""
+        if len(self.successors) > _MOST_EDGES_SCANNED and len(target.predecessors) > _MOST_EDGES_SCANNED:
+            return len(self._indexed_edges(target))
         count = 0
         if len(self.successors) <= len(target.predecessors):
             for successor in self.successors:
@@ -139,6 +153,8 @@ class Block(Value):
 
     def edges_to(self, target: Block) -> list[int]:
         """The indices in `successors` at which `target` stands."""
+        if len(self.successors) > _MOST_EDGES_SCANNED and len(target.predecessors) > _MOST_EDGES_SCANNED:
+            return sorted(self._indexed_edges(target))
         if len(self.successors) <= len(target.predecessors):
             return [index for index in range(len(self.successors)) if self.successors[index] is target]
         sources = target.predecessors
@@ -266,6 +282,15 @@ class Block(Value):
             # Most runs of insertions go before one instruction, so leave the room on that side.
             new.order = previous.order + min((following.order - previous.order) // 2, _ORDER_STEP)
 
+    def _indexed_edges(self, target: Block) -> set[int]:
+        edges = self._edges_by_target
+        if edges is None:
+            edges = {}
+            for index, successor in enumerate(self.successors):
+                edges.setdefault(successor, set()).add(index)
+            self._edges_by_target = edges
+        return edges.setdefault(target, set())
+
     def check_can_branch_to(self, target: Block) -> None:
         target.check_alive()
         if target.function is not self.function:
@@ -278,6 +303,8 @@ class Block(Value):
         self.slots[index] = len(target.predecessors)
         target.predecessors.append(self)
         target.edge_indices.append(index)
+        if self._edges_by_target is not None:
+            self._indexed_edges(target).add(index)
         self.function.record_edge(self, target, True)
 
     def unlink_edge(self, index: int) -> None:
@@ -289,6 +316,8 @@ class Block(Value):
             target.predecessors[slot] = moved
             target.edge_indices[slot] = moved_index
             moved.slots[moved_index] = slot
+        if self._edges_by_target is not None:
+            self._indexed_edges(target).remove(index)
         self.function.record_edge(self, target, False)
 
     def record_change(self) -> None:

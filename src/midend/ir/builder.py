@@ -158,10 +158,7 @@ class Builder:
         """An empty phi, after the block's other phis."""
         phi = Phi(type)
         phi.name = name
-        position = self.block.first
-        while isinstance(position, Phi):
-            position = position.next
-        self.block.insert(phi, position)
+        self.block.insert(phi, self.block.after_phis())
         return phi
 
     def alloca(self, type: Type, alignment: int = 0, name: str = "") -> Alloca:

@@ -163,7 +163,8 @@ class Function(Global):
     def narrow_signature(self, result: Type, kept: list[int], attributes: AttributeList) -> None:
         """Change the result type and keep only some arguments. The caller rewrites returns and calls."""
         arguments = [self.arguments[index] for index in kept]
-        dropped = [argument for argument in self.arguments if argument.index not in kept]
+        staying = set(kept)
+        dropped = [argument for argument in self.arguments if argument.index not in staying]
         for argument in dropped:
             if argument.has_uses():
                 raise IRError(f"cannot remove {argument.label()} of {self.label()}: it is still used")

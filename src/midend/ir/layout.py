@@ -54,7 +54,6 @@ class DataLayout:
         self.alloca_address_space = 0
         self.program_address_space = 0
         self.global_address_space = 0
-        self.stack_alignment = 0
         self.native_widths: list[int] = []
         self.non_integral: list[int] = []
         # By width: the ABI and the preferred alignment.
@@ -98,7 +97,7 @@ class DataLayout:
         elif letter == "a":
             self._aggregate = _alignments(["8" if field == "0" else field for field in fields[1:]])
         elif letter == "S":
-            self.stack_alignment = _number(item[1:]) // 8
+            _number(item[1:])
         elif letter == "A":
             self.alloca_address_space = _number(item[1:])
         elif letter == "P":

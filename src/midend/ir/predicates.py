@@ -95,7 +95,3 @@ def to_unsigned(predicate: int) -> int:
 
 def to_strict(predicate: int) -> int:
     return predicate & ~1 if predicate >= UGT else predicate
-
-
-def to_non_strict(predicate: int) -> int:
-    return predicate | 1 if predicate >= UGT else predicate

@@ -3,20 +3,24 @@
 One scan forwards stores to loads within each block, which is all that most slots need. What remains is each
 block's last store and the loads before its first. Phis go on the iterated frontier of the storing blocks, where
 the slot is live, and one walk of the dominator tree renames all slots together.
+
+Finding where a slot is live costs as much as its life is long, so that has a budget. Past it, phis go on the whole
+frontier, and those that nothing needs are removed afterwards: the result is the same.
 """
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from midend.cfg.dominators import DominatorTree, dominators
-from midend.cfg.frontiers import iterated_frontier
+from midend.cfg.frontiers import JoinEdges, iterated_frontier
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import TRUE, is_undef_or_poison, undef
 from midend.ir.debug_info import declarations_of, value_record
+from midend.ir.deletion import erase_together
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, Load, Phi, Store
@@ -25,6 +29,10 @@ from midend.ir.reporting import count
 from midend.ir.types import Type
 from midend.ir.value import Use, Value, fresh_mark
 from midend.rewrite.simplify import simplify
+
+# The edges that the search for live ranges may follow: for each block of the function, and for each access.
+_STEPS_PER_BLOCK: Final = 64
+_STEPS_PER_ACCESS: Final = 16
 
 
 def is_lifetime_marker(value: Value) -> bool:
@@ -114,7 +122,8 @@ def promote_allocas(function: Function, allocas: list[Alloca]) -> None:
     slots = [_Slot(alloca) for alloca in allocas]
     _forward_within_blocks(function, slots)
     live = [slot for slot in slots if slot.loads]
-    phis = _rename(function, live) if live else []
+    placer = _Placer(function)
+    phis = _rename(function, live, placer) if live else []
     for slot in slots:
         drop_assumptions_about(slot.alloca)
         for user in instruction_users(slot.alloca):
@@ -122,6 +131,8 @@ def promote_allocas(function: Function, allocas: list[Alloca]) -> None:
                 drop_assumptions_about(user)
             user.erase()
         slot.alloca.erase()
+    if placer.unpruned:
+        _remove_unneeded_phis(placer.unpruned)
     _remove_redundant_phis(phis)
     count("Number of allocas promoted", len(slots))
 
@@ -176,18 +187,74 @@ def _describe(slot: _Slot, value: Value, position: Instruction) -> None:
             position.add_record(record)
 
 
-def _live_in_blocks(slot: _Slot) -> set[Block]:
-    storing = {store.block for store in slot.stores}
-    pending = [load.block for load in slot.loads]
-    live: set[Block] = set()
-    while pending:
-        block = pending.pop()
-        if block not in live:
-            live.add(block)
-            for predecessor in block.predecessors:
-                if predecessor not in storing:
-                    pending.append(predecessor)
-    return live
+@final
+class _Placer:
+    """Makes the phis of slots."""
+
+    def __init__(self, function: Function) -> None:
+        self._steps = _STEPS_PER_BLOCK * function.block_count
+        self._join_edges: JoinEdges | None = None
+        # The phis that were made without knowing that their slot is live.
+        self.unpruned: list[Phi] = []
+
+    def place(self, slot: _Slot, tree: DominatorTree) -> list[Phi]:
+        storing = [store.block for store in slot.stores]
+        live = self._live_in_blocks(slot, set(storing))
+        if live is not None:
+            return _insert_phis(slot, iterated_frontier(tree, storing, live))
+        edges = self._join_edges
+        if edges is None:
+            edges = self._join_edges = JoinEdges(tree)
+        phis = _insert_phis(slot, edges.iterated_frontier(storing, _store_above_loads(slot, tree)))
+        self.unpruned.extend(phis)
+        return phis
+
+    def _live_in_blocks(self, slot: _Slot, storing: set[Block]) -> set[Block] | None:
+        """None if that is over the budget."""
+        self._steps += _STEPS_PER_ACCESS * (len(slot.loads) + len(slot.stores))
+        pending = [load.block for load in slot.loads]
+        live: set[Block] = set()
+        while pending:
+            block = pending.pop()
+            if block not in live:
+                if len(block.predecessors) > self._steps:
+                    return None
+                self._steps -= len(block.predecessors)
+                live.add(block)
+                for predecessor in block.predecessors:
+                    if predecessor not in storing:
+                        pending.append(predecessor)
+        return live
+
+
+def _store_above_loads(slot: _Slot, tree: DominatorTree) -> Block | None:
+    """The deepest storing block that strictly dominates all loads. The slot is live only under it."""
+    loading = [load.block for load in slot.loads]
+    common = loading[0]
+    for block in loading:
+        common = tree.common(common, block)
+    is_loaded_there = common in loading
+    found: Block | None = None
+    for store in slot.stores:
+        block = store.block
+        if tree.dominates(block, common) and not (block is common and is_loaded_there):
+            if found is None or tree.dominates(found, block):
+                found = block
+    return found
+
+
+def _insert_phis(slot: _Slot, blocks: list[Block]) -> list[Phi]:
+    phis: list[Phi] = []
+    for block in blocks:
+        phi = Phi(slot.type)
+        phi.name = slot.alloca.name and f"{slot.alloca.name}.{len(phis)}"
+        block.insert_phi(phi)
+        phis.append(phi)
+        if slot.declarations:
+            position = block.insertion_point()
+            if position is not None:
+                _describe(slot, phi, position)
+    return phis
 
 
 def _forward_only_store(slot: _Slot, tree: DominatorTree) -> bool:
@@ -207,7 +274,7 @@ def _work_in(work: dict[Block, _Work], block: Block) -> _Work:
     return found
 
 
-def _rename(function: Function, slots: list[_Slot]) -> list[Phi]:
+def _rename(function: Function, slots: list[_Slot], placer: _Placer) -> list[Phi]:
     tree = dominators(function)
     work: dict[Block, _Work] = {}
     phis: list[Phi] = []
@@ -218,17 +285,9 @@ def _rename(function: Function, slots: list[_Slot]) -> list[Phi]:
             _work_in(work, load.block).loads.append((slot, load))
         for store in slot.stores:
             _work_in(work, store.block).stores.append((slot, store))
-        frontier = iterated_frontier(tree, [store.block for store in slot.stores], _live_in_blocks(slot))
-        for number, block in enumerate(frontier):
-            phi = Phi(slot.type)
-            phi.name = slot.alloca.name and f"{slot.alloca.name}.{number}"
-            block.insert_phi(phi)
+        for phi in placer.place(slot, tree):
             phis.append(phi)
-            _work_in(work, block).phis.append((slot, phi))
-            if slot.declarations:
-                position = block.insertion_point()
-                if position is not None:
-                    _describe(slot, phi, position)
+            _work_in(work, phi.block).phis.append((slot, phi))
     if work:
         _walk(tree, work)
     return phis
@@ -267,6 +326,18 @@ def _walk(tree: DominatorTree, work: dict[Block, _Work]) -> None:
                 if there is not None:
                     for slot, phi in there.phis:
                         phi.add_incoming(slot.value, block)
+
+
+def _remove_unneeded_phis(phis: list[Phi]) -> None:
+    """Erase those that serve only one another."""
+    unneeded: dict[Value, Instruction] = {phi: phi for phi in phis}
+    pending: list[Value] = [phi for phi in phis if any(user not in unneeded for user in phi.users())]
+    while pending:
+        value = pending.pop()
+        if value in unneeded:
+            del unneeded[value]
+            pending.extend(value.operands)
+    erase_together(list(unneeded.values()))
 
 
 def _remove_redundant_phis(phis: list[Phi]) -> None:

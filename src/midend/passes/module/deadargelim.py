@@ -69,8 +69,9 @@ def _narrow(function: Function, calls: list[Call]) -> None:
         return
     count("Number of unread arguments removed", len(function.arguments) - len(kept))
     count("Number of unused return values removed", int(not returns))
+    staying = set(kept)
     for argument in function.arguments:
-        if argument.index not in kept:
+        if argument.index not in staying:
             argument.replace_all_uses_with(poison(argument.type))
     function.narrow_signature(
         old_result if returns else VOID, kept, _narrowed(function.attributes, kept, returns)

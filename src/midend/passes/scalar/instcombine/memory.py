@@ -20,6 +20,7 @@ from midend.rewrite.folding.addresses import strip_offsets
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
 _LONGEST_SCAN: Final = 8
+_MOST_INSERTIONS: Final = 512
 # What stays true of an access when only its type changes.
 ACCESS_METADATA: Final = [
     "tbaa",
@@ -145,18 +146,29 @@ def combine_member_access(access: MemberAccess, combiner: Combiner) -> Value | N
         ):
             return combiner.set_operand(access, 0, whole.operands[0])
         return _rebuilt_aggregate(access)
-    if (
-        isinstance(whole, MemberAccess)
-        and whole.opcode == op.INSERTVALUE
-        and whole.indices[0] != access.indices[0]
-    ):
-        return combiner.set_operand(access, 0, whole.operands[0])
+    source = _before_other_insertions(whole, access.indices[0])
+    if source is not whole:
+        return combiner.set_operand(access, 0, source)
     name = intrinsic_of(whole)
     if name in OVERFLOW_INTRINSICS and access.indices[0] == 0 and whole.has_one_use():
         return Builder(before=access).binary(
             OVERFLOW_INTRINSICS[name][0], whole.operands[0], whole.operands[1]
         )
     return None
+
+
+def _before_other_insertions(whole: Value, index: int) -> Value:
+    """The aggregate before the latest insertions that leave this member alone, unless they are too many."""
+    source = whole
+    for _ in range(_MOST_INSERTIONS):
+        if (
+            not isinstance(source, MemberAccess)
+            or source.opcode != op.INSERTVALUE
+            or source.indices[0] == index
+        ):
+            return source
+        source = source.operands[0]
+    return whole
 
 
 def _rebuilt_aggregate(last: MemberAccess) -> Value | None:

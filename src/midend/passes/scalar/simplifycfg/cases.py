@@ -78,6 +78,9 @@ def _prune(block: Block, source: Block) -> bool:
     edges = source.edges_to(block)
     if isinstance(earlier, Switch) and 0 not in edges:
         possible = [earlier.operands[index] for index in edges]
+    elif isinstance(earlier, Switch) and len(edges) == 1 and block.terminator.opcode == op.BR:
+        key = block.terminator.operands[0].operands[1]
+        return earlier.index_for(key) > 0 and _drop_cases(block, [key])
     else:
         cases = _Cases(earlier)
         if cases.default is block:
@@ -88,7 +91,9 @@ def _prune(block: Block, source: Block) -> bool:
     if len(targets) == 1:
         decide(block, targets[0])
         return True
-    return _drop_cases(block, [key for key in later.targets if key not in possible])
+    for key in possible:
+        later.targets.pop(key, None)
+    return _drop_cases(block, list(later.targets))
 
 
 def _drop_cases(block: Block, impossible: list[Value]) -> bool:
@@ -113,7 +118,12 @@ def _join(source: Block, block: Block, value: Value) -> bool:
     for target in block.successors:
         if target.has_phis() and source.edge_count(target) and not phis_agree(target, source, block):
             return False
-    earlier, later = _Cases(source.terminator), _Cases(block.terminator)
+    later = _Cases(block.terminator)
+    switch = source.terminator
+    if isinstance(switch, Switch) and source.edges_to(block) == [0]:
+        _extend_switch(switch, block, later)
+        return True
+    earlier = _Cases(switch)
     targets = {
         key: later.targets.get(key, later.default) if target is block else target
         for key, target in earlier.targets.items()
@@ -125,6 +135,19 @@ def _join(source: Block, block: Block, value: Value) -> bool:
             targets.setdefault(key, target)
     _install_switch(source, block, value, default, targets)
     return True
+
+
+def _extend_switch(switch: Switch, default: Block, later: _Cases) -> None:
+    """Take over the cases of the default block, at a cost that follows their number, as a ladder needs."""
+    source = switch.block
+    with CfgEdit(source.function):
+        for key, target in later.targets.items():
+            if switch.index_for(key) == 0:
+                switch.add_case(key, target)
+                copy_phi_entries(target, default, source)
+        switch.set_metadata("prof", None)
+        switch.set_successor(0, later.default)
+        copy_phi_entries(later.default, default, source)
 
 
 def _install_switch(
