@@ -27,7 +27,7 @@ from midend.analysis.pointers import (
 )
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_READ
+from midend.ir.attributes import ANY_ACCESS, ANY_READ, ARGUMENT_MEMORY
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
@@ -97,6 +97,17 @@ def argument_location(call: Call, index: int) -> Location:
         length = call.operands[2]
         size = length.value if isinstance(length, ConstantInt) else AFTER
     return Location(call.operands[index], size, call)
+
+
+def apparent_access(call: Call) -> int:
+    """`Call.memory_access`, with what other threads may do while the call waits for them.
+
+    A lock touches only its argument, which it both reads and writes, as every ordered access is said to.
+    """
+    access = call.memory_access()
+    if access == ANY_ACCESS or access & ARGUMENT_MEMORY != ARGUMENT_MEMORY or call.intrinsic:
+        return access
+    return access if call.has_attribute("nosync") or call.has_attribute("allockind") else ANY_ACCESS
 
 
 def argument_access(call: Call, index: int) -> int:
@@ -205,11 +216,19 @@ class AliasAnalysis:
                 return False
         return True
 
-    def _is_thread_local(self, pointer: Value, at: Instruction) -> bool:
-        # A loop may wait for another thread to write through a `noalias` argument, whatever that promises.
+    def _shared_access(self, pointer: Value, at: Instruction) -> int:
+        """What other threads may do to the object on the strength of a synchronization at `at`."""
         if not self.is_private(pointer, at):
-            return False
-        return not any(isinstance(each, Argument) for each in self._pointer(pointer).objects or [])
+            return ACCESSES_MEMORY
+        result = 0
+        for each in self._pointer(pointer).objects or []:
+            if isinstance(each, Argument):
+                # A loop may wait for another thread to write through it, whatever `noalias` promises.
+                return ACCESSES_MEMORY
+            escapes = self.escapes(each)
+            if escapes.anywhere or escapes.returned:
+                result = READS  # A release also serves a thread that gets the pointer later.
+        return result
 
     def distance(self, first: Value, second: Value, across: Block | None = None) -> int | None:
         """How many bytes `second` lies after `first`, if that is a constant."""
@@ -411,17 +430,18 @@ class AliasAnalysis:
                 result = READS if opcode == op.LOAD else WRITES if opcode == op.STORE else ACCESSES_MEMORY
                 if not instruction.is_unordered and instruction.ordering:
                     result = ACCESSES_MEMORY
-            if instruction.ordering and not self._is_thread_local(location.pointer, instruction):
-                result |= _ordering_effects(instruction.ordering, upward)
+            if instruction.ordering:
+                ordered = _ordering_effects(instruction.ordering, upward)
                 if isinstance(instruction, Atomic):
-                    result |= _ordering_effects(instruction.failure_ordering, upward)
+                    ordered |= _ordering_effects(instruction.failure_ordering, upward)
+                result |= ordered & self._shared_access(location.pointer, instruction)
         elif isinstance(instruction, Call):
             result = self._call_mod_ref(instruction, location, across)
         else:
             result = effects(instruction) & ACCESSES_MEMORY
             if isinstance(instruction, Fence):
-                private = self._is_thread_local(location.pointer, instruction)
-                result = 0 if private else _ordering_effects(instruction.ordering, upward)
+                result = _ordering_effects(instruction.ordering, upward)
+                result &= self._shared_access(location.pointer, instruction)
         return result & READS if result & WRITES and self.is_constant(location) else result
 
     def _call_mod_ref(self, call: Call, location: Location, across: Block | None) -> int:
@@ -432,7 +452,7 @@ class AliasAnalysis:
             escapes = self.escapes(target)
             if not escapes.anywhere and call not in escapes.users and not call.has_attribute("returns_twice"):
                 return 0
-        access = call.memory_access()
+        access = apparent_access(call)
         intrinsic = call.intrinsic
         if intrinsic == "invariant.start" or intrinsic == "experimental.guard":
             access = ANY_READ
@@ -475,7 +495,7 @@ class AliasAnalysis:
         if writer.intrinsic == "assume" or writer.intrinsic == "experimental.noalias.scope.decl":
             return False
         for call, other, wanted in ((reader, writer, WRITES), (writer, reader, READS)):
-            if call.memory_access() <= ACCESSES_MEMORY:
+            if apparent_access(call) <= ACCESSES_MEMORY:
                 for index in range(call.argument_count):
                     if call.operands[index].type.scalar.is_pointer and argument_access(call, index) & ~wanted:
                         if self.mod_ref(other, argument_location(call, index), across) & wanted:

@@ -13,7 +13,10 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
 from midend.ir.call import Call
+from midend.ir.constants import Constant
+from midend.ir.globals import depends_on_thread
 from midend.ir.instruction import Instruction
+from midend.ir.instructions import MemoryAccess
 from midend.ir.value import InlineAsm
 from midend.support.integers import mask
 from midend.target.description import HardwareLoop
@@ -93,9 +96,11 @@ def hardware_exit(loop: Loop, counter: HardwareLoop, decrement: int = 1) -> Coun
 
 
 def clobbers_counter(block: Block, counter: HardwareLoop) -> bool:
-    """Whether code in a block may overwrite the counter. Division and the like may become calls."""
+    """Whether code in a block may overwrite the counter. A counter that survives calls is left to the back end."""
     is_fragile = not counter.survives_calls and not counter.in_register
     for instruction in block.instructions:
+        if is_fragile and _may_use_counter(instruction, counter):
+            return True
         if isinstance(instruction, Call):
             callee = instruction.callee
             if instruction.intrinsic in _LOOP_INTRINSICS:
@@ -103,15 +108,20 @@ def clobbers_counter(block: Block, counter: HardwareLoop) -> bool:
             if isinstance(callee, InlineAsm) and counter.register:
                 if "{" + counter.register in callee.constraints.lower():
                     return True
-            if is_fragile and instruction.intrinsic not in _INLINE_INTRINSICS:
-                return True
-        elif is_fragile and _may_become_call(instruction, counter):
-            return True
     return False
 
 
-def _may_become_call(instruction: Instruction, counter: HardwareLoop) -> bool:
+def _may_use_counter(instruction: Instruction, counter: HardwareLoop) -> bool:
+    """Whether it may become a call, or a jump through a register."""
     opcode = instruction.opcode
+    if opcode == op.SWITCH or opcode == op.INDIRECTBR:
+        return True
+    if isinstance(instruction, Call):
+        return instruction.intrinsic not in _INLINE_INTRINSICS
+    if any(depends_on_thread(operand) for operand in instruction.operands if isinstance(operand, Constant)):
+        return True
+    if isinstance(instruction, MemoryAccess) and instruction.ordering:
+        return instruction.function.layout.bits(instruction.accessed_type) > counter.width
     if op.is_division(opcode):
         return instruction.type.scalar.width > counter.width
     if op.FADD <= opcode <= op.FREM or op.FPTRUNC <= opcode <= op.SITOFP or opcode == op.FCMP:

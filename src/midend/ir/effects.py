@@ -123,4 +123,6 @@ def can_duplicate(instruction: Instruction) -> bool:
     if isinstance(instruction, Call):
         if instruction.has_attribute("noduplicate") or instruction.has_attribute("convergent"):
             return False
+    elif instruction.opcode == op.ALLOCA:
+        return False  # A lifetime marker must name the slot itself.
     return instruction.type is not TOKEN or not instruction.has_uses()

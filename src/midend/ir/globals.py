@@ -9,7 +9,7 @@ from midend.ir.attributes import EMPTY_SET
 from midend.ir.constants import Constant, as_constant
 from midend.ir.spelling import spell_name
 from midend.ir.types import Type, pointer_type
-from midend.ir.value import NO_OPERANDS
+from midend.ir.value import NO_OPERANDS, Value
 
 if TYPE_CHECKING:
     from midend.ir.metadata import MetadataNode
@@ -153,3 +153,15 @@ class GlobalAlias(Global):
     @property
     def aliasee(self) -> Constant:
         return as_constant(self.operands[0])
+
+
+def depends_on_thread(constant: Constant) -> bool:
+    """Whether it holds the address of a thread-local variable."""
+    pending: list[Value] = [constant]
+    while pending:
+        part = pending.pop()
+        if not isinstance(part, Global):
+            pending.extend(part.operands)
+        elif part.thread_local:
+            return True
+    return False

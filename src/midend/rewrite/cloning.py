@@ -15,14 +15,15 @@ from __future__ import annotations
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import Call, intrinsic_of
+from midend.ir.call import Call
 from midend.ir.copying import copy_blocks, copy_records, map_metadata, mapped_block
 from midend.ir.effects import can_duplicate
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, block_of_use
-from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, MetadataString, MetadataValue
+from midend.ir.metadata import DebugRecord, MetadataValue
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
+from midend.rewrite.scopes import renew_scopes, scope_declarations
 from midend.rewrite.ssa_repair import SsaRepair, records_in, repair_records
 
 
@@ -110,6 +111,9 @@ def clone_body(
         destination.append(copy)
         copies.append(copy)
         instruction = instruction.next
+    # The code that follows the copy goes on naming the old scopes, so those are declared here too.
+    for declaration in scope_declarations(copies):
+        declaration.clone().insert_before(declaration)
     renew_scopes(copies)
     return copies
 
@@ -138,46 +142,3 @@ def repair_after_cloning(blocks: list[Block], mappings: list[dict[Value, Value]]
                 repair_records(instruction, repair, records)
             phis.extend(repair.phis)
     return phis
-
-
-def renew_scopes(copies: list[Instruction]) -> None:
-    """Give copied code its own noalias scopes, for those that it declares.
-
-    A scope makes its promise for one execution of the declaration, so it says nothing across two copies.
-    """
-    scopes: dict[Metadata | None, Metadata | None] = {}
-    for copy in copies:
-        if copy.opcode == op.CALL and intrinsic_of(copy) == "experimental.noalias.scope.decl":
-            declared = copy.operands[0]
-            if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
-                for scope in declared.metadata.operands:
-                    if isinstance(scope, MetadataNode) and scope not in scopes:
-                        scopes[scope] = fresh_scope(scope, scope.node(1))
-                copy.set_operand(0, MetadataValue(_with_scopes(declared.metadata, scopes)))
-    if scopes:
-        for copy in copies:
-            for kind in ("noalias", "alias.scope"):
-                node = copy.get_metadata(kind)
-                if node is not None:
-                    copy.set_metadata(kind, _with_scopes(node, scopes))
-
-
-def fresh_scope(like: MetadataNode, domain: MetadataNode | None) -> MetadataNode:
-    operands: list[Metadata | None] = [None, domain]
-    name = like.string(2)
-    if name is not None:
-        operands.append(MetadataString(name))
-    scope = MetadataNode(operands, True)
-    operands[0] = scope
-    return scope
-
-
-def _with_scopes(node: MetadataNode, scopes: dict[Metadata | None, Metadata | None]) -> MetadataNode:
-    operands = [scopes.get(scope, scope) for scope in node.operands]
-    known = scopes.get(node)
-    if isinstance(known, MetadataNode):
-        return known
-    if operands == node.operands:
-        return node
-    renewed = scopes[node] = MetadataNode(operands)
-    return renewed

@@ -34,6 +34,7 @@ from midend.ir.instructions import Phi, Switch, unreachable
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.value import Value
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
+from midend.rewrite.scopes import renew_scopes, scope_declarations
 from midend.rewrite.simplify import simplify
 from midend.rewrite.ssa_repair import records_in
 
@@ -79,6 +80,17 @@ class LoopBody:
                 held = record.operands[0]
                 if record not in own and isinstance(held, ValueMetadata) and held.value is instruction:
                     record.set_operand(0, ValueMetadata(self._value_after(instruction)))
+
+    def close_scopes(self) -> None:
+        """Before the loop is copied or removed, give it noalias scopes that no code after it names.
+
+        That code belongs to the last trip, which may come to run in any copy. Its scopes stay declared, in the
+        preheader, so that they still say nothing across the trips of an outer loop.
+        """
+        instructions = self.instructions()
+        for declaration in scope_declarations(instructions):
+            declaration.clone().insert_before(self.preheader.terminator)
+        renew_scopes(instructions)
 
     def _value_after(self, instruction: Instruction) -> Value:
         if len(self.exit_blocks()) == 1:

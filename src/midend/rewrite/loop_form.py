@@ -21,13 +21,14 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.cfg_edit import CfgEdit, can_redirect, redirect_edges, split_predecessors
 from midend.ir.function import Function
-from midend.ir.instruction import Instruction
+from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi, block_of_use, branch
 from midend.ir.memo import Analysis
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.reporting import count
 from midend.ir.types import TOKEN
 from midend.ir.value import Use, Value
+from midend.rewrite.promotion import is_lifetime_marker
 
 SIMPLIFIED: Final = 1
 CLOSED: Final = 2
@@ -226,8 +227,15 @@ class _Closer:
                         outside = []
                     outside.append(use)
             use = use.next
-        if outside is not None and value.type is not TOKEN:
-            self._route(value, loop, outside)
+        if outside is None or value.type is TOKEN:
+            return
+        if value.opcode == op.ALLOCA and any(is_lifetime_marker(each.user) for each in outside):
+            # A marker must name the slot itself. With none, the slot lives as long as its frame.
+            outside = [each for each in outside if not is_lifetime_marker(each.user)]
+            for marker in instruction_users(value):
+                if is_lifetime_marker(marker):
+                    marker.erase()
+        self._route(value, loop, outside)
 
     def _route(self, value: Instruction, loop: Loop, uses: list[Use]) -> None:
         count("Number of values live out of a loop")

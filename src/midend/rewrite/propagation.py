@@ -26,7 +26,7 @@ from midend.ir.call import Call
 from midend.ir.constants import BlockAddress, Constant
 from midend.ir.deletion import is_removable
 from midend.ir.function import Function
-from midend.ir.globals import Global, GlobalVariable
+from midend.ir.globals import GlobalVariable, depends_on_thread
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi, Store, Switch
 from midend.ir.types import TOKEN, VOID
@@ -195,7 +195,7 @@ class Solver:
             if instruction.pointer in self._cells:
                 stored = self.operand(instruction, 0)
                 # Another thread may load it, to which such a constant would mean another address.
-                local = stored.constant is not None and _depends_on_thread(stored.constant)
+                local = stored.constant is not None and depends_on_thread(stored.constant)
                 self._grow(instruction.pointer, ANYTHING if local else stored)
         if instruction.type is not VOID and self.fact(instruction) is not ANYTHING:
             self._grow(instruction, self._evaluate(instruction, forced))
@@ -315,14 +315,3 @@ class Solver:
             undef = undef or inputs[index].undef
         result = fold(instruction, constants, instruction.function.layout)
         return None if result is None else self.fact(result).or_undef(undef)
-
-
-def _depends_on_thread(constant: Value) -> bool:
-    pending = [constant]
-    while pending:
-        part = pending.pop()
-        if not isinstance(part, Global):
-            pending.extend(part.operands)
-        elif part.thread_local:
-            return True
-    return False

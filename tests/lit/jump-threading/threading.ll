@@ -282,7 +282,8 @@ done:
 
 ; The copy declares a scope of its own, and the original keeps the weight of what still passes it.
 ; CHECK-LABEL: @scopes_and_weights(
-; CHECK: scope.decl(metadata [[FRESH:![0-9]+]])
+; CHECK: scope.decl(
+; CHECK-NEXT: scope.decl(metadata [[FRESH:![0-9]+]])
 ; CHECK-NEXT: store i8 0, ptr %p, align 1, !alias.scope [[FRESH]]
 ; CHECK-NOT: [[FRESH]]{{[^0-9]}}
 ; CHECK: br i1 %d, label %yes, label %no, !prof [[WEIGHTS:![0-9]+]]

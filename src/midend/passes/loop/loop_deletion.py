@@ -157,6 +157,7 @@ class _Deletion(LoopChange):
         if not body.exit_edges:
             replace_terminator(body.preheader, unreachable())
             return
+        body.close_scopes()
         source, exit = body.exit_edges[0]
         for phi in exit.phis():
             phi.add_incoming(phi.value_from(source), body.preheader)

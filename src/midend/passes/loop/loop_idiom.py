@@ -128,6 +128,13 @@ def _repeated_byte(loop: Loop, value: Value, size: int) -> Value | None:
     return first if isinstance(first, ConstantInt) and found.count(first) == size else None
 
 
+def _untyped(start: Value, extent: int, access: Instruction | None) -> Location:
+    """The bytes of all trips. Their type tag does not count, since a loop may give them another type in place."""
+    location = Location(start, extent, access)
+    location.type_tag = None
+    return location
+
+
 @final
 class _Run:
     """Writes that lie side by side and move by `stride` bytes on each trip. `start` is where the first begins."""
@@ -225,7 +232,7 @@ class _Recognizer:
         if target is None or not expander.can_expand(length, self.end):
             return
         members = [write.instruction for write in group.writes]
-        written = Location(target, extent, first.instruction if len(members) == 1 else None)
+        written = _untyped(target, extent, first.instruction if len(members) == 1 else None)
         builder = Builder(before=self.end)
         builder.location = first.instruction.location
         name = "memset" if first.source is None else self._kind_of_copy(group, first.source, written)
@@ -244,7 +251,7 @@ class _Recognizer:
             walk = None if load is None else self._walk(load.pointer)
             assert load is not None and walk is not None
             origin = self._lowest_address(walk[0], group.stride, backedges, expander)
-            if origin is None or self._is_touched(Location(origin, extent, load), WRITES, members):
+            if origin is None or self._is_touched(_untyped(origin, extent, load), WRITES, members):
                 return
             builder.memcpy(
                 target, origin, expander.expand(length, self.end), (first.alignment, load.alignment), name

@@ -17,7 +17,6 @@ from midend.cfg.loop_metadata import LOOP_ID
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import intrinsic_of
 from midend.ir.cfg_edit import branch_always, redirect_edges, replace_terminator, split_edge
 from midend.ir.constants import poison
 from midend.ir.effects import can_duplicate, effects
@@ -27,9 +26,10 @@ from midend.ir.instructions import Phi
 from midend.ir.metadata import ValueMetadata
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.value import Value
-from midend.rewrite.cloning import add_entries_like, clone_instruction, entry_values, renew_scopes
+from midend.rewrite.cloning import add_entries_like, clone_instruction, entry_values
 from midend.rewrite.loop_batches import Leftovers, LoopBody, LoopChange, LoopPlanner, transform_loops
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
+from midend.rewrite.scopes import renew_scopes, scope_declarations
 from midend.rewrite.ssa_repair import records_in, uses_outside
 
 FORM: Final = SIMPLIFIED | CLOSED
@@ -155,6 +155,9 @@ class _Rotation(LoopChange):
         if len(top.predecessors) > 1:
             top = split_edge(header, top)
         originals = header.instructions
+        declarations = scope_declarations(originals)
+        if declarations:
+            body.close_scopes()
         mapping = entry_values(header, body.preheader)
         copies = [clone_instruction(each, mapping) for each in originals if each.opcode != op.PHI]
         guard = copies[-1]
@@ -169,7 +172,12 @@ class _Rotation(LoopChange):
             phi = self._carry(instruction, mapping[instruction], top)
             if phi is not None:
                 leftovers.instructions.append(phi)
-        _separate_scopes(originals, copies, top)
+        if declarations:
+            # A scope that the header declares would now straddle the back edge; give each part its own.
+            for declaration in declarations:
+                declaration.clone().insert_before(top.first_non_phi())
+            renew_scopes(copies)
+            renew_scopes(originals)
         header.terminator.set_metadata(LOOP_ID, self.latch.terminator.get_metadata(LOOP_ID))
         self.latch.terminator.set_metadata(LOOP_ID, None)
         header.move_after(self.latch)
@@ -197,15 +205,3 @@ class _Rotation(LoopChange):
                 if record not in unmoved and isinstance(held, ValueMetadata) and held.value is original:
                     record.set_operand(0, ValueMetadata(poison(original.type) if phi is None else phi))
         return phi
-
-
-def _separate_scopes(originals: list[Instruction], copies: list[Instruction], top: Block) -> None:
-    """A noalias scope that the header declares would now straddle the back edge; give each part its own."""
-    declares = False
-    for instruction in originals:
-        if intrinsic_of(instruction) == "experimental.noalias.scope.decl":
-            instruction.clone().insert_before(top.first_non_phi())
-            declares = True
-    if declares:
-        renew_scopes(copies)
-        renew_scopes(originals)

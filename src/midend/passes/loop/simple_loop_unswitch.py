@@ -29,6 +29,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Switch, conditional_branch
 from midend.ir.reporting import MISSED, PASSED, count, remark
+from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.rewrite.cloning import can_clone, clone_region
 from midend.rewrite.loop_batches import (
@@ -133,7 +134,8 @@ class _TrivialPlanner(LoopPlanner):
 def _is_quiet(block: Block) -> bool:
     instruction = block.first
     while instruction is not None:
-        if has_side_effects(instruction):
+        # No phi closes a token, so the code after the loop may use it as it is.
+        if has_side_effects(instruction) or instruction.type is TOKEN:
             return False
         instruction = instruction.next
     return block.terminator.opcode == op.BR or block.terminator.opcode == op.SWITCH
@@ -283,6 +285,7 @@ class _TwoCopies(LoopChange):
         count("Number of loops copied to unswitch a test")
         body = self.body
         body.close_debug_records()
+        body.close_scopes()
         mapping: dict[Value, Value] = {}
         clones = clone_region(body.blocks, mapping, ".us", body.preheader)
         replace_terminator(body.preheader, conditional_branch(self.choice, clones[0], body.header))

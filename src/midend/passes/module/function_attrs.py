@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.analysis.alias import apparent_access, argument_access
 from midend.analysis.escapes import call_captures
 from midend.analysis.pointers import is_identified_object, underlying_objects
 from midend.cfg.order import cycle_headers
@@ -76,7 +77,7 @@ class _Summary:
         self.frees = self.frees or (effects & e.WRITES != 0 and not call.has_attribute("nofree"))
         if not call.has_attribute("norecurse") and not call.has_attribute("nocallback"):
             self.calls_back = True
-        access = call.memory_access()
+        access = apparent_access(call)
         if call.intrinsic in e.MEMORY_INTRINSICS and effects & e.OBSERVABLE:
             access = a.ANY_ACCESS
         self.access |= access & ~a.ARGUMENT_MEMORY
@@ -111,12 +112,7 @@ def _places(pointer: Value) -> int:
 def _argument_access(call: Call, index: int) -> int:
     if call.parameter_attribute(index, "byval") is not None:
         return _READ
-    access = call.memory_access() & a.ARGUMENT_MEMORY
-    if call.parameter_attribute(index, "readnone") is not None:
-        return 0
-    if call.parameter_attribute(index, "readonly") is not None:
-        return access & _READ
-    return access & _WRITE if call.parameter_attribute(index, "writeonly") is not None else access
+    return call.memory_access() & argument_access(call, index)
 
 
 def run(component: list[Function]) -> None:

@@ -45,7 +45,7 @@ class _Accesses:
                     and use.index == 0
                 ):
                     pointers.append(user)
-                elif isinstance(user, Load) and user.is_unordered:
+                elif isinstance(user, Load) and user.is_simple:  # An atomic load may need writable memory.
                     self.is_read = True
                 elif isinstance(user, Store) and user.is_unordered and use.index == 1:
                     self.writes.append(user)

@@ -15,7 +15,7 @@ from midend.ir.layout import DataLayout
 from midend.ir.metadata import DebugRecord, MetadataValue
 from midend.ir.value import Value
 from midend.rewrite.fold import fold
-from midend.rewrite.inlining.annotations import Locations, map_local
+from midend.rewrite.inlining.locations import Locations, map_local
 
 
 def folded(instruction: Instruction, known: dict[Value, Value], layout: DataLayout) -> Constant | None:

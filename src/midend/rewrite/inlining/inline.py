@@ -16,9 +16,9 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, LandingPad, Phi
 from midend.ir.types import I64, VOID, pointer_type
 from midend.ir.value import InlineAsm, Value
-from midend.rewrite.inlining.annotations import keep_noalias_arguments, renew_all_scopes
 from midend.rewrite.inlining.body import Body
 from midend.rewrite.inlining.legality import merge_attributes
+from midend.rewrite.inlining.noalias import keep_noalias_arguments, renew_all_scopes
 from midend.rewrite.promotion import is_lifetime_marker
 
 # These run other code, which may throw. No other intrinsic may be invoked.
@@ -96,7 +96,7 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
                 slots.append(copy)
             else:
                 dynamic = True
-    renew_all_scopes([copy for _, copy in body.pairs])
+    renew_all_scopes([copy for _, copy in body.pairs], first)
     if body.callee.block_count > 1:
         keep_noalias_arguments(call, body.callee, body.pairs)
     if not slots and not dynamic:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.call_graph import calls_in
 from midend.ir import opcodes as op
 from midend.ir.attributes import AttributeSet
 from midend.ir.call import Call
 from midend.ir.function import Function
-from midend.ir.types import address_space_of
+from midend.ir.types import ArrayType, StructType, address_space_of
+from midend.ir.value import InlineAsm
 
 _UNINLINABLE_INTRINSICS: Final = frozenset(
     """va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot
@@ -23,6 +25,7 @@ _PROMISES: Final = """ "no-infs-fp-math" "no-nans-fp-math" "no-signed-zeros-fp-m
 _DEMANDS: Final = """noimplicitfloat null_pointer_is_valid speculative_load_hardening "no-jump-tables"
     "probe-stack" "stack-probe-size" """.split()
 _PROTECTORS: Final = ["ssp", "sspstrong", "sspreq"]
+_FEATURES: Final = '"target-features"'
 _VECTOR_WIDTH: Final = '"min-legal-vector-width"'
 
 
@@ -40,11 +43,26 @@ def _are_compatible(caller: AttributeSet, callee: AttributeSet) -> bool:
             caller.has(attribute.name) or caller.has('"no-builtins"')
         ):
             return False
-    available = _text(caller, '"target-features"')
-    needed = _text(callee, '"target-features"')
+    available = _text(caller, _FEATURES)
+    needed = _text(callee, _FEATURES)
     if needed and needed != available and not set(needed.split(",")) <= set(available.split(",")):
         return False
     return _text(callee, '"target-cpu"') in ("", _text(caller, '"target-cpu"'))
+
+
+def _passes_vectors(function: Function) -> bool:
+    """Whether it makes a call whose convention may depend on the registers that the machine has."""
+    for call in calls_in(function):
+        if not call.intrinsic and not isinstance(call.callee, InlineAsm):
+            types = [call.type, *[argument.type for argument in call.arguments]]
+            for type in types:
+                if type.is_vector:
+                    return True
+                if isinstance(type, StructType):
+                    types.extend([member for member in type.elements if member not in types])
+                elif isinstance(type, ArrayType):
+                    types.append(type.element)
+    return False
 
 
 def obstacle_at_call(call: Call, callee: Function) -> str:
@@ -75,6 +93,8 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
     mine, theirs = caller.attributes.function, callee.attributes.function
     if mine is not theirs and not _are_compatible(mine, theirs):
         return "its attributes conflict with the caller's"
+    if _text(mine, _FEATURES) != _text(theirs, _FEATURES) and _passes_vectors(callee):
+        return "its calls would pass vectors in other registers"
     for argument in callee.arguments:
         stated = argument.attributes
         if stated.has("inalloca") or stated.has("preallocated") or stated.has("swifterror"):
@@ -135,6 +155,7 @@ def merge_attributes(caller: Function, callee: Function) -> None:
         if demand is not None and not mine.has(name):
             mine = mine.adding(name, demand.argument)
     protectors = [name for name in _PROTECTORS if mine.has(name) or theirs.has(name)]
-    if protectors and not mine.has(protectors[-1]):
+    # A caller that has no protector gets none: it may be what sets the canary.
+    if any(mine.has(name) for name in protectors) and not mine.has(protectors[-1]):
         mine = mine.without(_PROTECTORS).adding(protectors[-1])
     caller.set_attributes(caller.attributes.with_function(mine))

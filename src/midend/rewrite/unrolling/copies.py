@@ -36,6 +36,8 @@ class _Chain:
         self.identity = body.latch.terminator.get_metadata(LOOP_ID)
         body.latch.terminator.set_metadata(LOOP_ID, None)
         body.close_debug_records()
+        if length > 1:
+            body.close_scopes()
         position = body.latch if starts_with_original else body.preheader
         for number in range(len(self.mappings), length):
             mapping: dict[Value, Value] = {}

@@ -15,6 +15,7 @@ from midend.ir.instructions import Load, Phi, Store
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
 from midend.ir.stated_facts import drop_facts_for_speculation
 from midend.ir.types import TOKEN
+from midend.ir.value import InlineAsm
 from midend.passes.loop.licm.regrouping import regroup
 from midend.passes.loop.licm.survey import Survey
 
@@ -95,6 +96,9 @@ def is_pinned(call: Call) -> bool:
     if call.opcode != op.CALL or call.type is TOKEN or call.tail == "musttail":
         return True
     if call.has_attribute("convergent") or call.has_attribute("returns_twice"):
+        return True
+    callee = call.callee
+    if isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords:
         return True
     # A coroutine may wake on another thread, where a call that reads no memory gives another answer.
     return call.function.has_attribute("presplitcoroutine")

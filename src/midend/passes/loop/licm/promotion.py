@@ -26,7 +26,7 @@ from midend.analysis.pointers import (
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import intrinsic_of
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.debug_info import merged_location
 from midend.ir.deletion import erase_dead
 from midend.ir.effects import READS, WRITES
@@ -148,6 +148,8 @@ def _shared_location(cell: _Cell, size: int) -> Location:
 
 
 def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
+    if survey.suspends():
+        return False  # On the exit that leaves a coroutine suspended, its frame may be gone already.
     exits = survey.loop.exit_blocks()
     for exit in exits:
         if exit.insertion_point() is None:
@@ -171,6 +173,8 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
     ):
         return False  # `writable` covers only the bytes that `dereferenceable` does.
     if isinstance(target, Alloca) and not _is_alive_after(target, survey.preheader):
+        return False
+    if is_fresh_call(target) and not survey.is_certain(cell.first) and _may_be_freed(survey, target):
         return False
     return _is_writable(target) and _stays_private(survey, target)
 
@@ -197,6 +201,14 @@ def _is_alive_after(slot: Alloca, block: Block) -> bool:
                     seen.add(source)
                     pending.append(source)
     return True
+
+
+def _may_be_freed(survey: Survey, target: Value) -> bool:
+    """Whether a local object is lent to a call that may free it."""
+    for user in survey.aliases.escapes(target).users:
+        if isinstance(user, Call) and not user.has_attribute("nofree"):
+            return True
+    return False
 
 
 def _stays_private(survey: Survey, target: Value) -> bool:

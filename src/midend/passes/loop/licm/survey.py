@@ -63,6 +63,12 @@ class Survey:
         self._scan()
         return self._may_unwind
 
+    def suspends(self) -> bool:
+        """Whether a coroutine may be suspended inside the loop."""
+        return self.loop.function.has_attribute("presplitcoroutine") and any(
+            intrinsic_of(writer).startswith("coro.suspend") for writer in self.writers()
+        )
+
     def writers(self) -> list[Instruction]:
         """The instructions that may write, some of which may have left the loop since."""
         self._scan()

@@ -1,29 +1,22 @@
-"""Debug information and noalias scopes of inlined code."""
+"""The debug information of inlined code."""
 
 from __future__ import annotations
 
 from typing import final
 
-from midend.analysis.escapes import Escapes
-from midend.analysis.pointers import is_identified_object, underlying_objects
 from midend.ir import opcodes as op
-from midend.ir.builder import Builder
-from midend.ir.call import Call, intrinsic_of
+from midend.ir.call import Call
 from midend.ir.constants import poison
-from midend.ir.function import Argument, Function
+from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import MemoryAccess
 from midend.ir.metadata import (
     DebugRecord,
     Metadata,
     MetadataNode,
-    MetadataValue,
     ValueMetadata,
     location_node,
 )
-from midend.ir.types import VOID
 from midend.ir.value import Value
-from midend.rewrite.cloning import fresh_scope
 
 
 @final
@@ -108,76 +101,3 @@ def map_local(metadata: Metadata, mapping: dict[Value, Value]) -> Metadata:
         operands = [None if each is None else map_local(each, mapping) for each in metadata.operands]
         return MetadataNode(operands, False, metadata.kind, metadata.pieces)
     return metadata
-
-
-def _renewed(node: MetadataNode, done: dict[MetadataNode, MetadataNode]) -> MetadataNode:
-    if node not in done:
-        scopes = [scope for scope in node.operands if isinstance(scope, MetadataNode)]
-        for scope in scopes:
-            if scope not in done:
-                done[scope] = fresh_scope(scope, scope.node(1))
-        done[node] = MetadataNode([done[scope] for scope in scopes])
-    return done[node]
-
-
-def renew_all_scopes(copies: list[Instruction]) -> None:
-    """A callee's scopes speak of one call of it, so each inlined copy needs its own."""
-    done: dict[MetadataNode, MetadataNode] = {}
-    for copy in copies:
-        if copy.metadata is not None:
-            for kind in ("noalias", "alias.scope"):
-                node = copy.get_metadata(kind)
-                if node is not None:
-                    copy.set_metadata(kind, _renewed(node, done))
-        if intrinsic_of(copy) == "experimental.noalias.scope.decl":
-            declared = copy.operands[0]
-            if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
-                copy.set_operand(0, MetadataValue(_renewed(declared.metadata, done)))
-
-
-def _self_named(rest: list[Metadata | None]) -> MetadataNode:
-    operands: list[Metadata | None] = [None, *rest]
-    node = MetadataNode(operands, True)
-    operands[0] = node
-    return node
-
-
-def _add_scopes(access: Instruction, kind: str, scopes: list[Metadata | None]) -> None:
-    if scopes:
-        old = access.get_metadata(kind)
-        access.set_metadata(kind, MetadataNode(scopes if old is None else old.operands + scopes))
-
-
-def keep_noalias_arguments(
-    call: Call, callee: Function, pairs: list[tuple[Instruction, Instruction]]
-) -> None:
-    """Say with scopes what `noalias` said of the arguments, on the loads and stores whose bases are plain."""
-    arguments = [
-        each
-        for each in callee.arguments
-        if each.attributes.has("noalias") and not each.attributes.has("sret")
-    ]
-    if not arguments:
-        return
-    domain = _self_named([])
-    scopes: dict[Value, MetadataNode] = {}
-    escaping: list[Value] = []
-    for argument in arguments:
-        scopes[argument] = _self_named([domain])
-        declared: list[Value] = [MetadataValue(MetadataNode([scopes[argument]]))]
-        Builder(call).intrinsic("experimental.noalias.scope.decl", [], VOID, declared)
-        if Escapes(argument).anywhere:
-            escaping.append(argument)
-    for original, copy in pairs:
-        bases = underlying_objects(original.pointer) if isinstance(original, MemoryAccess) else None
-        if not bases:
-            continue
-        # A loaded pointer is based on an argument only if that escapes; any other unknown one may be.
-        opaque = [base for base in bases if not isinstance(base, Argument) and not is_identified_object(base)]
-        if len([base for base in opaque if base.opcode == op.LOAD]) < len(opaque):
-            continue
-        others = [each for each in scopes if each not in bases and not (opaque and each in escaping)]
-        _add_scopes(copy, "noalias", [scopes[each] for each in others])
-        own: list[Metadata | None] = [scopes[base] for base in bases if base in scopes]
-        if len(own) == len(bases):
-            _add_scopes(copy, "alias.scope", own)
