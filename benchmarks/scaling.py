@@ -3,7 +3,7 @@
     python benchmarks/scaling.py [--size N] [--passes PIPELINE] [SHAPE...]
     python benchmarks/scaling.py --copies 10 MODULE.ll
 
-The shapes are in `shapes.py`. Each goes through -O2, and through the passes outside it. With `--copies`, one module
+The shapes are in `shapes`. Each goes through -O2, and through the passes outside it. With `--copies`, one module
 is compared with that many renamed copies of itself. Run it with a Python that has the compiled midend.
 """
 
