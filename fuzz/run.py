@@ -79,14 +79,15 @@ class Campaign:
         from targets import with_random_passes
 
         chance = random.Random()
-        pool = list(self.seeds)
+        seeds = [seed for seed in self.seeds if "define " in seed]
         while time.time() < self.deadline:
-            text = mutate_module(chance.choice(pool), chance.choice(pool), chance)
-            if chance.random() < 0.3:
-                text = mutate_module(text, chance.choice(pool), chance)
-            data = text.encode("latin-1")
-            if self.attempt(with_random_passes(data, chance) if chance.random() < 0.5 else data):
-                pool.append(text)
+            # Edits add up for as long as they leave the module valid.
+            text = chance.choice(seeds)
+            for _ in range(12):
+                mutant = mutate_module(text, chance.choice(seeds), chance)
+                data = mutant.encode("latin-1")
+                if self.attempt(with_random_passes(data, chance) if chance.random() < 0.6 else data):
+                    text = mutant
 
     def guide(self):
         import atheris

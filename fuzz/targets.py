@@ -6,7 +6,7 @@ from mutation import small_modules
 
 from midend.ir.module import Module
 from midend.pipeline.levels import LEVELS, standard_pipeline
-from midend.pipeline.manager import run_pipeline
+from midend.pipeline.manager import Manager, run_pipeline
 from midend.pipeline.options import option_types
 from midend.pipeline.plan import plan_pipeline
 from midend.pipeline.table import PASSES
@@ -19,6 +19,24 @@ from midend.verify.verifier import verify_function, verify_module
 
 ROOT = Path(__file__).resolve().parent.parent
 _PIPELINE_MARK = b"; passes: "
+_PIPELINE_SUBJECT = b"""
+define internal void @fill(ptr %p, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %slot = getelementptr i32, ptr %p, i64 %i
+  store i32 7, ptr %slot
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @f(ptr %p) {
+  call void @fill(ptr %p, i64 3)
+  ret void
+}"""
 _RULE_SUBJECT = b"""
 define void @f(i8 %x, i8 %y, <2 x i32> %v, float %f, ptr %p) {
   %a = add nsw i8 %x, 3
@@ -55,12 +73,16 @@ def reader(data):
 
 
 def pipeline(data):
-    """Plan a pipeline. Its text must plan again."""
+    """Plan a pipeline. Its text must plan again, and a short one must run."""
     try:
         plan = plan_pipeline(data.decode("utf-8", "surrogateescape"))
     except MidendError:
         return False
     plan_pipeline(plan.text)
+    if len(plan.steps()) < 5 and "dot-" not in plan.text:
+        module = load_module(_PIPELINE_SUBJECT, "subject.ll")
+        Manager(module).run(plan)
+        verify_module(module)
     return True
 
 

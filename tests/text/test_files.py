@@ -79,9 +79,9 @@ def test_a_syntax_error_shows_its_place():
             "longer than",
         ),
         ("define void @f() {" + "9" * 5000 + ": ret void }", "number is too large"),
-        ("@g = global i8388609 0", "1 to 8388608 bits"),
+        ("@g = global i65537 0", "1 to 65536 bits"),
         ("@g = global <4000000000 x i8> zeroinitializer", "1 to 1048576 elements"),
-        ("@g = global i8 " + "9" * 500_000, "at most 400000 digits"),
+        ("@g = global i8 " + "9" * 500_000, "at most 20000 digits"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from midend.ir.instruction import Instruction
-from midend.ir.metadata import Metadata, MetadataNode
+from midend.ir.metadata import Metadata, MetadataNode, ValueMetadata
 from midend.ir.module import Module
 
 
@@ -21,6 +21,11 @@ def strip_debug_info(module: Module) -> None:
 
 def _strip_instruction(instruction: Instruction, loops: dict[MetadataNode, MetadataNode | None]) -> None:
     instruction.location = None
+    for record in instruction.records or []:
+        # Passes also find a record from the value that it describes.
+        for operand in record.operands:
+            if isinstance(operand, ValueMetadata):
+                operand.value.track().records = []
     instruction.records = None
     instruction.set_metadata("DIAssignID", None)
     instruction.set_metadata("heapallocsite", None)

@@ -106,8 +106,10 @@ class _Planner:
                     count.isascii() and count.isdigit() and len(count) < 9 and int(count) <= _MOST_REPEATS
                 ):
                     raise pipeline_error(text, element.column, f"expected repeat<N>, N up to {_MOST_REPEATS}")
-                for _ in range(int(count)):
-                    self.fill(group, element.children, text, standard)
+                # What is repeated no times is still checked.
+                target = group if int(count) else Group(group.kind)
+                for _ in range(max(int(count), 1) if element.children else 0):
+                    self.fill(target, element.children, text, standard)
             elif element.name in _GROUPS:
                 inner = Group(_GROUPS[element.name])
                 _check_fit(group, inner.kind, element, text)

@@ -9,6 +9,8 @@ from typing import Final
 _TABLE_WIDTH: Final = 128
 _MASKS: Final = [(1 << width) - 1 for width in range(_TABLE_WIDTH + 1)]
 _SIGN_BITS: Final = [(1 << width) >> 1 for width in range(_TABLE_WIDTH + 1)]
+# `str` and `int` refuse more than 4,300 digits.
+_DIGITS_AT_ONCE: Final = 4000
 
 
 def mask(width: int) -> int:
@@ -159,3 +161,22 @@ def saturate_unsigned(number: int, width: int) -> int:
 def multiplicative_inverse(odd: int, width: int) -> int:
     """The x with odd * x == 1 modulo 2**width."""
     return int(pow(odd, -1, 1 << width))
+
+
+def to_decimal(number: int) -> str:
+    """`str` of a mathematical integer, however long."""
+    if number.bit_length() <= 3 * _DIGITS_AT_ONCE:
+        return str(number)
+    half = number.bit_length() // 7
+    scale: int = 10**half
+    high, low = divmod(abs(number), scale)
+    return ("-" if number < 0 else "") + to_decimal(high) + to_decimal(low).zfill(half)
+
+
+def from_decimal(digits: str) -> int:
+    """`int` of digits, however many."""
+    if len(digits) <= _DIGITS_AT_ONCE:
+        return int(digits)
+    half = len(digits) // 2
+    scale: int = 10**half
+    return from_decimal(digits[:-half]) * scale + from_decimal(digits[-half:])

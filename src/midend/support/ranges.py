@@ -10,6 +10,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.support.integers import to_decimal
+
 # Which range to take when the exact result has two pieces.
 SMALLEST: Final = 0
 UNSIGNED: Final = 1
@@ -253,7 +255,7 @@ class Range:
         if self.size == 0 or self.size == self.modulus:
             return "full-set" if self.size else "empty-set"
         half = self.modulus >> 1
-        return f"[{(self.lower ^ half) - half},{(self.upper ^ half) - half})"
+        return f"[{to_decimal((self.lower ^ half) - half)},{to_decimal((self.upper ^ half) - half)})"
 
     def __repr__(self) -> str:
         return f"<Range i{self.width} {self}>"

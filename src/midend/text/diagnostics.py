@@ -5,6 +5,7 @@ from typing import Final
 from midend.support.errors import MidendError
 
 _CONTEXT: Final = 160  # How much of a very long line is shown on each side of the caret.
+_LONGEST_MESSAGE: Final = 1000
 
 
 class SourceError(MidendError):
@@ -19,6 +20,8 @@ def error_at(data: bytes, filename: str, position: int, message: str) -> SourceE
     line = data.count(b"\n", 0, start) + 1
     before = _readable(data[max(start, position - _CONTEXT) : position])
     after = _readable(data[position : min(end, position + _CONTEXT)].rstrip(b"\r"))
+    if len(message) > _LONGEST_MESSAGE:
+        message = message[: _LONGEST_MESSAGE // 2] + " ... " + message[-_LONGEST_MESSAGE // 2 :]
     place = f"{filename}:{line}:{position - start + 1}"
     return SourceError(f"{place}: error: {message}\n{(before + after).expandtabs()}\n{_caret(before)}")
 

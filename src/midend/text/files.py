@@ -6,6 +6,7 @@ import re
 from typing import Final
 
 from midend.ir.module import Module
+from midend.support.encodings import as_utf8
 from midend.text.bitcode import bitcode_to_text, is_bitcode, text_to_bitcode
 from midend.text.diagnostics import SourceError
 from midend.text.limits import LARGEST_FILE
@@ -14,12 +15,6 @@ from midend.text.reader import parse_bytes
 
 _NEWEST_VERSION: Final = 22
 _EMIT: Final = "make IR with 'clang -S -emit-llvm' or 'rustc --emit=llvm-ir'"
-_BYTE_ORDER_MARKS: Final[list[tuple[bytes, str]]] = [
-    (b"\xff\xfe\0\0", "utf-32"),
-    (b"\0\0\xfe\xff", "utf-32"),
-    (b"\xff\xfe", "utf-16"),
-    (b"\xfe\xff", "utf-16"),
-]
 _BINARY_FORMATS: Final[list[tuple[bytes, str]]] = [
     (b"\x7fELF", f"an ELF object file or program; {_EMIT}"),
     (b"\xcf\xfa\xed\xfe", f"a Mach-O object file or program; {_EMIT}"),
@@ -49,21 +44,13 @@ def module_text(data: bytes, filename: str) -> bytes:
         raise SourceError(f"{filename}: error: the file is larger than the limit of {LARGEST_FILE >> 20} MiB")
     if is_bitcode(data):
         return bitcode_to_text(data, filename)
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            try:
-                data = data.decode(encoding).encode("utf-8")
-            except UnicodeError:
-                raise SourceError(
-                    f"{filename}: error: the file starts as {encoding.upper()} but is damaged"
-                ) from None
-            break
+    text = as_utf8(data)
+    if text is None:
+        raise SourceError(f"{filename}: error: the file starts as UTF-16 or UTF-32 but is damaged")
     for magic, description in _BINARY_FORMATS:
         if data.startswith(magic):
             raise SourceError(f"{filename}: error: this is not LLVM IR but {description}")
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    return data.removeprefix(b"\xef\xbb\xbf")
+    return text if b"\n" in text else text.replace(b"\r", b"\n")
 
 
 def read_module(data: bytes, filename: str, triple: str = "", layout: str = "") -> Module:

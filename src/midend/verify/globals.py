@@ -31,11 +31,12 @@ _NEVER_VARIADIC: Final = (
 )
 
 
-def global_fault(value: Global) -> str:
+def global_fault(value: Global, sound_aliases: set[Value]) -> str:
+    """`sound_aliases` gathers those that are known to lead to a definition, so that a chain is followed once."""
     fault = _linkage_fault(value) or _attachment_fault(value)
     if not fault and isinstance(value, GlobalVariable):
         return _variable_fault(value)
-    return _alias_fault(value) if not fault and isinstance(value, GlobalAlias) else fault
+    return _alias_fault(value, sound_aliases) if not fault and isinstance(value, GlobalAlias) else fault
 
 
 def _linkage_fault(value: Global) -> str:
@@ -122,7 +123,7 @@ def _base_of(value: Value) -> Value:
     return value
 
 
-def _alias_fault(alias: GlobalAlias) -> str:
+def _alias_fault(alias: GlobalAlias, sound: set[Value]) -> str:
     if alias.linkage not in _ALIAS_LINKAGES:
         return f"an alias cannot have '{alias.linkage}' linkage"
     if not isinstance(alias.aliasee, (Global, ConstantExpression)) or alias.aliasee.type is not alias.type:
@@ -134,18 +135,23 @@ def _alias_fault(alias: GlobalAlias) -> str:
             return "aliases cannot form a cycle"
         if target.is_interposable and not alias.is_ifunc:
             return "an alias cannot point to an interposable alias"
+        if target in sound and not alias.is_ifunc:
+            break
         seen.add(target)
         target = _base_of(target.aliasee)
     if alias.is_ifunc and not (isinstance(target, Function) and target.signature.result.is_pointer):
         return "the resolver of an ifunc must be a function that returns a pointer"
     if isinstance(target, Global) and target.is_declaration:
         return "an alias or an ifunc must point to a definition"
+    if not alias.is_ifunc:
+        sound.update(seen)
     return ""
 
 
 def function_fault(function: Function, rules: AttributeRules) -> str:
     signature = function.signature
-    fault = global_fault(function) or rules.list_fault(function.attributes, signature, signature.parameters)
+    fault = _linkage_fault(function) or _attachment_fault(function)
+    fault = fault or rules.list_fault(function.attributes, signature, signature.parameters)
     if fault:
         return fault
     if function.intrinsic:

@@ -37,11 +37,12 @@ __all__ = ["VerifyError", "verify_function", "verify_module"]
 def verify_module(module: Module) -> None:
     """Raise `VerifyError` at the first fault."""
     attributes = AttributeRules(module.layout)
+    sound_aliases: set[Value] = set()
     for value in module.globals():
         if isinstance(value, Function):
             _Verifier(value, attributes).run()
         else:
-            fault = global_fault(value)
+            fault = global_fault(value, sound_aliases)
             if fault:
                 raise VerifyError(fault, value, value)
     verify_named_metadata(module)

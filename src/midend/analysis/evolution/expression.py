@@ -14,7 +14,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.types import Type
 from midend.ir.value import Value
-from midend.support.integers import to_signed
+from midend.support.integers import to_decimal, to_signed
 from midend.text.printing.names import Names
 
 CONSTANT: Final = 0
@@ -152,7 +152,7 @@ class Expression:
         """In LLVM's notation."""
         kind = self.kind
         if kind == CONSTANT:
-            return str(self.signed) if self.width > 1 else "true" if self.constant else "false"
+            return to_decimal(self.signed) if self.width > 1 else "true" if self.constant else "false"
         if self.value is not None:
             return value_text(self.value, names)
         texts = [operand.text(names) for operand in self.operands]

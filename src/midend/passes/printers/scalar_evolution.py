@@ -14,7 +14,7 @@ from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.support.integers import mask, to_signed
+from midend.support.integers import mask, to_decimal, to_signed
 from midend.text.printer import print_instruction
 from midend.text.printing.names import Names
 
@@ -90,7 +90,8 @@ def _keeps_in_range(
 def _range_text(low: int, high: int, width: int) -> str:
     if high - low == mask(width):
         return "full-set"
-    return f"[{to_signed(low & mask(width), width)},{to_signed((high + 1) & mask(width), width)})"
+    lower, upper = [to_decimal(to_signed(bound & mask(width), width)) for bound in (low, high + 1)]
+    return f"[{lower},{upper})"
 
 
 def _disposition(expression: Expression, loop: Loop) -> str:

@@ -22,6 +22,7 @@ from midend.ir.value import Value
 from midend.rewrite.folding.operations import MOST_LANES, from_lanes, lane_count, lane_of
 
 _DEEPEST_MEMBER: Final = 16
+_MOST_PARTS: Final = 1024
 
 
 def members_of(value: Value) -> list[Constant] | None:
@@ -94,9 +95,23 @@ def fold_extract_value(value: Value, indices: list[int]) -> Constant | None:
     return found
 
 
+def _is_short(constant: Value) -> bool:
+    """Constants share their parts but are printed in full, so nesting them could double the text at each step."""
+    pending = [(constant, 0)]
+    for _ in range(_MOST_PARTS):
+        part, depth = pending.pop()
+        if part.opcode == op.AGGREGATE:
+            if depth == _DEEPEST_MEMBER or len(part.operands) > _MOST_PARTS:
+                return False
+            pending += [(operand, depth + 1) for operand in part.operands]
+        if not pending:
+            return True
+    return False
+
+
 def fold_insert_value(value: Value, member: Value, indices: list[int]) -> Constant | None:
     if not indices:
-        return as_constant(member)
+        return as_constant(member) if _is_short(member) else None
     members = members_of(value) if len(indices) <= _DEEPEST_MEMBER else None
     inner = None if members is None else fold_insert_value(members[indices[0]], member, indices[1:])
     if members is None or inner is None:

@@ -66,6 +66,8 @@ def _accepts(term: Term, first: Type, type: Type) -> bool:
     if term.predicate is not None:
         return with_scalar(first, I1) is type and first.scalar.is_float == (code == op.FCMP)
     if code == op.SELECT:
+        if (term.flags or term.optional) and not type.scalar.is_float:
+            return False
         return first is I1 or first is with_scalar(type, I1)
     if op.FADD <= code <= op.FREM or code == op.FNEG or term.name in FLOAT_INTRINSICS:
         return type.scalar.is_float
@@ -89,7 +91,13 @@ def fits(term: Term, type: Type, match: Match) -> bool:
             return False
         if not fits(term.operands[index], needed, match):
             return False
-    return True
+    return term.name not in INTRINSICS_WITH_OPTION or _is_immediate(term.operands[1], match)
+
+
+def _is_immediate(term: Term, match: Match) -> bool:
+    return (
+        match.values[term.slot].opcode == op.CONSTANT_INT if term.kind == VARIABLE else term.kind != OPERATION
+    )
 
 
 def leaf_value(term: Term, type: Type, match: Match) -> Value:

@@ -14,11 +14,14 @@ from typing import Final, final
 
 from midend.ir import flags as flag_bits
 from midend.ir import predicates
+from midend.ir.type_rules import allowed_flags
 from midend.rewrite.rules.functions import FACTS, FUNCTION_CODES, SIGNATURES
 from midend.rewrite.rules.terms import (
     BOOLEAN,
     CONSTANT,
+    FIRST_INTRINSIC,
     FLOAT,
+    FLOAT_INTRINSICS,
     FUNCTION,
     NUMBER,
     OPERATION,
@@ -30,6 +33,7 @@ from midend.rewrite.rules.terms import (
     arity,
     operation_code,
 )
+from midend.support.encodings import as_utf8
 from midend.support.errors import MidendError
 
 _TOKEN: Final = re.compile(r"%[\w.]+|[\w.]+\??|->|<<|>>|[<>=!]=|\S")
@@ -40,11 +44,20 @@ _LEVELS: Final = {
 _NOT_LEVEL: Final = 3
 _OPERAND_LEVEL: Final = 5
 _UNARY_LEVEL: Final = 11
-_MOST_TOKENS: Final = 400
+# It bounds the depth of every recursion over a rule.
+_MOST_TOKENS: Final = 200
+_LONGEST_CHOICES: Final = 4000
+_LARGEST_FILE: Final = 1 << 24
 
 
 def _is_operation(word: str) -> bool:
     return word == "not" or word == "neg" or operation_code(word) >= 0
+
+
+def _allowed_flags(operation: Term) -> int:
+    if operation.code < FIRST_INTRINSIC:
+        return allowed_flags(operation.code)
+    return flag_bits.FAST if operation.name in FLOAT_INTRINSICS else 0
 
 
 def _function(name: str, operands: list[Term]) -> Term:
@@ -57,14 +70,16 @@ class _Parser:
         self.text = text
         self.tokens: list[str] = _TOKEN.findall(text)
         if len(self.tokens) > _MOST_TOKENS:
-            raise self.error("it is too long")
+            raise self.error(f"it has more than {_MOST_TOKENS} words and signs")
         self.tokens += ["", ""]
         self.position = 0
         self.names: list[str] = []
+        # Of each predicate's name: "icmp" or "fcmp".
+        self.comparisons: dict[str, str] = {}
         self.in_source = True
 
     def error(self, problem: str) -> MidendError:
-        return MidendError(f"cannot read the pattern '{self.text}': {problem}")
+        return MidendError(f"cannot read the pattern '{self.text[:300]}': {problem}")
 
     def unexpected(self, wanted: str) -> MidendError:
         found = self.tokens[self.position]
@@ -100,13 +115,15 @@ class _Parser:
         term = Term(OPERATION, real, operation_code(real), [])
         while self.tokens[self.position].rstrip("?") in flag_bits.BY_NAME:
             word = self.tokens[self.position]
+            if flag_bits.BY_NAME[word.rstrip("?")] & ~_allowed_flags(term):
+                raise self.error(f"'{name}' cannot have the flag '{word}'")
             if word.endswith("?"):
                 term.optional |= flag_bits.BY_NAME[word[:-1]]
             else:
                 term.flags |= flag_bits.BY_NAME[word]
             self.position += 1
         if name == "icmp" or name == "fcmp":
-            term.predicate = self.predicate(name == "fcmp", self.in_source)
+            term.predicate = self.predicate(name, self.in_source)
         if name == "not":
             term.operands = [self.operand(), Term(NUMBER, "", -1, [])]
         elif name == "neg":
@@ -118,17 +135,23 @@ class _Parser:
                 term.operands.append(self.operand())
         return term
 
-    def predicate(self, is_float: bool, may_bind: bool) -> Term:
+    def predicate(self, comparison: str, may_bind: bool) -> Term:
+        """A predicate of "icmp" or "fcmp"; if neither is named, of either."""
         word = self.tokens[self.position]
-        table = predicates.FLOAT_BY_NAME if is_float else predicates.INTEGER_BY_NAME
+        table = predicates.FLOAT_BY_NAME if comparison == "fcmp" else predicates.INTEGER_BY_NAME
         if word in table:
             self.position += 1
             return Term(NUMBER, word, table[word], [])
         if word.startswith("P"):
+            if comparison and self.comparisons.setdefault(word, comparison) != comparison:
+                raise self.error(f"'{word}' is not a predicate of {comparison}")
             return self.named(PREDICATE, may_bind)
-        if may_bind or SIGNATURES.get(word) != "p":
+        is_general = word == "inverse" or word == "swapped"
+        if may_bind or SIGNATURES.get(word) != "p" or not (is_general or word.startswith("to_")):
             raise self.unexpected("a predicate")
-        return self.call()
+        if comparison == "fcmp" and not is_general:
+            raise self.unexpected("a predicate of fcmp")
+        return self.call(comparison)
 
     def operand(self) -> Term:
         token = self.tokens[self.position]
@@ -195,12 +218,12 @@ class _Parser:
         if _is_constant_name(token):
             return self.named(CONSTANT, False)
         if token.startswith("P") or token in predicates.INTEGER_BY_NAME:
-            return self.predicate(False, False)
+            return self.predicate("", False)
         if token not in SIGNATURES or token in _LEVELS:
             raise self.unexpected("an operand")
         return self.call()
 
-    def call(self) -> Term:
+    def call(self, comparison: str = "") -> Term:
         name = self.tokens[self.position]
         self.position += 1
         operands: list[Term] = []
@@ -210,7 +233,9 @@ class _Parser:
             if kind == "n":
                 operands.append(self.expression(1))
             elif kind == "p":
-                operands.append(self.predicate(False, False))
+                operands.append(
+                    self.predicate(comparison if name in ("inverse", "swapped") else "icmp", False)
+                )
             elif _is_constant_name(token) or (token.startswith("%") and name != "signed"):
                 operands.append(self.named(VARIABLE if token.startswith("%") else CONSTANT, False))
             else:
@@ -251,6 +276,10 @@ def expand_choices(line: str) -> list[str]:
     if "{" not in line:
         return [line]
     pieces = line.replace("}", "{").split("{")
+    if len(line) > _LONGEST_CHOICES:
+        raise MidendError(
+            f"cannot read the pattern '{line[:300]}': it is longer than {_LONGEST_CHOICES} characters"
+        )
     choices = [piece.split("|") for piece in pieces[1::2]]
     if len(pieces) % 2 == 0 or any(len(each) != len(choices[0]) for each in choices):
         raise MidendError(f"cannot read the pattern '{line}': every {{a|b}} needs the same number of choices")
@@ -269,3 +298,19 @@ def rule_lines(text: str) -> list[str]:
         if rule:
             lines.extend(expand_choices(rule))
     return lines
+
+
+def read_rule_file(path: str) -> list[str]:
+    """The lines of a user's file of rules, however it was saved."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise MidendError(f"{path}: error: could not open the file of rules: {error.strerror}") from None
+    if len(data) > _LARGEST_FILE:
+        raise MidendError(f"{path}: error: a file of rules may have at most {_LARGEST_FILE >> 20} MiB")
+    text = as_utf8(data)
+    if text is None or b"\0" in text:
+        raise MidendError(f"{path}: error: this is not text in UTF-8, or in UTF-16 with a byte-order mark")
+    # Only comments hold more than ASCII, so their encoding does not matter.
+    return [line.decode("utf-8", "replace") for line in text.splitlines()]

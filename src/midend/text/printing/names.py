@@ -21,6 +21,7 @@ from midend.ir.metadata import Metadata, MetadataNode, MetadataString, MetadataV
 from midend.ir.spelling import quote, quote_bytes, spell_name
 from midend.ir.types import VOID, ArrayType, StructType
 from midend.ir.value import InlineAsm, Value
+from midend.support.integers import to_decimal
 from midend.text.floats import spell_float
 from midend.text.tuples import TupleTable
 
@@ -171,7 +172,7 @@ class ModuleNames:
 
     def _spell(self, value: Value) -> str:
         if isinstance(value, ConstantInt):
-            return value.label() if value.type.width <= 4096 else _wide_decimal(value.signed)
+            return value.label() if value.type.width <= 4096 else to_decimal(value.signed)
         if isinstance(value, Global):
             return (
                 self._unnamed_global(value) if value.name.startswith("\0") else "@" + spell_name(value.name)
@@ -222,16 +223,6 @@ class ModuleNames:
         if op.is_cast(value.operation):
             operands[0] += " to " + value.type.text
         return f"{' '.join(words)} ({', '.join(operands)})"
-
-
-def _wide_decimal(number: int) -> str:
-    """`str` refuses an integer of thousands of digits, and would take quadratic time."""
-    if number.bit_length() <= 8192:
-        return str(number)
-    if number < 0:
-        # The highest set bit of `s0x` is the sign.
-        return "s0x" + format(number + (1 << number.bit_length() + 1), "X")
-    return "u0x" + format(number, "X")
 
 
 @final

@@ -263,8 +263,9 @@ def _read_bound(parser: Parser, type: IntType) -> int:
 
 def function_set(parser: Parser, attributes: list[Attribute], groups: list[int]) -> AttributeSet:
     """The attributes of a function or a call, with those of its groups. An undefined group is empty."""
-    for group in groups:
-        attributes = attributes + parser.groups.get(group, [])
+    attributes = attributes + [
+        each for group in dict.fromkeys(groups) for each in parser.groups.get(group, [])
+    ]
     memory = access.ANY_ACCESS
     for attribute in attributes:
         memory &= _OLD_MEMORY.get(attribute.name, access.ANY_ACCESS)

@@ -9,7 +9,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Final
 
+from midend.support.integers import from_decimal
 from midend.text.diagnostics import SourceError, error_at
+from midend.text.limits import MOST_DIGITS
 
 if TYPE_CHECKING:
     from mypy_extensions import i64
@@ -69,10 +71,6 @@ _NAME_MARK: Final = 3
 _DIGIT: Final = 4
 _LETTER: Final = 5
 
-# `int()` refuses long strings, and takes quadratic time on them.
-_DIGITS_AT_ONCE: Final = 4000
-_MOST_DIGITS: Final = 400_000
-
 
 def _classify(character: str) -> int:
     if character in " \t\r\n":
@@ -90,15 +88,7 @@ _CLASSES: Final = bytes([_classify(chr(code)) for code in range(256)])
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 _HEXADECIMAL: Final = bytes([int(chr(code), 16) if chr(code) in _HEX_DIGITS else 16 for code in range(256)])
 _BYTES: Final[list[bytes]] = [bytes([code]) for code in range(256)]
-_UP_TO_BRACE: Final = re.compile(r"""(?:[^{}";/]++|;[^\r\n]*+|"[^"]*+"|/\*(?s:.*?)\*/|/)*+""")
-
-
-def _decimal(digits: str) -> int:
-    if len(digits) <= _DIGITS_AT_ONCE:
-        return int(digits)
-    half = len(digits) // 2
-    scale: int = 10**half
-    return _decimal(digits[:-half]) * scale + _decimal(digits[-half:])
+_UP_TO_BRACE: Final = re.compile(r"""(?:[^{}";/]++|;[^\r\n]*+|"[^"]*+"|/\*(?s:.*?)(?:\*/|\Z)|/)*+""")
 
 
 def _stray_character(data: bytes) -> str:
@@ -240,10 +230,10 @@ class Lexer:
             character = data[position]
         if position - first <= 18:
             self.number = value
-        elif position - first <= _MOST_DIGITS:
-            self.number = _decimal(self.text[first:position])
+        elif position - first <= MOST_DIGITS:
+            self.number = from_decimal(self.text[first:position])
         else:
-            raise self.error(f"a number may have at most {_MOST_DIGITS} digits")
+            raise self.error(f"a number may have at most {MOST_DIGITS} digits")
         return position
 
     def _scan_variable(self, kind: i64) -> None:
