@@ -57,7 +57,7 @@ def drop_assumptions_about(pointer: Value) -> None:
 
 
 def _is_only_assumed_about(address: Value) -> bool:
-    if address.opcode != op.GETELEMENTPTR and address.opcode != op.BITCAST:
+    if address.opcode not in (op.GETELEMENTPTR, op.BITCAST, op.ADDRSPACECAST):
         return False
     for use in address.uses():
         if not is_assumption_about(use):

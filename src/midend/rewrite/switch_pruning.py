@@ -10,6 +10,31 @@ from midend.ir.instructions import Switch, unreachable
 from midend.support.ranges import Range
 
 
+def remove_cases(switch: Switch, indices: list[int]) -> None:
+    """Remove some cases, and keep the weights of the rest."""
+    if not indices:
+        return
+    weights = branch_weights(switch)
+    with CfgEdit(switch.function):
+        for index in sorted(indices, reverse=True):
+            switch.remove_case(index)
+            if weights is not None:
+                weights[index] = weights[-1]
+                weights.pop()
+        set_branch_weights(switch, weights)
+
+
+def remove_default(switch: Switch) -> None:
+    """Say that the cases cover every value."""
+    weights = branch_weights(switch)
+    with CfgEdit(switch.function):
+        end = switch.function.add_block("default.unreachable", switch.block)
+        end.append(unreachable())
+        switch.set_successor(0, end)
+        if weights is not None:
+            set_branch_weights(switch, [0, *weights[1:]])
+
+
 def prune_switch(switch: Switch, possible: list[Range]) -> int:
     """The operand lies in one of these ranges. Returns how many edges went. If one target is left, it is a jump."""
     block, value = switch.block, switch.operands[0]
@@ -25,25 +50,13 @@ def prune_switch(switch: Switch, possible: list[Range]) -> int:
             dead.append(index)
     needs_default = covered != [each.size for each in possible]
     drops_default = not needs_default and switch.successors[0].first_non_phi().opcode != op.UNREACHABLE
-    weights = branch_weights(switch)
     with CfgEdit(block.function):
-        for index in reversed(dead):
-            switch.remove_case(index)
-            if weights is not None:
-                weights[index] = weights[-1]
-                weights.pop()
+        remove_cases(switch, dead)
         targets = switch.successors if needs_default else switch.successors[1:]
         if targets and targets.count(targets[0]) == len(targets):
             branch_always(block, targets[0])
-        else:
-            if drops_default:
-                end = block.function.add_block("default.unreachable", block)
-                end.append(unreachable())
-                switch.set_successor(0, end)
-                if weights is not None:
-                    weights[0] = 0
-            if dead or drops_default:
-                set_branch_weights(switch, weights)
+        elif drops_default:
+            remove_default(switch)
     if switch.erased:
         erase_if_dead(value)
     return len(dead) + int(drops_default)

@@ -71,3 +71,12 @@ join:
   %r = phi float [ %rough, %a ], [ %exact, %b ]
   ret float %r
 }
+
+; The second store gives the bytes the type by which they are read later.
+; CHECK-LABEL: @store_of_a_new_type(
+; CHECK: store i64 %x, ptr %p
+define void @store_of_a_new_type(ptr %p) {
+  %x = load i64, ptr %p, !tbaa !{!{!"long", !{!"root"}, i64 0}, !{!"long", !{!"root"}, i64 0}, i64 0}
+  store i64 %x, ptr %p, !tbaa !{!{!"long long", !{!"root"}, i64 0}, !{!"long long", !{!"root"}, i64 0}, i64 0}
+  ret void
+}

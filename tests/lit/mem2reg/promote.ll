@@ -20,6 +20,16 @@ end:
   ret i32 %v
 }
 
+; CHECK-LABEL: @unused_cast(
+; CHECK-NEXT: ret i32 %x
+define i32 @unused_cast(i32 %x) {
+  %slot = alloca i32
+  %elsewhere = addrspacecast ptr %slot to ptr addrspace(1)
+  store i32 %x, ptr %slot
+  %r = load i32, ptr %slot
+  ret i32 %r
+}
+
 ; The value from the trip before may be poison, so the phi with undef must stay.
 ; CHECK-LABEL: @read_before_written(
 ; CHECK: phi i32 [ undef, %entry ], [ %n, %loop ]

@@ -52,7 +52,7 @@ end:
 ; CHECK: switch i32 %x
 ; CHECK-NEXT: i32 1, label %one
 ; CHECK-NEXT: i32 5, label %five
-define void @chain(i32 %x) {
+define void @chain(i32 noundef %x) {
 entry:
   %a = icmp eq i32 %x, 1
   br i1 %a, label %one, label %next

@@ -65,3 +65,29 @@ join:
 }
 
 !0 = !{i64 4}
+
+; With bit 1 set and the rest undef, both comparisons are false, but a switch is undefined.
+; CHECK-LABEL: @ladder_on_undef_bits(
+; CHECK-NEXT: [[X:%.*]] = freeze i8 %x
+; CHECK-NEXT: switch i8 [[X]], label
+; CHECK-NEXT: i8 1,
+; CHECK-NEXT: i8 4,
+; CHECK-NEXT: i8 5,
+define void @ladder_on_undef_bits(i8 %x) {
+  %is1 = icmp eq i8 %x, 1
+  br i1 %is1, label %one, label %not1
+not1:
+  %is4 = icmp eq i8 %x, 4
+  br i1 %is4, label %four, label %not4
+not4:
+  %is5 = icmp eq i8 %x, 5
+  br i1 %is5, label %one, label %done
+one:
+  call void @use(i1 true)
+  br label %done
+four:
+  call void @use(i1 false)
+  br label %done
+done:
+  ret void
+}

@@ -27,8 +27,8 @@ from midend.ir.instructions import Load, Phi
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
 from midend.ir.stated_facts import drop_facts_for_speculation, drop_poison_facts, keep_metadata
 from midend.ir.value import Handle, Value
+from midend.rewrite.edge_code import EdgeCode
 from midend.rewrite.forwarding import Available, available_from, report_load
-from midend.rewrite.numbering.phi_of_operations import EdgeCode
 
 # For one load: the accesses and edges to look at.
 _BUDGET: Final = 240

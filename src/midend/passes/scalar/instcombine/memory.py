@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.alias_tags import keeps_type
 from midend.analysis.pointers import is_dereferenceable, is_identified_object, is_sanitized
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
-from midend.ir.call import intrinsic_of
 from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, effects
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Load, MemberAccess, MemoryAccess, Store
+from midend.ir.instructions import Load, MemoryAccess, Store
 from midend.ir.layout import DataLayout
 from midend.ir.stated_facts import intersect_facts, keep_metadata
-from midend.ir.types import element_count
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.rewrite.folding.addresses import strip_offsets
-from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
 _LONGEST_SCAN: Final = 8
-_MOST_INSERTIONS: Final = 512
 # What stays true of an access when only its type changes.
-ACCESS_METADATA: Final = [
+_ACCESS_METADATA: Final = [
     "tbaa",
     "alias.scope",
     "noalias",
@@ -89,7 +86,7 @@ def _load_as_cast(load: Load, cast: Value, combiner: Combiner) -> Value | None:
         return None
     retyped = Builder(before=load).load(cast.type, load.pointer, load.alignment)
     retyped.metadata = load.metadata
-    keep_metadata(retyped, ACCESS_METADATA)
+    keep_metadata(retyped, _ACCESS_METADATA)
     combiner.replace_uses(cast, retyped)
     combiner.erase(cast)
     combiner.push(retyped)
@@ -120,7 +117,8 @@ def combine_store(store: Store, combiner: Combiner) -> Value | None:
         return combiner.set_operand(store, 0, value.operands[0])
     earlier = _earlier_access(store, combiner.layout)
     if earlier is not None and (earlier.value if isinstance(earlier, Store) else earlier) is value:
-        return combiner.erase(store)
+        if keeps_type(earlier, store):
+            return combiner.erase(store)
     if isinstance(earlier, Store) and not _is_seen_between(earlier, store):
         combiner.erase(earlier)
         return store
@@ -134,60 +132,3 @@ def _is_seen_between(first: Store, second: Store) -> bool:
             return True
         between = between.next
     return False
-
-
-def combine_member_access(access: MemberAccess, combiner: Combiner) -> Value | None:
-    whole = access.operands[0]
-    if access.opcode == op.INSERTVALUE:
-        if (
-            isinstance(whole, MemberAccess)
-            and whole.opcode == op.INSERTVALUE
-            and whole.indices == access.indices
-        ):
-            return combiner.set_operand(access, 0, whole.operands[0])
-        return _rebuilt_aggregate(access)
-    source = _before_other_insertions(whole, access.indices[0])
-    if source is not whole:
-        return combiner.set_operand(access, 0, source)
-    name = intrinsic_of(whole)
-    if name in OVERFLOW_INTRINSICS and access.indices[0] == 0 and whole.has_one_use():
-        return Builder(before=access).binary(
-            OVERFLOW_INTRINSICS[name][0], whole.operands[0], whole.operands[1]
-        )
-    return None
-
-
-def _before_other_insertions(whole: Value, index: int) -> Value:
-    """The aggregate before the latest insertions that leave this member alone, unless they are too many."""
-    source = whole
-    for _ in range(_MOST_INSERTIONS):
-        if (
-            not isinstance(source, MemberAccess)
-            or source.opcode != op.INSERTVALUE
-            or source.indices[0] == index
-        ):
-            return source
-        source = source.operands[0]
-    return whole
-
-
-def _rebuilt_aggregate(last: MemberAccess) -> Value | None:
-    """The pair that has just been taken apart and put together again, as for a `resume`."""
-    first = last.operands[0]
-    if element_count(last.type) != 2 or not isinstance(first, MemberAccess) or first.opcode != op.INSERTVALUE:
-        return None
-    source: Value | None = None
-    for insertion in (first, last):
-        member = insertion.operands[1]
-        if (
-            not isinstance(member, MemberAccess)
-            or member.opcode != op.EXTRACTVALUE
-            or len(member.indices) != 1
-        ):
-            return None
-        if member.indices != insertion.indices or (source is not None and member.operands[0] is not source):
-            return None
-        source = member.operands[0]
-    return (
-        source if source is not None and source.type is last.type and first.indices != last.indices else None
-    )

@@ -20,6 +20,7 @@ from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine import (
     addresses,
+    aggregates,
     allocations,
     bits,
     calls,
@@ -130,7 +131,7 @@ def _by_code(instruction: Instruction, combiner: Combiner) -> Value | None:
     if isinstance(instruction, Alloca):
         return allocations.combine_alloca(instruction, combiner)
     if isinstance(instruction, MemberAccess):
-        return memory.combine_member_access(instruction, combiner)
+        return aggregates.combine_member_access(instruction, combiner)
     return conditions.combine_switch(instruction, combiner) if isinstance(instruction, Switch) else None
 
 

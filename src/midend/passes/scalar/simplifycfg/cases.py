@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.idioms import conjunct, disjunct
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
-from midend.ir.builder import Builder
 from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, split_block
 from midend.ir.constants import ConstantInt, const_bool, const_int
-from midend.ir.instruction import Instruction
+from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Compare, Phi, Switch, branch, conditional_branch
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, decide, is_two_way, phis_agree, replace_choice
-from midend.passes.scalar.simplifycfg.switches import remove_cases
+from midend.rewrite.freezing import frozen
+from midend.rewrite.switch_pruning import remove_cases
 from midend.support.ranges import Range
 
 _WIDEST_RANGE: Final = 8
@@ -44,13 +43,24 @@ class _Cases:
 
 def _tested_value(terminator: Instruction) -> Value | None:
     if terminator.opcode == op.SWITCH:
-        return terminator.operands[0]
+        return _before_freeze(terminator.operands[0], terminator)
     if is_two_way(terminator):
         test = terminator.operands[0]
         if isinstance(test, Compare) and predicates.is_equality(test.predicate) and test.has_one_use():
             if test.operands[1].opcode == op.CONSTANT_INT:
-                return test.operands[0]
+                return _before_freeze(test.operands[0], terminator)
     return None
+
+
+def _before_freeze(value: Value, terminator: Instruction) -> Value:
+    """A freeze that serves one test alone may be taken to choose what any other test of its operand has found."""
+    if (
+        value.opcode == op.FREEZE
+        and value.has_one_use()
+        and as_instruction(value).parent is terminator.parent
+    ):
+        return value.operands[0]
+    return value
 
 
 def use_predecessor_test(block: Block, context: Context) -> bool:
@@ -133,8 +143,14 @@ def _join(source: Block, block: Block, value: Value) -> bool:
         default = later.default
         for key, target in later.targets.items():
             targets.setdefault(key, target)
-    _install_switch(source, block, value, default, targets)
+    tested = switch.operands[0] if isinstance(switch, Switch) else _switchable(value, switch)
+    _install_switch(source, block, tested, default, targets)
     return True
+
+
+def _switchable(value: Value, terminator: Instruction) -> Value:
+    """A value with some undef bits may still decide its comparisons, where a switch on it is undefined."""
+    return frozen(value, terminator)
 
 
 def _extend_switch(switch: Switch, default: Block, later: _Cases) -> None:
@@ -213,9 +229,7 @@ def switch_from_comparisons(block: Block) -> bool:
     target, default = block.successors if any_of else block.successors[::-1]
     if extras:
         block = _test_first(block, extras[0], any_of, target)
-    # The comparisons of an undef value may be decided, where a switch on it is undefined.
-    if not is_never_undef_or_poison(tested, terminator):
-        tested = Builder(terminator).freeze(tested)
+    tested = _switchable(tested, terminator)
     _install_switch(block, block, tested, default, {const_int(tested.type, key): target for key in keys})
     return True
 
@@ -223,8 +237,7 @@ def switch_from_comparisons(block: Block) -> bool:
 def _test_first(block: Block, test: Value, outcome: bool, target: Block) -> Block:
     """Branch to a successor early if a test has this outcome, and give the block that holds the old branch."""
     terminator = block.terminator
-    if not is_never_undef_or_poison(test, terminator):
-        test = Builder(terminator).freeze(test)
+    test = frozen(test, terminator)
     with CfgEdit(block.function):
         rest = split_block(terminator, "switch.early.test")
         replace_choice(
@@ -243,7 +256,7 @@ def absorb_default_test(block: Block) -> bool:
         return False
     switch = source.terminator
     value, key = test.operands
-    if not isinstance(switch, Switch) or switch.operands[0] is not value or key.opcode != op.CONSTANT_INT:
+    if not isinstance(switch, Switch) or _tested_value(switch) is not value or key.opcode != op.CONSTANT_INT:
         return False
     if not predicates.is_equality(test.predicate):
         return False

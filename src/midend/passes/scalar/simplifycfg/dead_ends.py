@@ -1,4 +1,4 @@
-"""Paths that are never taken, since they end in undefined behaviour, and cleanups that do nothing."""
+"""Paths that are never taken, since they end in undefined behaviour."""
 
 from __future__ import annotations
 
@@ -7,21 +7,20 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
-from midend.ir.call import Call, intrinsic_of
+from midend.ir.call import Call
 from midend.ir.cfg_edit import CfgEdit, invoke_to_call, make_unreachable
 from midend.ir.constants import FALSE, is_undef_or_poison, is_zero, poison
-from midend.ir.effects import MAY_LEAVE, MAY_UNWIND, OBSERVABLE, effects
+from midend.ir.effects import MAY_LEAVE, OBSERVABLE, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Phi, Switch, unreachable
 from midend.ir.types import VOID, address_space_of
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import decide, is_two_way, replace_choice
-from midend.passes.scalar.simplifycfg.switches import remove_cases
+from midend.passes.scalar.simplifycfg.unwinding import cannot_unwind, stop_unwinding_to
+from midend.rewrite.switch_pruning import remove_cases
 
 _LONGEST_SCAN: Final = 12
-# With these a hardware fault unwinds, even out of a `nounwind` call.
-_ASYNCHRONOUS_PERSONALITIES: Final = ("__C_specific_handler", "_except_handler3", "_except_handler4")
 
 
 def _is_bad_address(pointer: Value, function: Function) -> bool:
@@ -73,7 +72,7 @@ def cut_at_certain_end(block: Block) -> None:
             ):
                 make_unreachable(instruction)
                 return
-            if instruction.opcode == op.INVOKE and _cannot_unwind(instruction):
+            if instruction.opcode == op.INVOKE and cannot_unwind(instruction):
                 instruction = invoke_to_call(instruction)
                 following = instruction.next
             if following is not None and following.opcode != op.UNREACHABLE:
@@ -84,15 +83,6 @@ def cut_at_certain_end(block: Block) -> None:
                     make_unreachable(following)
                     return
         instruction = following
-
-
-def _cannot_unwind(invoke: Call) -> bool:
-    if effects(invoke) & MAY_UNWIND:
-        return False
-    personality = invoke.function.personality
-    if personality is not None and personality.name in _ASYNCHRONOUS_PERSONALITIES:
-        return False
-    return not invoke.function.module.flag("eh-asynch")
 
 
 def _avoid_edge(source: Block, block: Block, assume: bool) -> bool:
@@ -129,7 +119,7 @@ def avoid_unreachable(block: Block) -> bool:
         changed = True
     start = block.first_non_phi()
     if start.opcode == op.LANDINGPAD and start.next is end:
-        _stop_unwinding_to(block)
+        stop_unwinding_to(block)
         return True
     if start is end:
         with CfgEdit(block.function):
@@ -164,43 +154,3 @@ def _avoid_edges(sources: list[Block], block: Block) -> bool:
         for source in sources:
             changed = _avoid_edge(source, block, True) or changed
     return changed
-
-
-def _stop_unwinding_to(pad: Block) -> None:
-    with CfgEdit(pad.function):
-        for source in distinct_blocks(pad.predecessors):
-            invoke = source.terminator
-            assert isinstance(invoke, Call)
-            invoke_to_call(invoke)
-
-
-def _does_nothing(block: Block) -> bool:
-    """Whether it only ends lifetimes, which leaving the function does anyway."""
-    instruction = block.insertion_point()
-    while instruction is not None and intrinsic_of(instruction) == "lifetime.end":
-        instruction = instruction.next
-    return instruction is block.last
-
-
-def _is_bare_cleanup(pad: Value, block: Block) -> bool:
-    return pad.opcode == op.LANDINGPAD and block.first_non_phi() is pad and _does_nothing(block)
-
-
-def remove_empty_cleanups(block: Block) -> bool:
-    """An `invoke` whose handler only resumes is a call."""
-    exception = block.terminator.operands[0]
-    pads: list[Block] = []
-    if _is_bare_cleanup(exception, block):
-        pads.append(block)
-    elif isinstance(exception, Phi) and exception.parent is block and _does_nothing(block):
-        for value, source in zip(exception.operands, exception.blocks):
-            if (
-                len(source.successors) == 1
-                and source.terminator.opcode == op.BR
-                and _is_bare_cleanup(value, source)
-            ):
-                pads.append(source)
-    with CfgEdit(block.function):
-        for pad in pads:
-            _stop_unwinding_to(pad)
-    return bool(pads)

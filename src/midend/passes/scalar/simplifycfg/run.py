@@ -22,6 +22,7 @@ from midend.passes.scalar.simplifycfg import (
     speculation,
     switches,
     tables,
+    unwinding,
 )
 from midend.passes.scalar.simplifycfg.context import Context
 from midend.passes.scalar.simplifycfg.context import Options as Options
@@ -105,5 +106,5 @@ def _simplify_terminator(block: Block, context: Context) -> bool:
     if opcode == op.UNREACHABLE:
         return dead_ends.avoid_unreachable(block)
     if opcode == op.RESUME:
-        return dead_ends.remove_empty_cleanups(block)
+        return unwinding.remove_empty_cleanups(block)
     return False

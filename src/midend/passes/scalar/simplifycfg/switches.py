@@ -12,7 +12,7 @@ from midend.ir.branch_weights import branch_weights, set_branch_weights
 from midend.ir.builder import Builder
 from midend.ir.cfg_edit import CfgEdit
 from midend.ir.constants import ConstantInt
-from midend.ir.instructions import Switch, conditional_branch, unreachable
+from midend.ir.instructions import Switch, conditional_branch
 from midend.passes.scalar.simplifycfg.context import (
     Context,
     branch_on_select,
@@ -20,22 +20,9 @@ from midend.passes.scalar.simplifycfg.context import (
     jump_target,
     replace_choice,
 )
+from midend.rewrite.switch_pruning import remove_cases, remove_default
 
 _WIDEST_COVERED: Final = 16
-
-
-def remove_cases(switch: Switch, indices: list[int]) -> None:
-    """Remove some cases, and keep the weights of the rest."""
-    if not indices:
-        return
-    weights = branch_weights(switch)
-    with CfgEdit(switch.function):
-        for index in sorted(indices, reverse=True):
-            switch.remove_case(index)
-            if weights is not None:
-                weights[index] = weights[-1]
-                weights.pop()
-        set_branch_weights(switch, weights)
 
 
 def is_dead_end(block: Block) -> bool:
@@ -75,11 +62,7 @@ def _remove_needless_cases(switch: Switch) -> bool:
     possible = min(bounds.size, 1 << unknown) if unknown <= _WIDEST_COVERED else bounds.size
     if possible != len(switch.operands) - 1 or is_dead_end(default):
         return False
-    function = switch.function
-    with CfgEdit(function):
-        end = function.add_block("default.unreachable", switch.block)
-        end.append(unreachable())
-        switch.set_successor(0, end)
+    remove_default(switch)
     return True
 
 
