@@ -70,7 +70,7 @@ class _Parser:
         self.text = text
         self.tokens: list[str] = _TOKEN.findall(text)
         if len(self.tokens) > _MOST_TOKENS:
-            raise self.error(f"it has more than {_MOST_TOKENS} words and signs")
+            raise self.error(f"it is too long, with more than {_MOST_TOKENS} words and signs")
         self.tokens += ["", ""]
         self.position = 0
         self.names: list[str] = []
