@@ -62,6 +62,7 @@ def extensions():
     paths = sorted(
         path.as_posix() for layer in HOT_LAYERS for path in Path("src/midend", layer).rglob("*.py")
     )
+    paths.append("src/midend/pipeline/stages.py")
     paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
     paths = [path for path in paths if not EXCEPTION_CLASS.search(Path(path).read_text("utf-8"))]
     found = mypycify(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from midend.ir.call import Call
 from midend.ir.function import Function
+from midend.ir.instruction import instruction_users
 from midend.ir.module import Module
 from midend.support.components import strong_components
 
@@ -54,3 +55,25 @@ def bottom_up_components(module: Module) -> list[list[Function]]:
                 if caller is not None:
                     callees[caller].append(number)
     return [[functions[number] for number in component] for component in strong_components(callees)]
+
+
+def bottom_up_waves(module: Module) -> list[list[list[Function]]]:
+    """The components in waves. Each follows the waves of the earlier components that it calls or mentions.
+
+    A mention counts because inlining may turn it into a call.
+    """
+    components = bottom_up_components(module)
+    numbers = {function: number for number, component in enumerate(components) for function in component}
+    heights = [0] * len(components)
+    waves: list[list[list[Function]]] = []
+    for number, component in enumerate(components):
+        height = heights[number]
+        if height == len(waves):
+            waves.append([])
+        waves[height].append(component)
+        for function in component:
+            for user in instruction_users(function):
+                later = numbers.get(user.function, number)
+                if later > number:
+                    heights[later] = max(heights[later], height + 1)
+    return waves

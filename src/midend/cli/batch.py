@@ -110,11 +110,15 @@ def _modules_in(path: str, excluded: str = "") -> list[tuple[str, str]]:
     return [(each, os.path.relpath(each, path)) for each in found]
 
 
-def _opt_jobs(arguments: list[str]) -> tuple[list[Job], list[str], list[str], str | None]:
+def _opt_jobs(
+    arguments: list[str], options: argparse.Namespace
+) -> tuple[list[Job], list[str], list[str], str | None]:
     """The jobs, the flags and plugins for each, and the default place of the results."""
     flags = parse_flags(arguments)
     if not any(map(os.path.isdir, flags.inputs)):
         return [], [], [], None
+    if flags.has("j"):
+        options.jobs = flags.jobs  # Files at a time, which beats sharing out each one.
     pipeline = plan_pipeline(flags.pipeline, flags.settings).text if flags.settings else flags.pipeline
     plan_pipeline(pipeline)
     target = None if flags.has("disable-output") else flags.get("o", "-")
@@ -132,7 +136,7 @@ def _opt_jobs(arguments: list[str]) -> tuple[list[Job], list[str], list[str], st
         jobs[output or path] = Job([path], output)
     words = [f"-passes={pipeline}"]
     for name, values in flags.values.items():
-        if name not in ("o", "passes", "load-pass-plugin"):
+        if name not in ("o", "j", "passes", "load-pass-plugin"):
             words += [f"-{name}={value}" if value else f"-{name}" for value in values]
     results = os.path.join(target, "results.jsonl") if target else "-"
     return list(jobs.values()), words, flags.values.get("load-pass-plugin", []), results
@@ -253,7 +257,7 @@ def main(command: str, arguments: list[str]) -> int | None:
     options, rest = parser.parse_known_args(arguments)
     if options.jobs < 0 or not 0 < options.file_timeout < 1e6:
         raise MidendError("--jobs and --file-timeout must be positive")
-    jobs, flags, plugins, default = (_opt_jobs if command == "opt" else _check_jobs)(rest)
+    jobs, flags, plugins, default = _opt_jobs(rest, options) if command == "opt" else _check_jobs(rest)
     if default is None:
         return None
     if not jobs:

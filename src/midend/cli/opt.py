@@ -12,9 +12,9 @@ from midend.cli.opt_flags import Flags, help_text, parse_flags, passes_text
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS
 from midend.pipeline import observers
-from midend.pipeline.manager import Manager, Observer, PassFault
+from midend.pipeline.manager import Manager, Observer
 from midend.pipeline.plan import Group, plan_pipeline
-from midend.support.errors import MidendError
+from midend.support.errors import MidendError, PassFault
 from midend.support.output import write_bytes
 from midend.text.files import encode_module, read_module
 from midend.verify.loading import load_module
@@ -44,12 +44,13 @@ def optimize_file(path: str, output: str, flags: Flags, plan: Group, hints: bool
     writes = not flags.has("disable-output")
     if writes and output == "-" and not flags.has("S") and not flags.has("f") and sys.stdout.isatty():
         raise MidendError("not writing bitcode to a terminal; give -S for text, or -o FILE")
+    jobs = flags.jobs
     watchers = _observers(flags)
     data = read_bytes(path)
     module = _read(data, display_name(path), flags)
     if not gc.isenabled() and gc.get_freeze_count() == 0:
         gc.freeze()  # What was just read is all live, so no collection need look at it.
-    manager = Manager(module, watchers)
+    manager = Manager(module, watchers, jobs)
     try:
         manager.run(plan)
         if not flags.has("disable-verify") and plan.items:

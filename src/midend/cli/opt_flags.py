@@ -16,6 +16,7 @@ FLAGS: Final = {
     "o": ("FILE", "where to write; the default is standard output"),
     "f": ("", "write bitcode even to a terminal"),
     "disable-output": ("", "write nothing"),
+    "j": ("N", "use up to N cores; the output is the same. Also -jN and --jobs"),
     "mtriple": ("TRIPLE", "override the module's target"),
     "mcpu": ("CPU", "the processor to tune for"),
     "data-layout": ("LAYOUT", "override the module's data layout"),
@@ -42,7 +43,7 @@ FLAGS: Final = {
     "version": ("", "print the version, and whether the build is compiled"),
     "help": ("", "print this"),
 }
-_ALIASES: Final = {"p": "passes", "h": "help", "list-passes": "print-passes"}
+_ALIASES: Final = {"p": "passes", "jobs": "j", "h": "help", "list-passes": "print-passes"}
 # These steer machinery that we do not have, and need none of.
 _IGNORED_WITH_VALUE: Final = ("aa-pipeline", "mattr", "pass-remarks-analysis")
 # Prefixes of LLVM's flags that are not the name of their pass.
@@ -77,6 +78,13 @@ class Flags:
         return number
 
     @property
+    def jobs(self) -> int:
+        text = self.get("j", "1")
+        if not (text.isascii() and text.isdigit() and len(text) < 5 and int(text) > 0):
+            raise MidendError(f"-j needs a number of cores from 1 to 9999, not '{text}'")
+        return int(text)
+
+    @property
     def pipeline(self) -> str:
         if self.named_passes and self.has("passes"):
             raise MidendError("-passes= cannot be used with -O or -PASSNAME; write all of them in -passes=")
@@ -96,6 +104,8 @@ def parse_flags(arguments: list[str]) -> Flags:
             flags.inputs.append(argument)
             continue
         name, equals, value = argument.removeprefix("-").removeprefix("-").partition("=")
+        if name.startswith("j") and name[1:].isdigit() and not equals:
+            name, equals, value = "j", "=", name[1:]
         name = _ALIASES.get(name, name)
         wanted = FLAGS[name][0] if name in FLAGS else "VALUE" if name in _IGNORED_WITH_VALUE else None
         if wanted is None:

@@ -24,7 +24,7 @@ from midend.ir.types import (
     element_count,
     element_type,
 )
-from midend.ir.value import NO_OPERANDS, Value
+from midend.ir.value import ACTIVITY, NO_OPERANDS, Handle, Value
 from midend.support.errors import IRError
 
 if TYPE_CHECKING:
@@ -103,6 +103,16 @@ class Composite(Constant):
     def __init__(self, opcode: int, type: Type, operands: list[Value], key: object) -> None:
         super().__init__(opcode, type, operands, _anchor(operands) is not None)
         self.key = key
+        self._announce()
+
+    def track(self) -> Handle:
+        if self.handle is None:
+            self._announce()
+        return super().track()
+
+    def _announce(self) -> None:
+        if self.tracked and ACTIVITY.composites is not None:
+            ACTIVITY.composites.append(self)
 
     def set_operand(self, index: int, value: Value) -> None:
         raise IRError("a constant cannot be edited; make a new one")

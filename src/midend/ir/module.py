@@ -33,7 +33,9 @@ class Module:
         self.named_metadata: dict[str, list[MetadataNode]] = {}
         # Grows when a global changes in a way that code which refers to it could notice.
         self.epoch = 0
-        self._suffix = 0
+        # The last number that `unused_name` appended, and what it was asked for when it gave another name.
+        self.name_suffix = 0
+        self.wanted_names: dict[str, str] = {}
 
     def lookup(self, name: str) -> Global | None:
         found: Global | None = self.functions.get(name)
@@ -61,8 +63,10 @@ class Module:
     def unused_name(self, name: str) -> str:
         candidate = name
         while self.lookup(candidate) is not None:
-            self._suffix += 1
-            candidate = f"{name}.{self._suffix}"
+            self.name_suffix += 1
+            candidate = f"{name}.{self.name_suffix}"
+        if candidate != name:
+            self.wanted_names[candidate] = name
         return candidate
 
     def add(self, value: Global) -> None:

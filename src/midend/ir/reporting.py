@@ -19,13 +19,21 @@ MISSED: Final = "Missed"
 class Remark:
     """What a pass did (`PASSED`) or why it did not (`MISSED`). `name` is a stable word, such as `Inlined`."""
 
-    def __init__(self, kind: str, pass_name: str, name: str, at: Instruction, message: str) -> None:
+    def __init__(
+        self,
+        kind: str,
+        pass_name: str,
+        name: str,
+        function: str,
+        message: str,
+        position: tuple[str, int, int],
+    ) -> None:
         self.kind = kind
         self.pass_name = pass_name
         self.name = name
-        self.function = at.function.name
+        self.function = function
         self.message = message
-        file, line, column = source_position(at.location)
+        file, line, column = position
         self.file = file
         self.line = line
         self.column = column
@@ -71,4 +79,5 @@ def wants_remarks() -> bool:
 def remark(kind: str, name: str, at: Instruction, message: str) -> None:
     """Say what the running pass did at an instruction that is still in its block, or why it did not."""
     if REPORTS.remarks is not None:
-        REPORTS.remarks.append(Remark(kind, ACTIVITY.pass_name, name, at, message))
+        position = source_position(at.location)
+        REPORTS.remarks.append(Remark(kind, ACTIVITY.pass_name, name, at.function.name, message, position))

@@ -28,6 +28,8 @@ class Activity:
         self.pass_name = ""
         self.serials = 0
         self.marks = 0
+        # If it is a list, it hears of each constant that is built on a global or gets a handle.
+        self.composites: list[Value] | None = None
         # The printer lives a layer up, and lends itself for `str(value)`.
         self.printer: Callable[[object], str] | None = None
 
@@ -59,8 +61,8 @@ class Use:
 class Handle:
     """A reference that follows `replace_all_uses_with`, and is empty once its value is erased."""
 
-    def __init__(self, value: Value) -> None:
-        self._value: Value | None = value
+    def __init__(self, value: Value | None) -> None:
+        self._value = value
         self._forward: Handle | None = None
         # Debug records that may mention the value.
         self.records: list[DebugRecord] = []
@@ -264,6 +266,13 @@ class Value:
         if use is not None:
             self.operands[index]._remove_use(use)
             self.links[index] = None
+
+    def renew_use(self, index: int) -> None:
+        """Make this the operand's newest use."""
+        use = self.links[index]
+        if use is not None:
+            self.operands[index]._remove_use(use)
+            self.operands[index]._add_use(use)
 
     def drop_operands(self) -> None:
         for index in range(len(self.links)):

@@ -1,31 +1,28 @@
-"""Runs a planned pipeline.
+"""Runs a planned pipeline: decides which pass sees which functions when, and tells the observers.
 
-Before a pass sees a function, its unreachable blocks are gone and, for a loop pass, its loops are in the
-declared form. What a pass changed is read from the epochs; passes report nothing.
+The order, and so the output, does not depend on the number of jobs.
 """
 
 from __future__ import annotations
 
 import gc
-import sys
+import os
 from collections.abc import Iterable
-from typing import Final
+from typing import Any, Final
 
 from midend.ir.function import Function
 from midend.ir.module import Module
-from midend.ir.reachability import remove_unreachable_blocks
-from midend.ir.value import ACTIVITY
+from midend.ir.reporting import REPORTS
+from midend.ir.use_order import order_global_uses
 from midend.pipeline.plan import Check, Group, Step, plan_pipeline
+from midend.pipeline.stages import FunctionStages, Stage, describe_unit
 from midend.pipeline.table import CGSCC, FUNCTION, MODULE, PRINTER
-from midend.support.errors import MidendError
 from midend.verify.verifier import verify_function, verify_module
 
 # A collection costs a fifth of the time that made its objects, so only a large module gets one.
 _MOST_UNCOLLECTED: Final = 2_000_000
-
-
-class PassFault(Exception):
-    """A built-in pass raised, or left the IR or an analysis wrong. It is our fault; see `__cause__`."""
+# The work that repays a fork, in instructions times passes.
+_LEAST_SHARE: Final = 25_000
 
 
 class Run:
@@ -46,10 +43,7 @@ class Run:
 
     @property
     def unit(self) -> str:
-        if self.step.kind == MODULE:
-            return "[module]"
-        names = ", ".join(function.label()[1:] for function in self.functions)
-        return names if self.is_local else f"({names})"
+        return describe_unit(self.step.kind, self.functions)
 
     def changed_functions(self) -> list[Function]:
         pairs = zip(self.functions, self._epochs)
@@ -61,6 +55,9 @@ class Run:
 
 class Observer:
     """Instrumentation. `before` is called in the order of the observers, and `after` in the reverse."""
+
+    # Whether it may watch in worker processes. Then all that it gathers must go through the `_reports` methods.
+    allows_workers = False
 
     def allows(self, run: Run) -> bool:
         return True
@@ -74,114 +71,130 @@ class Observer:
     def finish(self) -> None:
         """The pipeline has ended."""
 
+    def hold_reports(self) -> None:
+        """A function is optimized out of its turn. Keep apart what is gathered, until `take_reports`."""
+
+    def take_reports(self) -> object:
+        """What was kept apart, as data that `marshal` can write."""
+
+    def add_reports(self, reports: Any) -> None:
+        """The turn has come of the function that `take_reports` gave these for."""
+
 
 class Manager:
-    def __init__(self, module: Module, observers: Iterable[Observer] = ()) -> None:
+    def __init__(self, module: Module, observers: Iterable[Observer] = (), jobs: int = 1) -> None:
         self.module = module
         self.observers = list(observers)
+        self.jobs = jobs
+        self.least_share = _LEAST_SHARE
         self.optimized_any = False
         self.skipped_optnone = False
+        # How many bodies worker processes have sent back.
+        self.sent_back = 0
+        self._watched = False
+        self._forks = False
 
     def run(self, plan: Group) -> None:
+        has_users_passes = not all(step.info.built_in for step in plan.steps())
+        self._watched = has_users_passes or bool(self.observers)
+        self._forks = (
+            self.jobs > 1
+            and hasattr(os, "fork")
+            and not (has_users_passes or REPORTS.traced)
+            and all(observer.allows_workers for observer in self.observers)
+        )
+        uses_are_ordered = False
         for item in plan.items:
             if isinstance(item, Check):
                 verify_module(self.module)
             elif isinstance(item, Step):
-                self._run_step(item, self.module.definitions(), self.module)
+                # A module pass visits the users of globals, whose order would tell which process did what.
+                if not uses_are_ordered:
+                    order_global_uses(self.module)
+                uses_are_ordered = True
+                self._apply(Stage(item), self.module.definitions(), self.module)
                 for function in self.module.definitions():
                     function.release_analyses()
-            elif item.kind == FUNCTION:
-                for function in self.module.definitions():
-                    self._run_on_function(item, function)
             else:
-                self._run_bottom_up(item)
+                uses_are_ordered = False
+                if item.kind == FUNCTION:
+                    self._run_on_functions(item, self.module.definitions())
+                else:
+                    self._run_bottom_up(item)
         for observer in self.observers:
             observer.finish()
 
     def _run_bottom_up(self, group: Group) -> None:
-        from midend.analysis.call_graph import bottom_up_components
+        """Each item runs on a whole wave before the next, so that a `function(...)` has functions to share out."""
+        from midend.analysis.call_graph import bottom_up_waves
 
-        for component in bottom_up_components(self.module):
+        for wave in bottom_up_waves(self.module):
             for item in group.items:
-                # The inliner erases functions that it has emptied of callers.
-                component = [function for function in component if not function.is_declaration]
-                if isinstance(item, Step) and component:
-                    self._run_step(item, component, component)
+                if isinstance(item, Step):
+                    stage = Stage(item)
+                    for component in wave:
+                        if component := _with_bodies(component):
+                            self._apply(stage, component, component)
                     continue
-                for function in component:
-                    if isinstance(item, Group):
-                        self._run_on_function(item, function)
-                    else:
+                functions = _with_bodies([function for component in wave for function in component])
+                if isinstance(item, Group):
+                    self._run_on_functions(item, functions)
+                else:
+                    for function in functions:
                         verify_function(function)
 
-    def _run_on_function(self, group: Group, function: Function) -> None:
-        optnone = function.has_attribute("optnone")
-        finished_at: dict[str, int] = {}
-        for item in group.items:
-            if not isinstance(item, Step):
-                verify_function(function)
-            elif item.kind == PRINTER:
-                self._run_step(item, [function], function)
-            elif optnone:
-                self.skipped_optnone = True
-            elif not (item.standard and finished_at.get(item.text) == function.epoch):
-                self.optimized_any = True
-                self._run_step(item, [function], function)
-                finished_at[item.text] = function.epoch
-        function.release_analyses()
-        # The command line turns the collector off, but analyses leave cycles behind, which would add up.
-        if gc.get_count()[0] > _MOST_UNCOLLECTED:
-            gc.collect(0)
+    def _run_on_functions(self, group: Group, functions: list[Function]) -> None:
+        kinds = [step.kind for step in group.steps()]
+        if any(kind != PRINTER for kind in kinds):
+            skipped = sum([function.has_attribute("optnone") for function in functions])
+            self.skipped_optnone |= skipped > 0
+            self.optimized_any |= skipped < len(functions)
+        stages = FunctionStages(group, self._apply if self._watched else None)
+        if self._forks and PRINTER not in kinds:
+            from midend.pipeline.parallel import SharedGroup
 
-    def _run_step(self, step: Step, functions: list[Function], unit: object) -> None:
-        run = Run(step, self.module, functions)
+            shared = SharedGroup(self.module, stages, functions, self.observers)
+            worker_count = min(self.jobs - 1, shared.useful_workers(self.least_share))
+            if worker_count > 0:
+                shared.run(worker_count)
+                self.sent_back += shared.sent_back
+                return
+        for function in functions:
+            stages.run(function)
+            # The command line turns the collector off, but analyses leave cycles behind, which would add up.
+            if gc.get_count()[0] > _MOST_UNCOLLECTED:
+                gc.collect(0)
+
+    def _apply(self, stage: Stage, functions: list[Function], unit: object) -> None:
+        if not self._watched:
+            stage.apply(functions, unit)
+            return
+        run = Run(stage.step, self.module, functions)
         observers = self.observers
-        if observers and not all([observer.allows(run) for observer in observers]):  # noqa: C419
+        if not all([observer.allows(run) for observer in observers]):  # noqa: C419
             return
         for observer in observers:
             observer.before(run)
-        outer = ACTIVITY.pass_name
-        ACTIVITY.pass_name = run.name
-        try:
-            if step.info.built_in:
-                try:
-                    _apply(step, functions, unit)
-                except Exception as error:
-                    if isinstance(error, OSError | MemoryError) or type(error) is MidendError:
-                        raise
-                    raise PassFault(f"the pass '{run.name}' failed on {run.unit}: {error!r}") from error
-            else:
-                _apply_guarded(run, unit)
-        finally:
-            ACTIVITY.pass_name = outer
+        if stage.built_in:
+            stage.apply(functions, unit)
+        else:
+            _apply_guarded(stage, run, unit)
         for observer in reversed(observers):
             observer.after(run)
 
 
-def _apply(step: Step, functions: list[Function], unit: object) -> None:
-    implementation = step.info.load()
-    if step.kind != PRINTER:
-        for function in functions:
-            remove_unreachable_blocks(function)
-    if implementation.form is not None:
-        from midend.rewrite.loop_form import establish
-
-        establish(functions[0], implementation.form)
-    options = step.options
-    result = implementation.run(unit) if options is None else implementation.run(unit, options)
-    if step.kind == PRINTER:
-        sys.stderr.write(result)
-    for function in functions:
-        function.settle()
+def _with_bodies(functions: list[Function]) -> list[Function]:
+    """The inliner erases functions that it has emptied of callers."""
+    return [function for function in functions if not function.is_declaration]
 
 
-def _apply_guarded(run: Run, unit: object) -> None:
+def _apply_guarded(stage: Stage, run: Run, unit: object) -> None:
     """Run a user's pass. If it raises or leaves IR that is not valid, the functions are put back."""
     from midend.ir.copying import Snapshot
 
     snapshots = [Snapshot(function) for function in run.functions]
     try:
-        _apply(run.step, run.functions, unit)
+        stage.apply(run.functions, unit)
         if run.step.kind == MODULE:
             verify_module(run.module)
         for function in run.changed_functions():
@@ -194,5 +207,5 @@ def _apply_guarded(run: Run, unit: object) -> None:
         raise
 
 
-def run_pipeline(module: Module, pipeline: str, observers: Iterable[Observer] = ()) -> None:
-    Manager(module, observers).run(plan_pipeline(pipeline))
+def run_pipeline(module: Module, pipeline: str, observers: Iterable[Observer] = (), jobs: int = 1) -> None:
+    Manager(module, observers, jobs).run(plan_pipeline(pipeline))

@@ -6,14 +6,16 @@ import sys
 import time
 
 from midend.ir.reporting import REPORTS
-from midend.pipeline.manager import Observer, PassFault, Run
+from midend.pipeline.manager import Observer, Run
 from midend.pipeline.table import MODULE, PRINTER
-from midend.support.errors import MidendError
+from midend.support.errors import MidendError, PassFault
 from midend.text.printer import print_function, print_module
 from midend.verify.verifier import verify_function, verify_module
 
 
 class VerifyEach(Observer):
+    allows_workers = True
+
     def after(self, run: Run) -> None:
         try:
             if run.step.kind == MODULE:
@@ -26,6 +28,8 @@ class VerifyEach(Observer):
 
 class VerifyAnalyses(Observer):
     """Holds every cached answer against a fresh one."""
+
+    allows_workers = True
 
     def after(self, run: Run) -> None:
         try:
@@ -137,9 +141,22 @@ class TimePasses(Observer):
 
 
 class Statistics(Observer):
+    allows_workers = True
+
     def __init__(self) -> None:
         self.counts: dict[tuple[str, str], int] = {}
         REPORTS.statistics = self.counts
+
+    def hold_reports(self) -> None:
+        REPORTS.statistics = {}
+
+    def take_reports(self) -> object:
+        held, REPORTS.statistics = REPORTS.statistics, self.counts
+        return held
+
+    def add_reports(self, reports: dict[tuple[str, str], int]) -> None:
+        for key, count in reports.items():
+            self.counts[key] = self.counts.get(key, 0) + count
 
     def finish(self) -> None:
         REPORTS.statistics = None

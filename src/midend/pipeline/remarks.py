@@ -11,16 +11,41 @@ from midend.pipeline.manager import Observer, Run
 from midend.support.errors import MidendError
 from midend.support.output import write_bytes
 
+_PlainRemark = tuple[str, str, str, str, str, tuple[str, int, int]]
+
 
 class CollectRemarks(Observer):
+    allows_workers = True
+
     def __init__(self) -> None:
         self.remarks: list[Remark] = []
+        self._held: list[Remark] | None = None
 
     def before(self, run: Run) -> None:
-        REPORTS.remarks = self.remarks
+        REPORTS.remarks = self.remarks if self._held is None else self._held
 
     def after(self, run: Run) -> None:
         REPORTS.remarks = None
+
+    def hold_reports(self) -> None:
+        self._held = []
+
+    def take_reports(self) -> list[_PlainRemark]:
+        held, self._held = self._held or [], None
+        return [
+            (
+                each.kind,
+                each.pass_name,
+                each.name,
+                each.function,
+                each.message,
+                (each.file, each.line, each.column),
+            )
+            for each in held
+        ]
+
+    def add_reports(self, reports: list[_PlainRemark]) -> None:
+        self.remarks += [Remark(*fields) for fields in reports]
 
 
 class Remarks(CollectRemarks):
@@ -39,6 +64,13 @@ class Remarks(CollectRemarks):
 
     def after(self, run: Run) -> None:
         super().after(run)
+        self._show()
+
+    def add_reports(self, reports: list[_PlainRemark]) -> None:
+        super().add_reports(reports)
+        self._show()
+
+    def _show(self) -> None:
         for remark in self.remarks[self.shown :]:
             if remark.kind in self.patterns and self.patterns[remark.kind].search(remark.pass_name):
                 print(f"remark: {remark}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The errors that are the user's to fix. Anything else that escapes is a fault of ours."""
+"""A `MidendError` is the user's to fix. Anything else that escapes is a fault of ours."""
 
 from __future__ import annotations
 
@@ -17,3 +17,7 @@ class ErasedValueError(IRError):
 
 class StaleAnalysisError(MidendError):
     """A result was kept across a change and cannot refresh itself, or contradicts a fresh one."""
+
+
+class PassFault(Exception):
+    """A built-in pass raised, or left the IR or an analysis wrong. It is our fault; see `__cause__`."""

@@ -1,0 +1,148 @@
+"""Runs a `function(...)` group on several cores, with the result that one core gives.
+
+A function pass reads no other function's body and changes none, so the functions may be optimized in any order and
+in any process. What does have an order waits in an `_Outcome` until all are done: new globals, reports and errors.
+A function that a worker cannot finish or cannot send back is still untouched here, and is optimized here.
+"""
+
+from __future__ import annotations
+
+import marshal
+from typing import TYPE_CHECKING, Any
+
+from midend.ir.additions import Additions, admit
+from midend.ir.function import Function
+from midend.ir.globals import Global
+from midend.ir.instruction import Instruction
+from midend.ir.module import Module
+from midend.ir.packing.bodies import pack_body, unpack_body
+from midend.ir.packing.heritage import Heritage
+from midend.ir.value import ACTIVITY, Value
+from midend.pipeline.stages import FunctionStages
+from midend.pipeline.workers import Workers
+from midend.support.errors import MidendError
+
+if TYPE_CHECKING:
+    from midend.pipeline.manager import Observer
+
+
+class _Outcome:
+    def __init__(self) -> None:
+        self.added: list[Global] = []
+        # One for each observer.
+        self.reports: list[Any] = []
+        self.error: Exception | None = None
+
+
+class SharedGroup:
+    """One run of a group over some functions."""
+
+    def __init__(
+        self, module: Module, stages: FunctionStages, functions: list[Function], observers: list[Observer]
+    ) -> None:
+        self._module = module
+        self._stages = stages
+        self._functions = functions
+        self._observers = observers
+        self._sizes = {function: len(function.instructions) for function in functions}
+        # To erase a block whose address is taken edits what holds the address, so those stay in this process.
+        self._kept = [each for each in functions if _addresses_of(each)]
+        kept = set(self._kept)
+        # The largest first, so that all processes finish together.
+        self._tasks = sorted([each for each in functions if each not in kept], key=self._sizes.__getitem__)[
+            ::-1
+        ]
+        self._outcomes: dict[Function, _Outcome] = {}
+        self.sent_back = 0
+
+    def useful_workers(self, least_share: int) -> int:
+        """How many workers would each get this much work, in instructions times passes."""
+        if not self._tasks or any(_lends_addresses(function) for function in self._kept):
+            return 0
+        total = sum(self._sizes.values())
+        largest = max(sum(self._sizes[each] for each in self._kept), self._sizes[self._tasks[0]])
+        passes = len(self._stages.stages)
+        by_share = min(total * passes // least_share - 1, (total - largest) * passes // least_share)
+        return min(by_share, len(self._functions) - 1, len(self._tasks))
+
+    def run(self, worker_count: int) -> None:
+        for stage in self._stages.stages:
+            if stage is not None:
+                stage.load()  # Once, and not in each process.
+        heritage = Heritage(self._module, self._tasks)
+        try:
+            with Workers(len(self._tasks)) as workers:
+                workers.start(worker_count, lambda task: self._optimize_for_parent(task, heritage))
+                for function in self._kept:
+                    self._optimize(function)
+                for task in workers.tasks():
+                    self._optimize(self._tasks[task])
+                    self._accept(workers, heritage, wait=False)
+                self._accept(workers, heritage, wait=True)
+        finally:
+            outcomes = [self._outcomes[each] for each in self._functions if each in self._outcomes]
+            for outcome in outcomes:
+                admit(self._module, outcome.added)
+        for outcome in outcomes:
+            for observer, reports in zip(self._observers, outcome.reports):
+                observer.add_reports(reports)
+            if outcome.error is not None:
+                raise outcome.error
+
+    def _optimize(self, function: Function) -> _Outcome:
+        outcome = self._outcomes[function] = _Outcome()
+        additions = Additions(self._module)
+        for observer in self._observers:
+            observer.hold_reports()
+        try:
+            self._stages.run(function)
+        except Exception as error:
+            outcome.error = error
+        finally:
+            outcome.added = additions.withdraw()
+            outcome.reports = [observer.take_reports() for observer in self._observers]
+        return outcome
+
+    def _optimize_for_parent(self, task: int, heritage: Heritage) -> bytes:
+        """Empty if the parent must do it. It then meets any error itself, with its traceback."""
+        function = self._tasks[task]
+        composites: list[Value] = []
+        ACTIVITY.composites = composites
+        outcome = self._optimize(function)
+        if outcome.error is not None:
+            return b""
+        try:
+            return marshal.dumps((pack_body(heritage, function, outcome.added, composites), outcome.reports))
+        except MidendError:
+            return b""
+
+    def _accept(self, workers: Workers, heritage: Heritage, wait: bool) -> None:
+        for task, result in workers.results(wait):
+            function = self._tasks[task]
+            if result:
+                outcome = self._outcomes[function] = _Outcome()
+                packed, outcome.reports = marshal.loads(result)
+                outcome.added = unpack_body(heritage, function, packed)
+                self.sent_back += 1
+            else:
+                self._optimize(function)
+
+
+def _addresses_of(function: Function) -> list[Value]:
+    return [block.address for block in function.blocks if block.address is not None]
+
+
+def _lends_addresses(function: Function) -> bool:
+    """Whether another function can see the address of one of its blocks, be it through globals."""
+    pending = _addresses_of(function)
+    seen = set(pending)
+    while pending:
+        for user in pending.pop().users():
+            owner = user.function if isinstance(user, Instruction) and user.parent is not None else user
+            if isinstance(owner, Function):
+                if owner is not function:
+                    return True
+            elif user not in seen:
+                seen.add(user)
+                pending.append(user)
+    return False

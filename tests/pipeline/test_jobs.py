@@ -1,0 +1,245 @@
+"""`-j N` gives what one core gives, and leaves no process behind."""
+
+import os
+import random
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hidden_state import assert_same_state
+
+from midend.analysis.call_graph import bottom_up_waves
+from midend.cli.main import dispatch
+from midend.ir.packing.bodies import pack_body, unpack_body
+from midend.ir.packing.heritage import Heritage
+from midend.pipeline.manager import Manager, Observer, run_pipeline
+from midend.pipeline.observers import Statistics, TimePasses, VerifyEach
+from midend.pipeline.plan import plan_pipeline
+from midend.pipeline.remarks import Remarks
+from midend.support.errors import MidendError
+from midend.testing.generator.modules import random_module
+from midend.text.printer import print_module
+from midend.verify.loading import load_module
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="watches processes as only Linux can")
+
+TESTS = Path(__file__).parents[1]
+TABLE = """
+define i64 @{0}(i32 %x, i32 %y) {{
+  switch i32 %x, label %next [i32 0, label %a  i32 1, label %b  i32 2, label %c  i32 3, label %d]
+a: br label %next
+b: br label %next
+c: br label %next
+d: br label %next
+next:
+  %p = phi i64 [0, %0], [7, %a], [900, %b], [{1}, %c], [5, %d]
+  switch i32 %y, label %end [i32 0, label %e  i32 1, label %f  i32 2, label %g  i32 3, label %h]
+e: br label %end
+f: br label %end
+g: br label %end
+h: br label %end
+end:
+  %q = phi i64 [0, %next], [1, %e], [77, %f], [{1}, %g], [3, %h]
+  %less = icmp {2} i64 %p, %q
+  %r = select i1 %less, i64 %p, i64 %q
+  ret i64 %r
+}}"""
+# The second table of each function needs a suffix, and `f.1` wants the name that `f` then takes.
+TABLES = 'target triple = "x86_64-unknown-linux-gnu"\ntarget datalayout = "e-n8:16:32:64"\n' + "".join(
+    TABLE.format(name, 40 + number, ("slt", "ugt", "sgt")[number % 3])
+    for number, name in enumerate(["f", "f.1", "g", "h", "i", "j"])
+)
+ADDRESSES = """
+@targets = constant [2 x ptr] [ptr blockaddress(@jump, %live), ptr blockaddress(@jump, %dead)]
+define void @jump() {
+  indirectbr ptr blockaddress(@jump, %live), [label %live, label %dead]
+live: ret void
+dead: ret void
+}"""
+PEEK = "define ptr @peek() {\n  %p = load ptr, ptr getelementptr (ptr, ptr @targets, i64 1)\n  ret ptr %p\n}"
+
+
+class Dawdle(Observer):
+    """Holds the parent back until a worker has ended, so that workers get the tasks even of a small module."""
+
+    allows_workers = True
+
+    def __init__(self):
+        self.parent = os.getpid()
+
+    def hold_reports(self):
+        for _ in range(5000 if os.getpid() == self.parent else 0):
+            if os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+                break
+            time.sleep(0.002)
+
+
+def read(text):
+    return load_module(text if isinstance(text, bytes) else text.encode(), "test")
+
+
+def optimize(text, pipeline, jobs, *observers):
+    manager = Manager(read(text), [Dawdle(), *observers], jobs)
+    manager.least_share = 1
+    manager.run(plan_pipeline(pipeline))
+    return manager
+
+
+def compare(text, pipeline="default<O2>", jobs=3):
+    alone, shared = optimize(text, pipeline, 1), optimize(text, pipeline, jobs)
+    assert print_module(shared.module) == print_module(alone.module)
+    assert_same_state(alone.module, shared.module)
+    return shared
+
+
+def children():
+    return Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+
+
+def test_random_modules(long_profile):
+    sent_back = 0
+    for seed in range(300 if long_profile else 1):
+        text = random_module(random.Random(seed), True)
+        sent_back += compare(text, f"default<O{'23s'[seed % 3]}>", 2 + seed % 3).sent_back
+    assert sent_back > 0
+
+
+def test_a_program_with_exceptions_and_debug_information(tool):
+    source = b"""
+        struct Guard { int *p; ~Guard() { ++*p; } };
+        struct Pair { long a, b; };
+        void may_throw(int);
+        static int total(const int *__restrict v, int n) { int s = 0; while (n--) s += v[n]; return s; }
+        int first(int *v, int n) { Guard g{v}; may_throw(n); return total(v, n); }
+        int second(int *v) { try { return first(v, 3); } catch (int e) { return e; } }
+        long third(Pair p) { Pair q = p; q.a += __atomic_fetch_add((long *)q.b, 1, 5); return q.a; }
+        void fourth(char *v, int n) { for (int i = 0; i < n; i++) v[i] = 0; asm volatile("nop"); }
+    """
+    flags = "-x c++ - -g -O2 -Xclang -disable-llvm-passes -fno-discard-value-names -S -emit-llvm -o -"
+    text = subprocess.run([tool("clang-22"), *flags.split()], input=source, capture_output=True, check=True)
+    assert compare(text.stdout).sent_back > 3
+
+
+def test_every_field_of_a_body_survives_packing(long_profile):
+    paths = sorted(TESTS.glob("lit/**/*.ll")) + sorted(TESTS.glob("traps/*.ll"))
+    packed = 0
+    for path in paths if long_profile else random.Random(1).sample(paths, 6):
+        try:
+            kept, sent = read(path.read_bytes()), read(path.read_bytes())
+        except MidendError:
+            continue
+        for module in (kept, sent):
+            run_pipeline(module, "sroa,instcombine,simplifycfg")
+        for function in sent.definitions():
+            if all(block.address is None for block in function.blocks):
+                heritage = Heritage(sent, [function])
+                unpack_body(heritage, function, pack_body(heritage, function, [], []))
+                packed += 1
+        assert_same_state(kept, sent)
+    assert packed > 6
+
+
+def test_new_globals_keep_their_names_and_order():
+    shared = compare(TABLES, "simplifycfg<switch-to-lookup>,instcombine")
+    assert shared.sent_back >= 5
+    assert len(shared.module.variables) == 12
+    assert [name for name in shared.module.functions if "llvm" in name] == [
+        f"llvm.{name}.i64" for name in ("smin", "umax", "smax")
+    ]
+
+
+def test_block_addresses():
+    assert compare(TABLES + ADDRESSES, "simplifycfg,instcombine").sent_back > 0
+    assert compare(TABLES + ADDRESSES + PEEK, "simplifycfg,instcombine").sent_back == 0
+
+
+def test_statistics_and_remarks(capfd):
+    text = (TESTS / "lit/loop-deletion/deletion.ll").read_text()
+    shown = []
+    for jobs in (1, 3):
+        manager = optimize(text, "loop-deletion", jobs, Statistics(), Remarks(".", ".", ""), VerifyEach())
+        shown.append(capfd.readouterr().err)
+    assert manager.sent_back > 0
+    assert shown[0] == shown[1]
+    assert shown[0].count("remark:") > 1
+    assert "Number of" in shown[0]
+
+
+def test_what_depends_on_order_runs_on_one_core():
+    assert optimize(TABLES, "instcombine", 2, TimePasses()).sent_back == 0
+    assert optimize(TABLES, "instcombine,print<domtree>", 2).sent_back == 0
+
+
+def test_the_first_error_in_the_module_is_the_one_raised():
+    class Fail(Observer):
+        allows_workers = True
+
+        def after(self, run):
+            if run.unit in ("g", "j"):
+                raise ValueError(run.unit)
+
+    before = children()
+    with pytest.raises(ValueError, match=r"^g$"):
+        optimize(TABLES, "instcombine", 3, Fail())
+    assert children() == before
+
+
+def test_a_worker_that_dies():
+    class Die(Dawdle):
+        def after(self, run):
+            if os.getpid() != self.parent:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    before = children()
+    with pytest.raises(MidendError, match="a worker process was killed by signal 9"):
+        optimize(TABLES, "instcombine", 3, Die())
+    assert children() == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_workers_end_with_their_parent(number):
+    script = (
+        "import os, signal, time\n"
+        "from midend.pipeline.workers import Workers\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "with Workers(2) as workers:\n"
+        "    workers.start(2, lambda task: (os.write(1, b'x'), time.sleep(100)))\n"
+        "    time.sleep(100)\n"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as parent:
+        assert parent.stdout.read(2) == b"xx"
+        parent.send_signal(number)
+        # The pipe ends only when every process that has it is gone.
+        assert select.select([parent.stdout], [], [], 60)[0]
+        assert parent.stdout.read() == b""
+
+
+def test_waves_follow_calls_and_earlier_mentions():
+    module = read(
+        "define void @leaf() { ret void }\n"
+        "define void @even() { call void @odd()\n call void @leaf()\n ret void }\n"
+        "define void @odd() { call void @even()\n ret void }\n"
+        "define ptr @mention() { ret ptr @odd }\n"
+        "define void @alone() { ret void }\n"
+    )
+    waves = [
+        [sorted(each.name for each in component) for component in wave] for wave in bottom_up_waves(module)
+    ]
+    assert waves == [[["leaf"], ["alone"]], [["even", "odd"]], [["mention"]]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"), [("-j 2", 0), ("-j2", 0), ("--j=64", 0), ("-j 0", 1), ("-j=two", 1), ("-j -1", 1)]
+)
+def test_the_flag(flags, code, tmp_path, capfd):
+    source = tmp_path / "in.ll"
+    source.write_text(TABLES)
+    assert dispatch(["opt", "-passes=dce", "-S", str(source), *flags.split()]) == code
+    output, errors = capfd.readouterr()
+    assert "-j needs a number of cores" in errors if code else "define" in output
