@@ -7,10 +7,10 @@ from midend.ir.types import Type
 from midend.ir.use_order import order_global_uses
 from midend.ir.value import Handle, Use, Value
 
-# Caches and scratch space, which no result depends on.
+# Caches and scratch space, which no result depends on. Any other field must be sent by `ir.packing.bodies`.
 IGNORED = set(
     """mark serial order ordered readers effect_readers _memo analyses composites number module
-    by_name first_use""".split()
+    by_name first_use _late_phi _edges_by_target""".split()
 )
 
 
