@@ -84,6 +84,10 @@ class Call(Instruction):
         callee = self.called_function
         return callee.attributes.parameter(index).get(name) if found is None and callee is not None else found
 
+    def parameter_alignment(self, index: int) -> int:
+        """The alignment that the call itself states for a pointer argument; at least 1."""
+        return max(self.attributes.parameter(index).number("align"), 1)
+
     def memory_access(self) -> int:
         """What it may do to memory, as bits from `attributes`."""
         callee = self.called_function

@@ -243,6 +243,11 @@ def const_float(type: Type, bits: int) -> Constant:
     return found if scalar is type else splat(type, found)
 
 
+def has_zero(type: Type) -> bool:
+    """Whether `zero` is a valid constant of the type. It need not be of a target's own type."""
+    return type.is_aggregate or type.scalar.is_pointer or type.width > 0
+
+
 def zero(type: Type) -> Constant:
     """The constant whose bits are all zero: `0`, `0.0`, `null` or `zeroinitializer`."""
     if isinstance(type, IntType):

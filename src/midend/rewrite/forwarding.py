@@ -17,6 +17,7 @@ from midend.ir.constants import (
     aggregate,
     const_bytes,
     const_int,
+    has_zero,
     is_zero,
     poison,
     undef,
@@ -158,11 +159,7 @@ def available_from(
             return None if access.ordering else _from_block_operation(aliases, source, type, address)
         if source.intrinsic == "lifetime.start" and address.base.opcode == op.ALLOCA:
             fresh = undef(type) if source.operands[source.argument_count - 1] is address.base else None
-    return None if fresh is None or not _has_zero(type) else Available(fresh)
-
-
-def _has_zero(type: Type) -> bool:
-    return type.is_aggregate or type.scalar.is_pointer or type.width > 0
+    return None if fresh is None or not has_zero(type) else Available(fresh)
 
 
 def _part_of_constant(constant: Constant, offset: int, type: Type, layout: DataLayout) -> Constant | None:
@@ -231,7 +228,7 @@ def _find_dominating(memory: MemorySSA, load: Load, address: Address, loads: lis
         available = available_from(memory.aliases, clobber.instruction, load, address)
         if available is not None:
             return available
-    elif clobber.kind == LIVE_ON_ENTRY and address.base.opcode == op.ALLOCA and _has_zero(load.type):
+    elif clobber.kind == LIVE_ON_ENTRY and address.base.opcode == op.ALLOCA and has_zero(load.type):
         return Available(undef(load.type))
     for source in reversed(loads[-_MOST_EARLIER_LOADS:]):
         access = memory.access(source)

@@ -131,3 +131,11 @@ second:
 }
 declare i1 @save(ptr) returns_twice
 declare void @jump(ptr) nounwind
+
+; CHECK-LABEL: @assembly(
+; CHECK: call void asm sideeffect
+define void @assembly() {
+  %slot = alloca i32
+  call void asm sideeffect "", "r"(ptr captures(none) %slot) memory(argmem: write) nounwind willreturn
+  ret void
+}

@@ -80,3 +80,30 @@ define void @store_of_a_new_type(ptr %p) {
   store i64 %x, ptr %p, !tbaa !{!{!"long long", !{!"root"}, i64 0}, !{!"long long", !{!"root"}, i64 0}, i64 0}
   ret void
 }
+
+; CHECK-LABEL: @type_without_zero(
+; CHECK: freeze target("opaque") poison
+define target("opaque") @type_without_zero() {
+  %r = freeze target("opaque") poison
+  ret target("opaque") %r
+}
+
+; CHECK-LABEL: @square_of_undef(
+; CHECK: [[X:%.*]] = freeze float %x
+; CHECK: fmul float [[X]], [[X]]
+define float @square_of_undef(float %x) {
+  %r = call float @powf(float %x, float 2.0) memory(none)
+  ret float %r
+}
+declare float @powf(float, float)
+
+; The sanitizer needs the markers to see the use after the scope.
+; CHECK-LABEL: @empty_scope(
+; CHECK: call void @llvm.lifetime.end
+define void @empty_scope(ptr %sees) sanitize_address {
+  %slot = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %slot)
+  call void @llvm.lifetime.end.p0(ptr %slot)
+  call void %sees(ptr %slot)
+  ret void
+}

@@ -81,10 +81,6 @@ def _is_copy(instruction: Instruction | None) -> bool:
     return is_zero(instruction.operands[3])
 
 
-def _alignment(call: Call, index: int) -> int:
-    return max(call.attributes.parameter(index).number("align"), 1)
-
-
 def _between(first: Instruction, last: Instruction) -> list[Instruction] | None:
     """The instructions between two of one block; None if they are far apart or not in that order."""
     found: list[Instruction] = []
@@ -174,7 +170,7 @@ def _trace(memory: MemorySSA, reader: Call, source: Location, length: Value) -> 
         return None
     if not memory.dominates(change, clobber) or writer.operands[1].type is not source.pointer.type:
         return None
-    return _Origin(writer.operands[1], offset, common_alignment(_alignment(writer, 1), offset))
+    return _Origin(writer.operands[1], offset, common_alignment(writer.parameter_alignment(1), offset))
 
 
 def _trace_copy(memory: MemorySSA, copy: Call) -> _Origin | None:
@@ -190,7 +186,7 @@ def _trace_copy(memory: MemorySSA, copy: Call) -> _Origin | None:
         if copy.intrinsic == "memmove" and (
             aliases.is_constant(source) or aliases.alias(destination, source) == NO_ALIAS
         ):
-            return _Origin(source.pointer, 0, _alignment(copy, 1))
+            return _Origin(source.pointer, 0, copy.parameter_alignment(1))
     elif origin.value is not None and origin.value.type.is_pointer:
         if origin.offset == 0 and aliases.distance(origin.value, source.pointer) == 0:
             return None
@@ -210,11 +206,13 @@ def _rewrite(copy: Call, origin: _Origin | None) -> Call:
     length = copy.operands[2]
     made = copy
     if origin.value is not None and origin.value.type is I8:
-        made = builder.memset(destination, origin.value, length, _alignment(copy, 0))
+        made = builder.memset(destination, origin.value, length, copy.parameter_alignment(0))
     elif origin.value is not None:
         source = builder.offset(origin.value, origin.offset)
         stem = "memmove" if origin.may_overlap else "memcpy"
-        made = builder.memcpy(destination, source, length, (_alignment(copy, 0), origin.alignment), stem)
+        made = builder.memcpy(
+            destination, source, length, (copy.parameter_alignment(0), origin.alignment), stem
+        )
     # Its operands stay, since later steps of the plan may name them.
     copy.erase()
     count("Number of copies simplified")

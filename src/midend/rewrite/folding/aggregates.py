@@ -10,6 +10,7 @@ from midend.ir.constants import (
     ConstantInt,
     aggregate,
     as_constant,
+    has_zero,
     is_undef_or_poison,
     is_zero,
     member_of,
@@ -140,7 +141,7 @@ def fold_select(condition: Value, if_true: Value, if_false: Value) -> Constant |
 def fold_freeze(value: Value, depth: int = 0) -> Constant | None:
     """The constant with zero for each part that is undef or poison."""
     if is_undef_or_poison(value):
-        return zero(value.type)
+        return zero(value.type) if has_zero(value.type) else None
     if value.opcode == op.EXPRESSION or depth > _DEEPEST_MEMBER:
         return None
     if value.opcode != op.AGGREGATE and value.opcode != op.SPLAT:

@@ -35,7 +35,7 @@ from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Store
 from midend.ir.reporting import count
-from midend.ir.value import Value
+from midend.ir.value import InlineAsm, Value
 
 _BUDGET: Final = 160
 # A longer write is followed as a whole, and not byte by byte.
@@ -327,6 +327,8 @@ def _only_written_argument(call: Call) -> Value | None:
         return None
     if call.memory_access() & ANY_WRITE != WRITE_ARGUMENTS or effects(call) & MAY_LEAVE:
         return None
+    if isinstance(call.callee, InlineAsm):
+        return None
     if call.intrinsic and call.intrinsic != "masked.store" and call.intrinsic != "init.trampoline":
         return None
     written: Value | None = None
@@ -344,7 +346,7 @@ def _trim(call: Call, needed: int) -> None:
     if call.intrinsic != "memset" and call.intrinsic != "memcpy":
         return
     attributes = call.attributes
-    step = max(attributes.parameter(0).number("align"), attributes.parameter(1).number("align"), 1)
+    step = max(call.parameter_alignment(0), call.parameter_alignment(1))
     size = argument_location(call, 0).size
     start = ((needed & -needed).bit_length() - 1) // step * step
     end = min(-(-needed.bit_length() // step) * step, size)

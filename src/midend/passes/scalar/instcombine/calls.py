@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.library import library_function
-from midend.analysis.pointers import allocator_kinds, known_alignment
+from midend.analysis.pointers import allocator_kinds, is_sanitized, known_alignment
 from midend.analysis.value_facts.intervals import range_of
 from midend.analysis.value_facts.non_zero import never_zero
 from midend.ir import opcodes as op
@@ -57,6 +57,7 @@ def _intrinsic(name: str, call: Call, combiner: Combiner) -> Value | None:
             start is not None
             and intrinsic_of(start) == "lifetime.start"
             and start.operands[:-1] == operands[:-1]
+            and not is_sanitized(combiner.function)
         ):
             combiner.erase(start)
             return combiner.erase(call)
@@ -98,8 +99,9 @@ def _scope_roles(function: Function) -> dict[Metadata | None, int]:
 
 
 def _stated_alignment(call: Call, index: int, combiner: Combiner) -> int:
-    stated = call.attributes.parameter(index).number("align")
-    return max(stated, min(known_alignment(call.operands[index], combiner.layout), 8))
+    return max(
+        call.parameter_alignment(index), min(known_alignment(call.operands[index], combiner.layout), 8)
+    )
 
 
 def _block_operation(name: str, call: Call, combiner: Combiner) -> Value | None:

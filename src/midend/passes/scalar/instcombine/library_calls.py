@@ -17,6 +17,7 @@ from midend.ir.types import I8
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.rewrite.folding.memory import constant_bytes, constant_string
+from midend.rewrite.freezing import frozen
 from midend.semantics.arithmetic import format_of
 
 # These never set `errno`, so they are the intrinsic of this name.
@@ -59,7 +60,8 @@ def _maths(stem: str, call: Call, builder: Builder) -> Value | None:
         exponent = as_float(arguments[1])
         format = format_of(call.type)
         if exponent is not None and format is not None and exponent.bits == format.from_integer(2):
-            result = builder.binary(op.FMUL, arguments[0], arguments[0])
+            base = frozen(arguments[0], call)  # A square is never negative, even that of undef.
+            result = builder.binary(op.FMUL, base, base)
     if result is not None:
         result.set_flags(call.flags)
     return result

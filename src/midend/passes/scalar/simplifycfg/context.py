@@ -29,16 +29,17 @@ _CHEAP_INTRINSICS: Final = frozenset(
 @dataclass(frozen=True)
 class Options:
     bonus_inst_threshold: int = 1
-    forward_switch_cond: bool = False
     switch_range_to_icmp: bool = False
-    switch_to_arithmetic: bool = False
     switch_to_lookup: bool = False
     keep_loops: bool = True
     hoist_common_insts: bool = False
-    hoist_loads_stores_with_cond_faulting: bool = False
     sink_common_insts: bool = False
     speculate_blocks: bool = True
     simplify_cond_branch: bool = True
+    # LLVM's pipelines name these. They are accepted, and change nothing.
+    forward_switch_cond: bool = False
+    switch_to_arithmetic: bool = False
+    hoist_loads_stores_with_cond_faulting: bool = False
     speculate_unpredictables: bool = False
 
 

@@ -6,8 +6,8 @@ from bisect import bisect_left, bisect_right
 from typing import Final, final
 
 from midend.ir.constants import is_zero
-from midend.ir.instructions import Alloca
-from midend.ir.layout import DataLayout
+from midend.ir.instructions import Alloca, MemoryAccess
+from midend.ir.layout import DataLayout, common_alignment
 from midend.ir.types import I8, ArrayType, StructType, Type, VectorType, array_type, int_type, vector_type
 from midend.passes.scalar.sroa.slices import COPY_OUT, FILL, Slice
 
@@ -32,14 +32,7 @@ def partition(alloca: Alloca, slices: list[Slice]) -> list[Piece]:
     """The pieces, in order. Bytes that nothing reads are in none."""
     cuts = _cuts(slices)
     if len(cuts) > _MOST_PIECES:
-        whole = Piece(alloca, 0, alloca.size())
-        whole.slices = slices
-        whole.type = (
-            alloca.allocated_type
-            if alloca.function.layout.size(alloca.allocated_type) == whole.size
-            else whole.type
-        )
-        return [whole]
+        return [_undivided(alloca, slices)]
     pieces = [Piece(alloca, cuts[index], cuts[index + 1]) for index in range(len(cuts) - 1)]
     for each in slices:
         for index in range(bisect_right(cuts, each.start) - 1, bisect_left(cuts, each.end)):
@@ -47,7 +40,29 @@ def partition(alloca: Alloca, slices: list[Slice]) -> list[Piece]:
     needed = [piece for piece in pieces if _is_needed(piece)]
     for piece in needed:
         _choose_type(piece, alloca)
+        if not piece.promotable and _loses_alignment(piece, alloca):
+            return [_undivided(alloca, slices)]
     return needed
+
+
+def _undivided(alloca: Alloca, slices: list[Slice]) -> Piece:
+    whole = Piece(alloca, 0, alloca.size())
+    whole.slices = slices
+    if alloca.function.layout.size(alloca.allocated_type) == whole.size:
+        whole.type = alloca.allocated_type
+    return whole
+
+
+def _loses_alignment(piece: Piece, alloca: Alloca) -> bool:
+    """Whether an atomic or volatile access, which must stay one access, would be misaligned in a slot of its own."""
+    kept = common_alignment(alloca.alignment, piece.start)
+    for each in piece.slices:
+        access = each.user
+        if isinstance(access, MemoryAccess) and not access.is_simple:
+            needed = min(access.alignment, common_alignment(alloca.alignment, each.start))
+            if needed > common_alignment(kept, each.start - piece.start):
+                return True
+    return False
 
 
 def _is_needed(piece: Piece) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.pointers import is_dereferenceable
+from midend.analysis.pointers import is_dereferenceable, is_sanitized
 from midend.ir import opcodes as op
 from midend.ir.block import distinct_blocks
 from midend.ir.builder import Builder
@@ -63,7 +63,7 @@ def _copy_through_new_slot(copy: Call) -> Alloca:
     """Make two copies of one within a slot. A wide load and store would let one poison field spoil the rest."""
     destination, source, length = copy.operands[:3]
     assert isinstance(length, ConstantInt)
-    written, read = [max(copy.attributes.parameter(index).number("align"), 1) for index in (0, 1)]
+    written, read = copy.parameter_alignment(0), copy.parameter_alignment(1)
     entry = Builder(copy.function.entry.first_non_phi())
     entry.location = None
     slot = entry.alloca(array_type(I8, length.value), read)
@@ -185,6 +185,8 @@ def _can_push_address(choice: Instruction, layout: DataLayout) -> bool:
 
 
 def _is_readable(pointer: Value, load: Load, at: Instruction, layout: DataLayout) -> bool:
+    if is_sanitized(load.function):
+        return False
     return is_dereferenceable(pointer, layout.store_size(load.type), load.alignment, layout, at)
 
 

@@ -170,8 +170,7 @@ class Rewriter:
             return
         index = 1 if access.kind == COPY_IN else 0
         other = builder.offset(call.operands[index], start - access.start, _WITHIN)
-        stated = max(call.attributes.parameter(index).number("align"), 1)
-        other_alignment = common_alignment(stated, start - access.start)
+        other_alignment = common_alignment(call.parameter_alignment(index), start - access.start)
         if piece.promotable:
             type = packer.part_type(piece.type, size)
             if access.kind == COPY_IN:
