@@ -39,6 +39,7 @@ from midend.ir.instructions import Alloca, Atomic, Fence, MemoryAccess, Phi
 from midend.ir.metadata import MetadataNode
 from midend.ir.types import address_space_of
 from midend.ir.value import Value
+from midend.support.integers import to_signed
 
 NO_ALIAS: Final = 0
 MAY_ALIAS: Final = 1
@@ -330,7 +331,7 @@ class AliasAnalysis:
             if self._varies(one.base, across):
                 return MAY_ALIAS
             if not one.terms and not other.terms:
-                return _compare_extents(other.offset - one.offset, size, other_size)
+                return _compare_extents(_distance(one, other), size, other_size)
             return self._compare_indexed(one, size, other, other_size, across)
         if depth > 0 and self._apart(self._pointer(one.base), size, self._pointer(other.base), other_size):
             return NO_ALIAS
@@ -356,7 +357,7 @@ class AliasAnalysis:
         distance = other.offset - one.offset
         stride = difference.stride()
         if stride == 0:
-            return _compare_extents(distance, size, other_size)
+            return _compare_extents(_distance(one, other), size, other_size)
         if size >= 0 and other_size >= 0 and size <= distance % stride <= stride - other_size:
             return NO_ALIAS
         if across is None and difference.exact:
@@ -523,6 +524,14 @@ def _has_second_return(function: Function) -> bool:
                     return True
             instruction = instruction.next
     return False
+
+
+def _distance(one: Address, other: Address) -> int:
+    """Between two addresses that differ only in their offsets. If those may wrap, the shorter way round."""
+    distance = other.offset - one.offset
+    if -128 <= distance < 128 or (one.exact and other.exact):
+        return distance
+    return to_signed(distance % (1 << one.width), one.width)
 
 
 def _compare_extents(distance: int, size: int, other_size: int) -> int:

@@ -9,17 +9,18 @@ from math import gcd
 from typing import Final, final
 
 from midend.ir import opcodes as op
+from midend.ir.addressing import forward_offset, walk_indices
 from midend.ir.attributes import ANY_WRITE, AttributeSet
 from midend.ir.call import Call
-from midend.ir.constants import Constant, ConstantExpression, ConstantInt, is_zero, undef, zero
+from midend.ir.constants import Constant, ConstantExpression, ConstantInt, undef, zero
 from midend.ir.effects import MARKERS, effects
 from midend.ir.flags import DISJOINT, NNEG, NSW, NUSW, NUW
 from midend.ir.function import Argument, Function
 from midend.ir.globals import GlobalAlias, GlobalVariable
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, indexed_type
+from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess
 from midend.ir.layout import DataLayout, common_alignment
-from midend.ir.types import StructType, Type
+from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.support.integers import to_signed
 
@@ -199,29 +200,16 @@ def decompose(pointer: Value, layout: DataLayout) -> Address:
 
 
 def _add_indices(address: Address, gep: Value, type: Type, layout: DataLayout) -> bool:
-    operands = gep.operands
-    scale = layout.size(type)
-    if scale < 0:
-        for position in range(1, len(operands)):
-            if not is_zero(operands[position]):
-                return False
-        return True
+    steps: list[tuple[int, int]] = []
+    offset = walk_indices(type, gep.operands, layout, steps)
+    if offset is None:
+        return False
+    address.offset += offset
     if not gep.flags & NUSW:
         address.exact = False
-    for position in range(1, len(operands)):
-        index = operands[position]
-        if position > 1:
-            if isinstance(type, StructType):
-                assert isinstance(index, ConstantInt)
-                address.offset += layout.offsets(type)[index.value]
-                type = type.elements[index.value]
-                continue
-            type = indexed_type(type, index)
-            scale = layout.size(type)
-        if isinstance(index, ConstantInt):
-            address.offset += index.signed * scale
-        elif scale:
-            add_index(address, index, False, scale)
+    for position, stride in steps:
+        if stride:
+            add_index(address, gep.operands[position], False, stride)
     return True
 
 
@@ -407,23 +395,13 @@ def is_dereferenceable(
                 if common_alignment(max(_base_alignment(base, layout), 1), offset) >= alignment:
                     return True
             break
-        if not _steps_forward(base):
+        # Steps forward that end inside the object never left it, so no flag can make them poison.
+        step = forward_offset(type, base.operands, layout)
+        if step is None:
             break
-        step = Address(base, layout.index_bits(base.type))
-        if not _add_indices(step, base, type, layout):
-            break
-        offset += step.offset
+        offset += step
         base = base.operands[0]
     return at is not None and _was_just_accessed(pointer, size, alignment, layout, at)
-
-
-def _steps_forward(gep: Value) -> bool:
-    """Constant steps forward that end inside the object never left it, so no flag can make them poison."""
-    for position in range(1, len(gep.operands)):
-        index = gep.operands[position]
-        if not isinstance(index, ConstantInt) or index.signed < 0:
-            return False
-    return True
 
 
 def _was_just_accessed(

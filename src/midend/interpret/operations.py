@@ -11,16 +11,17 @@ from typing import final
 from midend.interpret import choosers
 from midend.interpret.lanes import Lanes, opcode_of
 from midend.interpret.memory import Memory
-from midend.interpret.shapes import count_members, is_compound, regroup, size_of
+from midend.interpret.shapes import count_members, is_compound, regroup
 from midend.interpret.stops import Unsupported
 from midend.interpret.values import EXTERNAL, NOTHING, NULL, Pointer, Poison, Undef, members, partly_undef
 from midend.ir import opcodes as op
-from midend.ir.constants import ConstantExpression, as_int, is_zero
+from midend.ir.addressing import walk_indices
+from midend.ir.constants import ConstantExpression
 from midend.ir.flags import INBOUNDS, NINF, NNAN, NSZ, NUSW, NUW, SAMESIGN, flag_names
-from midend.ir.instructions import Compare, GetElementPtr, MemberAccess, indexed_type
+from midend.ir.instructions import Compare, GetElementPtr, MemberAccess
 from midend.ir.layout import DataLayout
 from midend.ir.predicates import is_equality
-from midend.ir.types import StructType, Type, element_type
+from midend.ir.types import Type, element_type
 from midend.ir.value import Value
 from midend.semantics.arithmetic import breaks_float_flags, format_of
 from midend.support.integers import fits_signed, mask, to_signed
@@ -40,20 +41,13 @@ def address_terms(site: Value, layout: DataLayout) -> list[Term]:
     assert isinstance(site, (GetElementPtr, ConstantExpression))
     type = site.source_type
     assert type is not None
-    terms: list[Term] = []
-    for position in range(1, len(site.operands)):
-        index = site.operands[position]
-        outer = type
-        if position > 1:
-            type = indexed_type(outer, index)
-        if is_zero(index):
-            continue
-        field = as_int(index)
-        if position > 1 and isinstance(outer, StructType) and field is not None:
-            terms.append(Term(0, layout.offsets(outer)[field.value], 64))
-        else:
-            terms.append(Term(position, size_of(layout, type), index.type.width))
-    return terms
+    steps: list[tuple[int, int]] = []
+    if walk_indices(type, site.operands, layout, steps, False) is None:
+        raise Unsupported(f"the size of {type} is not known")
+    return [
+        Term(position, scale, site.operands[position].type.width if position else 64)
+        for position, scale in steps
+    ]
 
 
 def lane_of(operands: list[object], index: int) -> list[object]:

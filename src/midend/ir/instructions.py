@@ -5,17 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from midend.ir import opcodes as op
-from midend.ir.constants import ConstantInt, as_int
+from midend.ir.constants import ConstantInt
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.predicates import EQ
 from midend.ir.types import (
     I1,
-    I8,
     VOID,
-    StructType,
     Type,
     VectorType,
-    array_type,
     element_type,
     pointer_type,
     with_scalar,
@@ -246,19 +243,6 @@ def address_type(operands: list[Value]) -> Type:
         if isinstance(operand.type, VectorType):
             return with_scalar(operand.type, operands[0].type.scalar)
     return operands[0].type
-
-
-def indexed_type(type: Type, index: Value) -> Type:
-    """The type that one GEP index, other than the first, leads to. Its size is the index's stride."""
-    if type.is_vector and type.width:
-        # Lanes lie closer than the elements of an array would: those of <4 x i24> are three bytes apart.
-        return array_type(I8, (type.width + 7) // 8)
-    if isinstance(type, StructType):
-        field = as_int(index)
-        if field is None or field.value >= len(type.elements):
-            raise IRError(f"{index.label()} is not the number of a field of {type}")
-        return type.elements[field.value]
-    return element_type(type, 0)
 
 
 @final

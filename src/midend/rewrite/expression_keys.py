@@ -6,13 +6,13 @@ from typing import Final
 
 from midend.analysis.value_facts.poison import has_poison_attributes
 from midend.ir import opcodes as op
+from midend.ir.addressing import forward_offset
 from midend.ir.call import Call
-from midend.ir.constants import ConstantInt
 from midend.ir.effects import OBSERVABLE, WRITES, effects
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Compare, GetElementPtr, MemberAccess, indexed_type
+from midend.ir.instructions import Compare, GetElementPtr, MemberAccess
 from midend.ir.predicates import swapped
-from midend.ir.types import TOKEN, VOID, StructType
+from midend.ir.types import TOKEN, VOID
 from midend.ir.value import Value
 
 _COMMUTATIVE_INTRINSICS: Final = frozenset(
@@ -80,20 +80,9 @@ def checked_key(call: Call, left: Value, right: Value) -> object:
 
 def _address_key(gep: GetElementPtr, operands: list[Value]) -> object:
     """Constant steps forward count by their sum: the flags mean the same however it is spelled."""
-    layout = gep.function.layout
-    type = gep.source_type
-    offset = 0
-    for position in range(1, len(operands)):
-        index = operands[position]
-        if not isinstance(index, ConstantInt) or index.signed < 0 or layout.size(type) < 0:
-            return op.GETELEMENTPTR, gep.source_type, tuple(operands)
-        if position > 1 and isinstance(type, StructType):
-            offset += layout.offsets(type)[index.value]
-            type = type.elements[index.value]
-        else:
-            if position > 1:
-                type = indexed_type(type, index)
-            offset += index.value * layout.size(type)
+    offset = forward_offset(gep.source_type, operands, gep.function.layout)
+    if offset is None:
+        return op.GETELEMENTPTR, gep.source_type, tuple(operands)
     return op.GETELEMENTPTR, operands[0], offset
 
 

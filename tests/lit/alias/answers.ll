@@ -108,6 +108,17 @@ end:
   ret void
 }
 
+; The two offsets are far apart as signed numbers, and neighbours as addresses.
+; CHECK-LABEL: Function: round_the_end:
+; CHECK-NEXT: PartialAlias
+define void @round_the_end(ptr %p) {
+  %last = getelementptr i8, ptr %p, i64 9223372036854775807
+  %first = getelementptr i8, ptr %p, i64 -9223372036854775808
+  store i32 0, ptr %last
+  store i32 0, ptr %first
+  ret void
+}
+
 !0 = !{!"root"}
 !1 = !{!"char", !0, i64 0}
 !2 = !{!"int", !1, i64 0}

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import final
 
 from midend.ir import opcodes as op
+from midend.ir.addressing import walk_indices
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
 from midend.ir.flags import DISJOINT, NSW, NUSW, NUW
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import GetElementPtr, MemberAccess, indexed_type
+from midend.ir.instructions import GetElementPtr, MemberAccess
 from midend.ir.layout import DataLayout
-from midend.ir.types import StructType, Type
+from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
@@ -46,24 +47,15 @@ def checked_call(value: Value, member: int) -> Call | None:
 
 def address_terms(source: Type, operands: list[Value], layout: DataLayout, signed: bool) -> Terms | None:
     """A GEP as its base and scaled indices; None if a size is not a constant."""
+    steps: list[tuple[int, int]] = []
+    if walk_indices(source, operands, layout, steps, False) is None:
+        return None
     terms = Terms().add(operands[0], 1, False)
-    type = source
-    for position in range(1, len(operands)):
-        index = operands[position]
-        if position > 1:
-            outer = type
-            type = indexed_type(outer, index)
-            if isinstance(outer, StructType) and isinstance(index, ConstantInt):
-                if layout.size(outer) < 0:
-                    return None
-                terms.constant += layout.offsets(outer)[index.value]
-                continue
-            if outer.is_vector and layout.bits(type) != 8 * layout.size(type):
-                return None
-        size = layout.size(type)
-        if size < 0:
-            return None
-        terms.add(index, size, signed)
+    for position, size in steps:
+        if position:
+            terms.add(operands[position], size, signed)
+        else:
+            terms.constant += size
     return terms
 
 

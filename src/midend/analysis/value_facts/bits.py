@@ -13,11 +13,12 @@ from midend.analysis.value_facts.query import MAX_DEPTH, Query
 from midend.analysis.value_facts.stated import stated_alignment, stated_range
 from midend.ir import opcodes as op
 from midend.ir import predicates
+from midend.ir.addressing import walk_indices
 from midend.ir.call import Call
 from midend.ir.constants import ConstantExpression, ConstantInt, as_int, is_zero
 from midend.ir.flags import EXACT, NNEG, NSW, NUW
-from midend.ir.instructions import GetElementPtr, Phi, indexed_type
-from midend.ir.types import StructType, Type
+from midend.ir.instructions import GetElementPtr, Phi
+from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.support.integers import count_sign_bits, is_power_of_two
 from midend.support.known_bits import KnownBits
@@ -226,25 +227,14 @@ def _address_bits(address: Value, type: Type, width: int, query: Query, depth: i
         return known
     layout = query.layout
     low = min(width, layout.index_bits(address.type))
-    offset = 0
-    for position in range(1, len(address.operands)):
-        index = address.operands[position]
-        constant = as_int(index)
-        if position > 1 and isinstance(type, StructType) and constant is not None:
-            if layout.size(type) < 0:
-                return unknown_bits(width)
-            offset += layout.offsets(type)[constant.value]
-            type = type.elements[constant.value]
-            continue
-        if position > 1:
-            type = indexed_type(type, index)
-        size = layout.size(type)
-        if size < 0:
-            return unknown_bits(width)
-        if constant is not None:
-            offset += constant.signed * size
-        elif size:
-            low = min(low, bits_of(index, query, depth).trailing_zeros() + (size & -size).bit_length() - 1)
+    steps: list[tuple[int, int]] = []
+    offset = walk_indices(type, address.operands, layout, steps)
+    if offset is None:
+        return unknown_bits(width)
+    for position, stride in steps:
+        if stride:
+            zeros = bits_of(address.operands[position], query, depth).trailing_zeros()
+            low = min(low, zeros + (stride & -stride).bit_length() - 1)
     known = known.add(KnownBits.constant(width, offset))
     return KnownBits(width, known.zeros & ((1 << low) - 1), known.ones & ((1 << low) - 1))
 

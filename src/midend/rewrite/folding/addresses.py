@@ -6,38 +6,17 @@ from typing import Final
 
 from midend.analysis.pointers import source_type_of
 from midend.ir import opcodes as op
+from midend.ir.addressing import constant_offset
 from midend.ir.constants import Constant, ConstantInt, as_constant, const_int, expression, is_zero, poison
 from midend.ir.flags import INBOUNDS, NUSW, NUW
 from midend.ir.globals import Global, GlobalAlias, GlobalVariable
-from midend.ir.instructions import address_type, indexed_type
+from midend.ir.instructions import address_type
 from midend.ir.layout import DataLayout
-from midend.ir.types import I8, StructType, Type
+from midend.ir.types import I8, Type
 from midend.ir.value import Value
 from midend.support.integers import to_signed, wrap
 
 _LONGEST_CHAIN: Final = 8
-
-
-def constant_offset(type: Type, operands: list[Value], layout: DataLayout) -> int | None:
-    """The bytes that a scalar GEP with these operands adds, unwrapped; None unless all indices are constants."""
-    offset = 0
-    for position in range(1, len(operands)):
-        index = operands[position]
-        if not isinstance(index, ConstantInt):
-            return None
-        if position > 1 and isinstance(type, StructType):
-            if layout.size(type) < 0:
-                return None
-            offset += layout.offsets(type)[index.value]
-            type = type.elements[index.value]
-            continue
-        if position > 1:
-            type = indexed_type(type, index)
-        if index.value:
-            if layout.size(type) < 0:
-                return None
-            offset += index.signed * layout.size(type)
-    return offset
 
 
 def strip_offsets(pointer: Value, layout: DataLayout, needed: int = 0) -> tuple[Value, int]:

@@ -7,11 +7,12 @@ from typing import Final
 from midend.analysis.value_facts.poison import is_well_defined
 from midend.analysis.value_facts.query import Query
 from midend.ir import opcodes as op
+from midend.ir.addressing import constant_offset
 from midend.ir.constants import ConstantInt, is_undef_or_poison, is_zero, member_of, poison
 from midend.ir.instructions import GetElementPtr, MemberAccess
 from midend.ir.types import Type, element_count
 from midend.ir.value import Value
-from midend.rewrite.folding.addresses import constant_offset, strip_offsets
+from midend.rewrite.folding.addresses import strip_offsets
 from midend.rewrite.folding.aggregates import fold_extract_value, is_out_of_range, shuffle_indices
 from midend.rewrite.simplification.arithmetic import is_foldable
 

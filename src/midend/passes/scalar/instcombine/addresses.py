@@ -10,6 +10,7 @@ from midend.analysis.idioms import constant_operand
 from midend.analysis.value_facts.stated import null_is_invalid
 from midend.ir import opcodes as op
 from midend.ir import predicates
+from midend.ir.addressing import constant_offset
 from midend.ir.builder import Builder
 from midend.ir.constants import ConstantInt, const_int, is_zero, zero
 from midend.ir.flags import INBOUNDS, NSW, NUSW, NUW
@@ -19,7 +20,6 @@ from midend.ir.layout import DataLayout
 from midend.ir.types import I8, ArrayType
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.folding.addresses import constant_offset
 from midend.support.integers import fits_signed
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.ir import addressing
 from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_WRITE
 from midend.ir.call import Call
@@ -13,7 +14,6 @@ from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, St
 from midend.ir.layout import DataLayout
 from midend.ir.types import Type
 from midend.ir.value import Value
-from midend.rewrite.folding import addresses
 from midend.rewrite.promotion import is_assumption_about, is_lifetime_marker
 
 LOAD: Final = 0
@@ -67,7 +67,7 @@ class Uses:
 
 
 def constant_offset(address: GetElementPtr, layout: DataLayout) -> int | None:
-    return addresses.constant_offset(address.source_type, address.operands, layout)
+    return addressing.constant_offset(address.source_type, address.operands, layout)
 
 
 def find_slices(alloca: Alloca) -> Uses:
