@@ -198,9 +198,10 @@ class Memory:
             for restriction in reversed(self.restrictions):
                 if target.serial > restriction.serial:
                     break
-                needed = WRITE_OTHER if writes else READ_OTHER
+                # What may be written may also be read, if to no effect.
+                needed = WRITE_OTHER if writes else READ_OTHER | WRITE_OTHER
                 if target in restriction.arguments:
-                    needed |= WRITE_ARGUMENTS if writes else READ_ARGUMENTS
+                    needed |= WRITE_ARGUMENTS if writes else READ_ARGUMENTS | WRITE_ARGUMENTS
                 if not restriction.access & needed:
                     raise UndefinedBehaviour(
                         f"{action} of {target.describe()}, against the 'memory' attribute of {restriction.name}"

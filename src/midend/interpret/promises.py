@@ -109,7 +109,7 @@ _VALUE_METADATA: Final = (
     "range",
     "nofpclass",
 )
-_ATTRIBUTES: Final = (*_VALUE_METADATA, "byval", "noalias", "readonly", "writeonly", "readnone", "returned")
+_ATTRIBUTES: Final = (*_VALUE_METADATA, "byval", "noalias", "readonly", "readnone", "returned")
 
 
 def attribute_promises(attributes: AttributeSet) -> Promises | None:
@@ -129,7 +129,8 @@ def _read_attributes(attributes: AttributeSet) -> Promises:
     promises.dereferenceable_or_null = attributes.number("dereferenceable_or_null")
     promises.by_value = attributes.type_of("byval")
     promises.noalias = attributes.has("noalias")
-    promises.may_read = not attributes.has("writeonly") and not attributes.has("readnone")
+    # To read what may only be written is no fault. It gives poison, for which the true contents may stand.
+    promises.may_read = not attributes.has("readnone")
     promises.may_write = not attributes.has("readonly") and not attributes.has("readnone")
     promises.returned = attributes.has("returned")
     bounds = attributes.get("range")
