@@ -379,6 +379,107 @@ loop:
   br label %loop
 }
 
+; proved
+define i32 @src_number_as_pointer(i64 noundef %address) {
+  %cell = alloca ptr
+  store i64 %address, ptr %cell
+  %p = load ptr, ptr %cell
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_number_as_pointer(i64 noundef %address) {
+  %p = inttoptr i64 %address to ptr
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; proved
+define void @src_nsz_hoisted_and_merged(float noundef %x, i32 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %y = fmul nsz float %x, %x
+  %z = fmul nsz float %x, %x
+  %sum = fadd nsz float %y, %z
+  %bits = bitcast float %sum to i32
+  call void @see(i32 %bits)
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %n
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+define void @tgt_nsz_hoisted_and_merged(float noundef %x, i32 noundef %n) {
+entry:
+  %y = fmul nsz float %x, %x
+  %sum = fadd nsz float %y, %y
+  %bits = bitcast float %sum to i32
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  call void @see(i32 %bits)
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %n
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+
+; proved
+define void @src_write_only_loaded_in_vain(ptr writeonly dereferenceable(1) %p) {
+  ret void
+}
+define void @tgt_write_only_loaded_in_vain(ptr writeonly dereferenceable(1) %p) {
+  %unused = load i8, ptr %p
+  ret void
+}
+
+; proved
+define void @src_null_called() {
+  call void null()
+  ret void
+}
+define void @tgt_null_called() {
+  unreachable
+}
+
+; proved
+define void @src_frozen_on_two_paths(i1 noundef %c, i1 %d) {
+entry:
+  br i1 %c, label %join, label %other
+other:
+  call void @see(i32 0)
+  br label %join
+join:
+  %p = phi ptr [ @see, %entry ], [ null, %other ]
+  %frozen = freeze i1 %d
+  br i1 %frozen, label %test, label %exit
+test:
+  %is_null = icmp eq ptr %p, null
+  br i1 %is_null, label %exit, label %shown
+shown:
+  call void @see(i32 1)
+  br label %exit
+exit:
+  ret void
+}
+define void @tgt_frozen_on_two_paths(i1 noundef %c, i1 %d) {
+entry:
+  br i1 %c, label %join, label %other
+other:
+  call void @see(i32 0)
+  br label %exit
+join:
+  %frozen = freeze i1 %d
+  br i1 %frozen, label %shown, label %exit
+shown:
+  call void @see(i32 1)
+  br label %exit
+exit:
+  ret void
+}
+
 !0 = !{!"root"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}

@@ -11,7 +11,7 @@ from midend.text.printer import print_module
 from midend.validate.check import check_functions
 from midend.validate.induction import Induction
 from midend.validate.lanes import NotModelled
-from midend.validate.machine import Mode
+from midend.validate.mode import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.setting import Setting
 from midend.validate.solver import Solver

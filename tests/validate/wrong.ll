@@ -469,3 +469,188 @@ define ptr @tgt_packed_lanes(ptr %p) {
 !5 = !{!3, !3, i64 0}
 !6 = !{!4, !4, i64 0}
 !7 = !{}
+
+define i32 @src_pointer_from_number(i64 noundef %address) {
+  %cell = alloca ptr
+  store i64 %address, ptr %cell
+  %p = load ptr, ptr %cell
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_pointer_from_number(i64 noundef %address) {
+  ret i32 7
+}
+
+define i32 @src_pointer_load_above_number_store(ptr noundef %slot, ptr noundef %other, i64 noundef %address) {
+  store i64 %address, ptr %other
+  %p = load ptr, ptr %slot
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_pointer_load_above_number_store(ptr noundef %slot, ptr noundef %other, i64 noundef %address) {
+  %p = load ptr, ptr %slot
+  store i64 %address, ptr %other
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+define i32 @src_pointer_copied_as_bytes(ptr noundef %p) {
+  %first = alloca ptr
+  %second = alloca ptr
+  %third = alloca ptr
+  store ptr %p, ptr %first
+  %number = load i64, ptr %first
+  store i64 %number, ptr %second
+  call void @llvm.memcpy.p0.p0.i64(ptr %third, ptr %second, i64 8, i1 false)
+  %q = load ptr, ptr %third
+  store i32 1, ptr %q
+  ret i32 0
+}
+define i32 @tgt_pointer_copied_as_bytes(ptr noundef %p) {
+  ret i32 0
+}
+
+define void @src_pointer_stored_for_its_equal(ptr noundef %slot, ptr noundef %p, ptr noundef %q) {
+  %unused = load i16, ptr %slot
+  %same = icmp eq ptr %p, %q
+  call void @llvm.assume(i1 %same)
+  store ptr %p, ptr %slot
+  ret void
+}
+define void @tgt_pointer_stored_for_its_equal(ptr noundef %slot, ptr noundef %p, ptr noundef %q) {
+  store ptr %q, ptr %slot
+  ret void
+}
+
+define void @src_nsz_sunk_into_loop(float noundef %x) {
+entry:
+  %y = fneg nsz float %x
+  %bits = bitcast float %y to i32
+  br label %loop
+loop:
+  call void @see(i32 %bits)
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  ret void
+}
+define void @tgt_nsz_sunk_into_loop(float noundef %x) {
+entry:
+  br label %loop
+loop:
+  %y = fneg nsz float %x
+  %bits = bitcast float %y to i32
+  call void @see(i32 %bits)
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  ret void
+}
+
+define i1 @src_nsz_done_twice(float noundef %x) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  ret i1 true
+}
+define i1 @tgt_nsz_done_twice(float noundef %x) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  %y = fneg nsz float %x
+  %z = fneg nsz float %x
+  %first = bitcast float %y to i32
+  %second = bitcast float %z to i32
+  %same = icmp eq i32 %first, %second
+  ret i1 %same
+}
+
+define void @src_own_byval_written(ptr byval(i32) %copy) memory(none) {
+  ret void
+}
+define void @tgt_own_byval_written(ptr byval(i32) %copy) memory(none) {
+  store i32 1, ptr %copy
+  ret void
+}
+
+define void @src_readonly_byval_written(ptr readonly byval(i32) %copy) {
+  ret void
+}
+define void @tgt_readonly_byval_written(ptr readonly byval(i32) %copy) {
+  store i32 1, ptr %copy
+  ret void
+}
+
+define void @src_local_or_global_read(i1 noundef %c) memory(none) {
+  ret void
+}
+define void @tgt_local_or_global_read(i1 noundef %c) memory(none) {
+  %local = alloca i32
+  %p = select i1 %c, ptr %local, ptr @0
+  %unused = load i32, ptr %p
+  ret void
+}
+
+define <2 x i8> @src_lanes_of_one_undef(i8 %x) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  %wide = zext i8 %x to i16
+  %twice = mul i16 %wide, 257
+  %both = bitcast i16 %twice to <2 x i8>
+  ret <2 x i8> %both
+}
+define <2 x i8> @tgt_lanes_of_one_undef(i8 %x) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  %wide = zext i8 %x to i16
+  %twice = mul i16 %wide, 257
+  %both = bitcast i16 %twice to <2 x i8>
+  %low = extractelement <2 x i8> %both, i32 0
+  %again = insertelement <2 x i8> %both, i8 %low, i32 0
+  ret <2 x i8> %again
+}
+
+define { i8, i1 } @src_members_of_one_undef(i8 %x) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  %both = call { i8, i1 } @llvm.uadd.with.overflow.i8(i8 %x, i8 1)
+  ret { i8, i1 } %both
+}
+define { i8, i1 } @tgt_members_of_one_undef(i8 %x) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  %both = call { i8, i1 } @llvm.uadd.with.overflow.i8(i8 %x, i8 1)
+  %wraps = extractvalue { i8, i1 } %both, 1
+  %again = insertvalue { i8, i1 } %both, i1 %wraps, 1
+  ret { i8, i1 } %again
+}
+
+define i32 @src_write_only_read(ptr writeonly dereferenceable(4) align 4 %p) {
+  ret i32 undef
+}
+define i32 @tgt_write_only_read(ptr writeonly dereferenceable(4) align 4 %p) {
+  %r = load i32, ptr %p
+  ret i32 %r
+}

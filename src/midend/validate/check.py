@@ -13,6 +13,7 @@ from typing import Final
 
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
+from midend.ir.flags import NSZ
 from midend.ir.function import Function
 from midend.ir.instructions import Load
 from midend.support.errors import MidendError
@@ -22,7 +23,7 @@ from midend.validate.induction import Induction
 from midend.validate.isolation import last_finding
 from midend.validate.lanes import NotModelled
 from midend.validate.loop_body import exit_tests
-from midend.validate.machine import Mode
+from midend.validate.mode import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.result import Result, Verdict
 from midend.validate.setting import Setting, changes_copies
@@ -153,7 +154,7 @@ class _Check:
             )
         if self._by_induction and any(each.type.scalar.is_float for each in instructions):
             found.append(
-                "repeatable floats: an operation gives the same bits whenever it has the same operands"
+                "repeatable floats: on the same operands, an operation gives the same NaN and fuses alike"
             )
         return found
 
@@ -166,6 +167,8 @@ class _Check:
             modes.insert(0 if rewrites_counters else 1, Mode(counts=True))
         if any(each.get_metadata("tbaa") for each in source.instructions):
             modes.append(replace(modes[0], type_tags=False))
+        if any(each.flags & NSZ for each in source.instructions):
+            modes.insert(1, replace(modes[0], repeats_zeros=True))
         return modes
 
     def _induct(self, share: float) -> bool:

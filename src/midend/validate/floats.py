@@ -191,11 +191,17 @@ def _applied(symbol: t.Defined, width: int, operand: Term) -> Term:
 
 
 class Floats:
-    """The float operations of one side. It tells `approximate` of each that it leaves uninterpreted."""
+    """The float operations of one side. It tells `approximate` of each that it leaves uninterpreted.
 
-    def __init__(self, choices: Shapes, approximate: Callable[[str], None]) -> None:
+    `ordinal` counts how often the side has made one choice, so that it may choose anew each time.
+    """
+
+    def __init__(
+        self, choices: Shapes, approximate: Callable[[str], None], ordinal: Callable[[Term], int]
+    ) -> None:
         self._choices = choices
         self._approximate = approximate
+        self._ordinal = ordinal
 
     def _opaque(self, why: str, symbol: Hashable, width: int, operands: Sequence[Term]) -> Term:
         self._approximate(why)
@@ -211,13 +217,20 @@ class Floats:
         classes = (NAN if flags & NNAN else 0) | (INFINITE if flags & NINF else 0)
         return t.any_of(*[self.in_classes(bits, type, part) for part in (NAN, INFINITE) if classes & part])
 
-    def flagged(self, lane: Lane, type: Type, flags: int) -> Lane:
+    def _flips_zero(self, bits: Term, place: Hashable) -> Term:
+        """Whether `nsz` changes a sign. The nth time that it meets one term in one place, both sides agree."""
+        if isinstance(self._choices, Renaming):
+            return self._choices.pick("zero", BOOLEAN, bits)
+        occasion = t.apply(("zero", place), BOOLEAN, bits)
+        return t.variable((occasion, self._ordinal(occasion)), BOOLEAN)
+
+    def flagged(self, lane: Lane, type: Type, flags: int, place: Hashable = None) -> Lane:
         """An operand or a result under fast-math flags."""
         if not flags or not type.is_float:
             return lane
         bits = lane.bits
         if flags & NSZ:
-            flip = t.all_of(self.in_classes(bits, type, ZERO), self._choices.pick("zero", BOOLEAN, bits))
+            flip = t.all_of(self.in_classes(bits, type, ZERO), self._flips_zero(bits, place))
             bits = t.choose(flip, _negated(bits), bits)
         return Lane(bits, t.any_of(lane.poison, self._excluded(lane.bits, type, flags)))
 
@@ -240,7 +253,13 @@ class Floats:
         self, name: str, flags: int, operand_type: Type, type: Type, operands: Sequence[Lane]
     ) -> Lane:
         """Arithmetic, a conversion, or one of `INTRINSICS`."""
-        operands = [self.flagged(operand, operand_type, flags) for operand in operands]
+        given = [operand.bits for operand in operands]
+        operands = [
+            self.flagged(
+                operand, operand_type, flags, (name, frozenset(given), given[:index].count(operand.bits))
+            )
+            for index, operand in enumerate(operands)
+        ]
         bits = [operand.bits for operand in operands]
         poison = t.any_of(*[operand.poison for operand in operands])
         symbol = (name, operand_type, type)

@@ -14,12 +14,14 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from midend.ir import opcodes as op
+from midend.ir.flags import NSZ
+from midend.ir.instruction import Instruction
 from midend.validate import terms as t
 from midend.validate.flow import Cycle, Flow
 from midend.validate.invariant import Guesses, Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
-from midend.validate.machine import Mode
+from midend.validate.mode import Mode
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
 from midend.validate.run import Stop
@@ -175,8 +177,8 @@ class Induction(Product):
             while invariant.weaken(entry, t.constant(0, WIDE)):
                 pass
             header = invariant.header_state()
-            if TARGET in cycles and any(each.opcode == op.FREEZE for each in cycles[TARGET].instructions):
-                _skip_earlier_freezes(header)
+            if TARGET in cycles and any(map(_chooses, cycles[TARGET].instructions)):
+                _skip_earlier_choices(header)
             round = self._explore(header.copy(), cycles)
             changed = False
             for state in round.returning:
@@ -209,11 +211,15 @@ class Induction(Product):
         return not returning or any(falls)
 
 
-def _skip_earlier_freezes(state: State) -> None:
+def _chooses(instruction: Instruction) -> bool:
+    return instruction.opcode == op.FREEZE or bool(instruction.flags & NSZ)
+
+
+def _skip_earlier_choices(state: State) -> None:
     """The target picks anew in each iteration, which no pick that the source made before the loop can match."""
     source, target = state.runs
-    target.freezes = target.freezes | {
-        key: max(count, target.freezes.get(key, 0)) for key, count in source.freezes.items()
+    target.choices = target.choices | {
+        key: max(count, target.choices.get(key, 0)) for key, count in source.choices.items()
     }
 
 

@@ -174,7 +174,8 @@ class Invariant:
     def _write(self, state: State, slot: Slot, lane: Lane) -> None:
         run, place = state.runs[slot.side], slot.place
         lane = lane._replace(
-            owner=lane.provenance if slot.is_pointer or lane.provenance is not NO_OWNER else None
+            owner=lane.provenance if slot.is_pointer or lane.provenance is not NO_OWNER else None,
+            is_number=FALSE,
         )
         if isinstance(place, Area):
             self._product.machines[slot.side].storage.write(run, place, lane)
@@ -397,9 +398,12 @@ class Invariant:
         for region in self._writes:
             guess = self._guesses.regions[region]
             memories = [run.memories[region] for run in state.runs if region in run.memories]
+            # A number may be loaded as a pointer to anything.
+            widest = self._product.setting.objects.widest_reach
+            reaches = [max(each.reach, widest if each.has_numbers else OUTSIDE) for each in memories]
             levels = (
                 max(guess.undef, *[each.undef for each in memories]),
-                max(guess.reach, *[each.reach for each in memories]),
+                max(guess.reach, *reaches),
             )
             changed |= levels != (guess.undef, guess.reach)
             guess.undef, guess.reach = levels
@@ -416,9 +420,9 @@ class Invariant:
         for slot in [slot for group in self._groups for slot in group.slots]:
             if isinstance(slot.place, Area):
                 reader = self._product.machines[slot.side].storage.reader
-                if not reader.holds_scalar(
-                    state.runs[slot.side].memories[slot.place.owner or SHARED], slot.place, set()
-                ):
+                held = state.runs[slot.side].memories[slot.place.owner or SHARED]
+                is_punned = slot.is_pointer and self._read(state, slot).is_number is not FALSE
+                if is_punned or not reader.holds_scalar(held, slot.place, set()):
                     self._guesses.dropped.add((slot.side, slot.place))
                     self._regroup()
                     changed = True

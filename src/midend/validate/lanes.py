@@ -32,6 +32,8 @@ class Lane(NamedTuple):
     # Its extensions to 64 bits, where no-wrap flags give them as polynomials.
     signed: Term | None = None
     unsigned: Term | None = None
+    # For bytes of memory: whether the function stored any of them as a number.
+    is_number: Term = FALSE
 
     def poisoned(self, condition: Term) -> "Lane":
         return self if condition is FALSE else self._replace(poison=t.any_of(self.poison, condition))
@@ -73,6 +75,7 @@ def merge_lane(condition: Term, then: Lane, otherwise: Lane) -> Lane:
         t.choose(condition, first.provenance, second.provenance) if then.owner or otherwise.owner else None,
         varies,
         None if varies is FALSE else t.choose(condition, then.full_shape, otherwise.full_shape),
+        is_number=t.choose(condition, then.is_number, otherwise.is_number),
     )
 
 

@@ -12,6 +12,7 @@ from midend.ir.attributes import ANY_WRITE, INACCESSIBLE_MEMORY
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
 from midend.ir.effects import MEMORY_INTRINSICS
+from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Fence, Load, MemoryAccess, Phi, Store
 from midend.ir.value import Value
@@ -110,7 +111,7 @@ class LoopBody:
         if not self.cycle.defines(value) or (varying and value in self.phis):
             return machine.value(run, value) if value in run.values or op.is_constant(value.opcode) else None
         loads = varying and isinstance(value, Load) and value.is_simple
-        if not depth or not (loads or op.is_arithmetic(value.opcode)):
+        if not depth or not (loads or op.is_arithmetic(value.opcode)) or value.flags & NSZ:
             return None
         operands = []
         for operand in value.operands:

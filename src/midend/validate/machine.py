@@ -4,7 +4,6 @@ A condition for being defined is a fact when the source meets it, and a debt whe
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -12,7 +11,7 @@ from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.flags import BY_NAME, FAST
-from midend.ir.function import Argument
+from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
 from midend.ir.types import I8, Type, array_type
@@ -29,8 +28,18 @@ from midend.validate.contracts import (
 )
 from midend.validate.floats import Floats
 from midend.validate.knowledge import Path
-from midend.validate.lanes import ANYTHING, Lane, Lanes, NotModelled, merge_lane, poison_lane, scalars
+from midend.validate.lanes import (
+    ANYTHING,
+    Lane,
+    Lanes,
+    NotModelled,
+    merge_lane,
+    merge_lanes,
+    poison_lane,
+    scalars,
+)
 from midend.validate.memory import Area, Reader, area_at
+from midend.validate.mode import Mode
 from midend.validate.objects import OUTSIDE, is_volatile, unknown_owner
 from midend.validate.operations import Operations
 from midend.validate.run import SHARED, Alive, Met, Run, Step, Stop
@@ -61,18 +70,6 @@ _REFUSED: Final = (
 EXCEPTION: Final = "exception"
 
 
-@dataclass(frozen=True)
-class Mode:
-    """How one attempt encodes the functions."""
-
-    # Undef by renaming, and a record of each value, as a counterexample needs.
-    exact: bool = False
-    undef_arguments: bool = True
-    # Whether loops are described by a count of their iterations.
-    counts: bool = False
-    type_tags: bool = True
-
-
 def is_ignored(intrinsic: str) -> bool:
     return intrinsic.startswith(_IGNORED)
 
@@ -98,7 +95,7 @@ class Machine:
         self.objects = setting.objects
         self.locals = self.objects.source_locals if is_source else self.objects.target_locals
         self.choices = Renaming(is_source) if mode.exact else Shapes()
-        self.floats = Floats(self.choices, setting.approximate)
+        self.floats = Floats(self.choices, setting.approximate, self._float_ordinal)
         self.operations = Operations(self.objects, self.floats, mode.counts, setting.whole_copies)
         big_endian = self.objects.layout.big_endian
         reader = Reader(self.choices, big_endian, setting.whole_copies) if mode.exact else shared_reader
@@ -110,6 +107,8 @@ class Machine:
         self.number_owners: dict[Term, None] = {}
         # The conditions that it has computed, which tell which side should branch first.
         self.conditions: set[Term] = set()
+        # The run on whose behalf float operations choose.
+        self._chooser: Run | None = None
 
     def start(self, path: Path) -> Run:
         first = self.flow.instructions[0]
@@ -227,6 +226,17 @@ class Machine:
             return lane
         return derive(lane.poisoned(t.negate(met)), constraints, (lane,), True)
 
+    def _float_ordinal(self, occasion: Term) -> int:
+        assert self._chooser is not None
+        ordinal = self._chooser.choose(occasion)
+        return 1 if self.is_source and self.mode.repeats_zeros else ordinal
+
+    def flagged(self, run: Run, value: Lanes, instruction: Instruction) -> Lanes:
+        """What the fast-math flags of a phi or an opaque call make of its value."""
+        self._chooser = run
+        pairs = zip(value, scalars(instruction.type))
+        return tuple([self.floats.flagged(lane, type, instruction.flags) for lane, type in pairs])
+
     def tag(self, instruction: Instruction) -> int:
         return tag_of(instruction) if self.mode.type_tags else 0
 
@@ -250,7 +260,9 @@ class Machine:
             elif run.stop != Stop.NONE:
                 return
             else:
+                self.choices.locate((run.position, run.laps))
                 self._execute(run, path, run.position)
+                self.choices.locate(None)
 
     def arms(self, run: Run, path: Path) -> list[tuple[Term, Block]]:
         """The ways on from a branch that the facts do not plainly rule out, each with its condition."""
@@ -275,9 +287,7 @@ class Machine:
         incoming = [self.value(run, phi.value_from(origin)) for phi in phis]
         for phi, value in zip(phis, incoming):
             if phi.flags:
-                flagged = [
-                    self.floats.flagged(lane, type, phi.flags) for lane, type in zip(value, scalars(phi.type))
-                ]
+                flagged = self.flagged(run, value, phi)
                 value = tuple(
                     [derive(new, ("phi", phi.flags), (old,), True) for new, old in zip(flagged, value)]
                 )
@@ -295,7 +305,7 @@ class Machine:
             run.position, run.stop, run.operands = run.position.next, Stop.NONE, ()
 
     def _execute(self, run: Run, path: Path, instruction: Instruction) -> None:
-        opcode = instruction.opcode
+        opcode, self._chooser = instruction.opcode, run
         if op.is_arithmetic(opcode):
             operands = [self.value(run, operand) for operand in instruction.operands]
             self.require(path, t.negate(self.operations.traps(opcode, operands)))
@@ -335,13 +345,12 @@ class Machine:
 
     def _freeze(self, run: Run, instruction: Instruction) -> None:
         lanes = []
-        run.freezes = run.freezes.copy()
         for lane in self.value(run, instruction.operands[0]):
             # Counting by width, not by operand, keeps apart the freezes of operands that happen to be equal.
-            key = t.constant(0, lane.bits.width)
-            if lane.poison is not FALSE or lane.varies is not FALSE or lane.bits.varies:
-                run.freezes[key] = run.freezes.get(key, 0) + 1
-            lanes.append(self.choices.freeze(lane, run.freezes.get(key, 0)))
+            chooses = lane.poison is not FALSE or lane.varies is not FALSE or lane.bits.varies
+            lanes.append(
+                self.choices.freeze(lane, run.choose(t.constant(0, lane.bits.width)) if chooses else 0)
+            )
         self.define(run, instruction, tuple(lanes))
 
     def _event_operands(self, run: Run, path: Path, instruction: Instruction) -> Lanes:
@@ -426,8 +435,19 @@ class Machine:
         pointer = self.operand(run, path, access.pointer)
         area = area_at(pointer, self.objects.layout.store_size(type), self.tag(access))
         assert area.length is not None
-        if area.length.data:
+        is_legible = TRUE
+        if area.length.data and (
+            self.is_source or isinstance(access, Store) or not self.storage.has_write_only
+        ):
             self.require(path, self._accessible(run, path, pointer, area.length, isinstance(access, Store)))
+        elif area.length.data:
+            # What may only be written gives poison when it is read, so it may be loaded in vain.
+            is_legible = self.storage.is_allowed(pointer, False)
+            path.owe(self.storage.is_dereferenceable(pointer, area.length, path.epoch))
+            path.owe(
+                TRUE if is_legible is TRUE else t.any_of(is_legible, self.storage.is_allowed(pointer, True))
+            )
+            is_legible = path.simplify(is_legible)
         self.require(path, self.objects.is_aligned(pointer, access.alignment))
         if access.get_metadata("invariant.load"):
             self.require(path, self.storage.excused("!invariant.load", pointer))
@@ -440,6 +460,8 @@ class Machine:
                 path.assume(t.negate(t.any_of(*[lane.poison for lane in run.operands])))
         else:
             value = self.storage.load(run, pointer, type, area.tag)
+            if is_legible is not TRUE:
+                value = merge_lanes(is_legible, value, self.operations.poison(type))
             if self.mode.exact and not (type.is_aggregate or type.scalar.is_pointer):
                 view = self.storage.view(run, pointer.provenance)
                 for offset in range(area.length.data):
@@ -546,6 +568,8 @@ class Machine:
     def _callee_and_bundles(self, run: Run, path: Path, call: Call) -> Lanes:
         named = call.intrinsic or isinstance(call.callee, InlineAsm)
         callee = () if named else (Lane(self.operand(run, path, call.callee).bits),)
+        if callee and not isinstance(call.callee, Function) and not self.objects.null_is_valid:
+            self.require(path, t.negate(t.is_zero(callee[0].bits)))
         return callee + tuple(
             [lane for each in call.operands[call.argument_count : -1] for lane in self.value(run, each)]
         )
@@ -610,11 +634,11 @@ class Machine:
                 else None
             )
             bits = t.apply(name, self.operations.width_of(scalar), *inputs)
-            lane = self.floats.flagged(
-                Lane(bits, t.apply((name, "poison"), BOOLEAN, *inputs), owner), scalar, call.flags
-            )
-            result.append(derive(lane.poisoned(spoiled), (name, call.flags), lanes))
-        return tuple(result)
+            result.append(Lane(bits, t.apply((name, "poison"), BOOLEAN, *inputs), owner))
+        return tuple(
+            derive(lane.poisoned(spoiled), (event.signature, index, call.flags), lanes)
+            for index, lane in enumerate(self.flagged(run, tuple(result), call))
+        )
 
     def _spoiled_by_flags(self, path: Path, call: Call, lanes: Lanes) -> Term:
         """When the target's fast-math flags make the result of an opaque call useless: it is taken as poison."""

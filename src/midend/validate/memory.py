@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 from midend.validate import terms as t
 from midend.validate.lanes import ANYTHING, NO_OWNER, OWNER_WIDTH, SHAPE_WIDTH, Lane, merge_lane, refines
-from midend.validate.objects import OUTSIDE, reach, unknown_owner
+from midend.validate.objects import OUTSIDE, reach, unknown_owner, without_guesses
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 from midend.validate.type_tags import are_apart
 from midend.validate.undef import Renaming, Shapes, derive
@@ -77,11 +77,16 @@ def area_at(pointer: Lane, length: int | Term, tag: int = 0) -> Area:
 
 
 class Memory:
-    """`undef` says where it may hold undef, and `reach` what its pointers may point to."""
+    """`undef` says where it may hold undef, and `reach` what its pointers may point to.
+
+    `has_numbers` says that some bytes may have been stored as numbers. What arbitrary memory holds never counts as
+    that: its bytes may have any provenance, which covers whatever a number would be given.
+    """
 
     def __init__(self, undef: int, reach: int, parents: tuple["Memory", ...] = ()) -> None:
         self.undef: int = max([undef, *[parent.undef for parent in parents]])
         self.reach: int = max([reach, *[parent.reach for parent in parents]])
+        self.has_numbers: bool = any(parent.has_numbers for parent in parents)
         self.parents = parents
 
 
@@ -97,7 +102,8 @@ class Table(Memory):
     def __init__(self, base: Term, contents: Sequence[Lane | None]) -> None:
         super().__init__(EVERYWHERE if None in contents else NOWHERE, OUTSIDE)
         self.base = base
-        self.contents = contents
+        self.contents = [each and _stored(each) for each in contents]
+        self.has_numbers = True
 
 
 class Merged(Memory):
@@ -122,7 +128,8 @@ class Written(Changed):
     def __init__(self, previous: Memory, area: Area, lane: Lane | None, repeats: bool) -> None:
         undef = NOWHERE if lane is not None and lane.varies is FALSE else EVERYWHERE
         super().__init__(previous, (area,), undef, OUTSIDE if lane is None else reach(lane.provenance))
-        self.lane = lane
+        self.lane = lane and _stored(lane)
+        self.has_numbers |= self.lane is not None and self.lane.is_number is not FALSE
         self.repeats = repeats
 
 
@@ -133,6 +140,7 @@ class Copied(Changed):
         outside = start is not None and reach(start.provenance) == OUTSIDE
         undef = NOWHERE if origin.undef == IN_LOCALS and outside else origin.undef
         super().__init__(previous, areas, EVERYWHERE if undef and start else undef, origin.reach)
+        self.has_numbers |= origin.has_numbers
         self.origin = origin
         self.start = start
 
@@ -141,6 +149,10 @@ class Copied(Changed):
         if self.start is None or first is None:
             return owner, address
         return self.start.provenance, t.add(self.start.bits, t.subtract(address, first))
+
+
+def _stored(lane: Lane) -> Lane:
+    return lane._replace(is_number=TRUE) if lane.owner is None else lane
 
 
 arbitrary = cache(Arbitrary)
@@ -178,7 +190,7 @@ class _Read(t.Defined):
         lane = self.reader.bytewise(self.memory, arguments[0], arguments[1], self.size)
         if self.field == "owner":
             return t.truncate(lane.provenance, self.memory.reach)
-        fields = {"bits": lane.bits, "poison": lane.poison, "varies": lane.varies}
+        fields = {"bits": lane.bits, "poison": lane.poison, "varies": lane.varies, "number": lane.is_number}
         return fields.get(self.field) or lane.full_shape
 
 
@@ -235,6 +247,7 @@ class Reader:
             read("bits", 8 * size),
             read("poison", BOOLEAN),
             t.extend(read("owner", memory.reach), OWNER_WIDTH),
+            is_number=read("number", BOOLEAN) if memory.has_numbers else FALSE,
         )
         if _may_hold_undef(memory, owner):
             return lane._replace(varies=read("varies", BOOLEAN), shape=read("shape", SHAPE_WIDTH))
@@ -258,9 +271,8 @@ class Reader:
         if 8 * size == lane.bits.width:
             return lane
         low = lane.bits.width - 8 * (offset + size) if self._big_endian else 8 * offset
-        return _undef_if(
-            derive(Lane(t.extract(lane.bits, low, 8 * size), lane.poison, lane.owner), low, (lane,)), (lane,)
-        )
+        piece = Lane(t.extract(lane.bits, low, 8 * size), lane.poison, lane.owner, is_number=lane.is_number)
+        return _undef_if(derive(piece, low, (lane,)), (lane,))
 
     def _join(self, parts: Sequence[Lane]) -> Lane:
         if len(parts) == 1:
@@ -268,7 +280,8 @@ class Reader:
         bits = t.concatenate([part.bits for part in (reversed(parts) if self._big_endian else parts)])
         owner = parts[0].provenance
         owner = t.choose(t.all_of(*[t.equal(owner, part.provenance) for part in parts[1:]]), owner, NO_OWNER)
-        whole = Lane(bits, t.any_of(*[part.poison for part in parts]), owner)
+        is_number = t.any_of(*[part.is_number for part in parts])
+        whole = Lane(bits, t.any_of(*[part.poison for part in parts]), owner, is_number=is_number)
         return _undef_if(derive(whole, "bytes", parts, True), parts)
 
     def byte(self, memory: Memory, owner: Term, address: Term) -> Lane:
@@ -407,7 +420,9 @@ def memory_refines(
             for reader, memory in zip(readers, (source, target))
         )
         if readers[0].whole_copies:
-            theirs = theirs._replace(owner=mine.owner)
+            # Bytes that went through a number keep their provenance, but one pointer cannot stand for another.
+            own = without_guesses(theirs.provenance)
+            theirs = theirs._replace(owner=t.choose(t.is_zero(own), mine.provenance, own))
         goals.append(t.implies(matters(owner), refines(mine, theirs)))
     return t.all_of(*goals)
 

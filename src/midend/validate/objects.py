@@ -13,6 +13,7 @@ source is free to put its object where the target has put one of the same size.
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -34,6 +35,10 @@ from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 OUTSIDE: Final = 14
 VISIBLE: Final = 15
 ANYWHERE: Final = 16
+# LangRef does not say whether a pointer loaded from a number has no provenance, or what `inttoptr` would give it.
+# This says the latter. It is left open, so a proof holds under both readings.
+NUMBERS_POINT: Final = t.variable("numbers point", BOOLEAN)
+_OWNER_AT: Final = "owner at"
 _ADDRESS_ONLY: Final = MEMORY_INTRINSICS | {
     "lifetime.start",
     "lifetime.end",
@@ -66,6 +71,15 @@ def alternatives(owner: Term) -> list[Term]:
 
 def unknown_owner(name: Hashable, bits: int, *arguments: Term) -> Term:
     return t.extend(t.apply(name, bits, *arguments), OWNER_WIDTH)
+
+
+@cache
+def without_guesses(owner: Term) -> Term:
+    """The owner, or none where it was only found from an address."""
+    if owner.operator == "choose":
+        return t.choose(owner.arguments[0], *map(without_guesses, owner.arguments[1:]))
+    inner = owner.arguments[0] if owner.operator == "zero_extend" else owner
+    return NO_OWNER if inner.operator == "apply" and inner.data == _OWNER_AT else owner
 
 
 @dataclass
@@ -324,7 +338,7 @@ class Objects:
     def from_address(self, address: Term) -> Term:
         if address.is_constant and not address.data and not self.null_is_valid:
             return NO_OWNER
-        return unknown_owner("owner at", self.widest_reach, address)
+        return unknown_owner(_OWNER_AT, self.widest_reach, address)
 
     # What the solver is told.
 

@@ -18,7 +18,7 @@ from midend.validate.floats import Floats
 from midend.validate.lanes import ANYTHING, Lane, Lanes, NotModelled, merge_lane, poison_lane, scalars
 from midend.validate.objects import Objects
 from midend.validate.terms import BOOLEAN, FALSE, Term
-from midend.validate.undef import derive, may_trap
+from midend.validate.undef import derive, extracted, inserted, may_trap
 
 _REDUCTIONS: Final = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
 _INTEGER_REDUCTIONS: Final = ("add", "mul", "and", "or", "xor")
@@ -131,7 +131,7 @@ class Operations:
             result = self._floats.operation(name, flags, operand_type, type, lanes)
             if opcode == op.UITOFP and flags:
                 result = result.poisoned(t.is_negative(first.bits))
-        return derive(result, (name, flags, type), lanes, name in _INJECTIVE)
+        return derive(result, (name, flags, operand_type, type), lanes, name in _INJECTIVE)
 
     def to_pointer(self, lane: Lane) -> Lane:
         """Give an address with no provenance that of the object which lies there."""
@@ -175,7 +175,7 @@ class Operations:
                 lane = derive(
                     lane, ("selected", value.flags), (Lane(t.to_bit(condition.poison)), chosen), True
                 )
-            result.append(lane)
+            result.append(inserted(lane, 1) if len(conditions) > 1 else lane)
         return tuple(result)
 
     def regroup(self, lanes: Lanes, width: int) -> Lanes:
@@ -196,7 +196,7 @@ class Operations:
     def _rearrange(self, value: Value, opcode: int, operands: Sequence[Lanes]) -> Lanes:
         vector, missing = operands[0], self.poison(value.type.scalar)[0]
         if opcode == op.SHUFFLEVECTOR:
-            both = vector + operands[1]
+            both = [inserted(extracted(lane), 1) for lane in vector + operands[1]]
             picks = [member_of(value.operands[2], index) for index in range(len(operands[2]))]
             return tuple([both[pick.value] if isinstance(pick, ConstantInt) else missing for pick in picks])
         (index,) = operands[-1]
@@ -204,11 +204,12 @@ class Operations:
         bad = t.any_of(index.poison, t.at_most(t.constant(len(vector), wide.width), wide))
         hits = [t.equal(wide, t.constant(position, wide.width)) for position in range(len(vector))]
         if opcode == op.EXTRACTELEMENT:
+            lanes = list(map(extracted, vector))
             result = [
-                reduce(lambda rest, pair: merge_lane(pair[0], pair[1], rest), zip(hits, vector), vector[0])
+                reduce(lambda rest, pair: merge_lane(pair[0], pair[1], rest), zip(hits, lanes), lanes[0])
             ]
         else:
-            result = [merge_lane(hit, operands[1][0], lane) for hit, lane in zip(hits, vector)]
+            result = [merge_lane(hit, inserted(operands[1][0], 1), lane) for hit, lane in zip(hits, vector)]
         if bad is FALSE and index.varies is FALSE:
             return tuple(result)
         inputs = [lane for operand in operands for lane in operand]
@@ -321,4 +322,6 @@ def _access_member(access: MemberAccess, operands: Sequence[Lanes]) -> Lanes:
         type = element_type(type, index)
     end = start + len(scalars(type))
     whole = operands[0]
-    return whole[start:end] if access.opcode == op.EXTRACTVALUE else whole[:start] + operands[1] + whole[end:]
+    if access.opcode == op.EXTRACTVALUE:
+        return (extracted(whole[start]),) if end - start == 1 else whole[start:end]
+    return (*whole[:start], *[inserted(lane, end - start) for lane in operands[1]], *whole[end:])

@@ -18,8 +18,8 @@ from midend.ir import opcodes as op
 from midend.ir.attributes import (
     ANY_ACCESS,
     ANY_WRITE,
-    ARGUMENT_MEMORY,
     INACCESSIBLE_MEMORY,
+    READ_OTHER,
     WRITE_ARGUMENTS,
     WRITE_ERRNO,
     WRITE_OTHER,
@@ -44,8 +44,9 @@ from midend.validate.lanes import (
     all_refine,
     scalars,
 )
-from midend.validate.machine import EXCEPTION, Machine, Mode
+from midend.validate.machine import EXCEPTION, Machine
 from midend.validate.memory import NOWHERE, Area, Memory, Reader
+from midend.validate.mode import Mode
 from midend.validate.objects import ANYWHERE, OUTSIDE, VISIBLE, reach, unknown_owner
 from midend.validate.prover import Prover
 from midend.validate.run import SHARED, Alive, Met, Run, Stop, merge_runs
@@ -365,9 +366,9 @@ class Product:
             regions += [each for each in target.memories if each is not SHARED and not objects.is_local(each)]
         if leaves or event.may_unwind or event.contract.access & ~INACCESSIBLE_MEMORY:
             regions.append(SHARED)
-            if not (
-                leaves or event.may_unwind or event.contract.access & ~ARGUMENT_MEMORY & ~INACCESSIBLE_MEMORY
-            ):
+            # Whoever catches an exception sees all memory but the locals.
+            is_seen = event.may_unwind and not objects.shares_locals
+            if not (leaves or is_seen or event.contract.access & READ_OTHER):
                 self.setting.approximate("which memory a call may read")
         ignored = [
             owner for owner in objects.known if leaves and objects.is_local(owner) and reach(owner) == VISIBLE
@@ -443,11 +444,9 @@ class Product:
         for machine, run in zip(self.machines, state.runs):
             own = run.position
             if isinstance(own, Call):
-                lanes = [
-                    machine.floats.flagged(lane, type, own.flags)
-                    for lane, type in zip(result, scalars(own.type))
-                ]
-                machine.finish_call(run, path, own, tuple(lanes))
+                machine.finish_call(
+                    run, path, own, machine.flagged(run, result, own) if own.flags else result
+                )
             else:
                 machine.define(run, own, machine.constrain(path, result, own.type, metadata_constraints(own)))
             machine.proceed(run)

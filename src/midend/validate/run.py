@@ -72,11 +72,17 @@ class Run:
     operands: Lanes = ()
     # How often it has gone round any loop; with an instruction, this names one execution of it.
     laps: int = 0
-    freezes: dict[Term, int] = field(default_factory=dict)
+    # How many choices of each kind it has made, by `freeze` or under `nsz`. Copies of a run share the dict.
+    choices: dict[Term, int] = field(default_factory=dict)
     trace: Trace = None
 
     def copy(self) -> "Run":
         return replace(self, values=self.values.copy(), memories=self.memories.copy())
+
+    def choose(self, kind: Term) -> int:
+        """Count one more choice of this kind, and give its ordinal."""
+        self.choices = self.choices | {kind: self.choices.get(kind, 0) + 1}
+        return self.choices[kind]
 
 
 def merge_runs(flow: Flow, guard: Term, first: Run, second: Run) -> Run:
@@ -94,8 +100,8 @@ def merge_runs(flow: Flow, guard: Term, first: Run, second: Run) -> Run:
         merge_lanes(guard, first.operands, second.operands),
         max(first.laps, second.laps),
         {
-            key: max(first.freezes.get(key, 0), second.freezes.get(key, 0))
-            for key in first.freezes | second.freezes
+            key: max(first.choices.get(key, 0), second.choices.get(key, 0))
+            for key in first.choices | second.choices
         },
         first.trace if first.trace is second.trace else Junction(guard, first.trace, second.trace),
     )

@@ -98,12 +98,18 @@ class Setting:
                 and find_uses(self.source, argument).is_observed
             ):
                 self.approximate("the provenance of null")
-            for name in ("dead_on_return", "dead_on_unwind", "initializes"):
+            for name in ("dead_on_return", "dead_on_unwind", "initializes", "inalloca", "preallocated"):
                 if argument.attributes.has(name):
                     self.approximate(name)
 
     def _note_locals(self) -> None:
         calls = [each for each in self.target.instructions if isinstance(each, Call) and not each.intrinsic]
+        mine, theirs = (
+            sum(each.opcode == op.INTTOPTR for each in flow.instructions)
+            for flow in (self.source, self.target)
+        )
+        if self.whole_copies and theirs > mine:
+            self.approximate("the provenance of a pointer that is packed into an integer")
         for local in self.objects.source_locals.values():
             if local.uses.is_observed and not local.is_paired:
                 self.approximate("the address of a local that the target lacks")
@@ -122,7 +128,7 @@ class Setting:
                 and any(each.parameter_attribute(i, "captures") for i in range(each.argument_count))
                 for each in escapes
             )
-            if early or lent or (escapes and not local.is_paired):
+            if early or lent or (escapes and (mine or not local.is_paired)):
                 self.approximate("when the address of a local escapes")
 
     def _note_calls(self) -> None:

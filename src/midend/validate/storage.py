@@ -22,12 +22,12 @@ from midend.validate import memory
 from midend.validate import terms as t
 from midend.validate.lanes import NO_OWNER, Lane, Lanes, NotModelled, scalars
 from midend.validate.memory import NOWHERE, Area, Memory, Reader, Table, area_at
-from midend.validate.objects import ANYWHERE, OUTSIDE, Local, alternatives, reach
+from midend.validate.objects import ANYWHERE, NUMBERS_POINT, OUTSIDE, Local, alternatives, reach
 from midend.validate.operations import Operations
 from midend.validate.run import SHARED, Alive, Run
 from midend.validate.setting import SPARE_BITS, Setting
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
-from midend.validate.undef import Shapes, derive
+from midend.validate.undef import Shapes, derive, extracted
 
 _LARGEST_TABLE: Final = 4096
 
@@ -70,6 +70,12 @@ class Storage:
         self.read_only: dict[Term, GlobalVariable] = {}
         # The owner of each pointer argument, by its index.
         self.argument_owners: dict[int, Term] = {}
+        access = function.attributes.function.memory
+        self.has_write_only = any(each.attributes.has("writeonly") for each in function.arguments) or any(
+            access & place & ANY_WRITE and not access & place & ANY_READ
+            for place in (ARGUMENT_MEMORY, READ_OTHER | WRITE_OTHER)
+        )
+        self.presumptions: dict[Term, None] = {}
 
     # Constants.
 
@@ -178,7 +184,10 @@ class Storage:
                 yield piece, None
                 continue
             count = len(scalars(piece.type))
-            (lane,) = self._operations.regroup(value[:count], count * value[0].bits.width)
+            # Memory holds each lane on its own.
+            (lane,) = self._operations.regroup(
+                tuple(map(extracted, value[:count])), count * value[0].bits.width
+            )
             value = value[count:]
             if lane.bits.width % 8:
                 self._setting.approximate(SPARE_BITS)
@@ -188,9 +197,14 @@ class Storage:
 
     def typed(self, raw: Lane, type: Type) -> Lanes:
         """What a load of this type makes of a lane of whole bytes."""
+        is_number, raw = raw.is_number, raw._replace(is_number=FALSE)
         if type.is_pointer:
-            lane = raw._replace(owner=raw.provenance)
-            return (self._operations.to_pointer(lane) if self._setting.whole_copies else lane,)
+            if self._setting.whole_copies:
+                return (self._operations.to_pointer(raw),)
+            is_null = FALSE if self._objects.null_is_valid else t.is_zero(raw.bits)
+            is_cast = t.all_of(NUMBERS_POINT, is_number, t.negate(is_null))
+            owner = t.choose(is_cast, self._objects.from_address(raw.bits), raw.provenance)
+            return (raw._replace(owner=owner),)
         if raw.owner is not None and not (
             self._setting.whole_copies and raw.bits.width == self._objects.width
         ):
@@ -262,10 +276,14 @@ class Storage:
     def may_access(self, run: Run, pointer: Lane, writes: bool) -> Term:
         """What an access needs besides being in bounds and aligned."""
         owner = pointer.provenance
-        needs = [self._is_permitted(pointer, writes), self._spares_arguments(pointer, writes)]
+        needs = [self.is_allowed(pointer, writes)]
         if writes:
             needs += [self._objects.is_writable(owner), self.is_alive(run, owner)]
         return t.all_of(*needs)
+
+    def is_allowed(self, pointer: Lane, writes: bool) -> Term:
+        """That the attributes of the function and of its arguments allow the access."""
+        return t.all_of(self._is_permitted(pointer, writes), self._spares_arguments(pointer, writes))
 
     def is_alive(self, run: Run, owner: Term) -> Term:
         """That the object is no local outside its lifetime."""
@@ -280,7 +298,7 @@ class Storage:
         attributes, owner = self._function.attributes, pointer.provenance
         kind = ANY_WRITE if writes else ANY_READ
         access = attributes.function.memory & kind
-        if reach(owner) > OUTSIDE and (owner not in self.locals or self._objects.known[owner].is_local):
+        if self._objects.is_local(owner):
             return TRUE
         for index, argument in self.argument_owners.items():
             has = attributes.parameter(index).has
@@ -289,6 +307,10 @@ class Storage:
         if access & (READ_OTHER | WRITE_OTHER):
             return TRUE
         allowed = [t.equal(owner, each) for each in self.argument_owners.values() if access & ARGUMENT_MEMORY]
+        if reach(owner) > OUTSIDE and owner not in self.locals:
+            allowed += [t.equal(owner, each) for each in self.locals if self._objects.is_local(each)]
+            if not all(map(self._objects.is_local, alternatives(owner))):
+                allowed.append(self._presumed("which memory the function may access", pointer))
         if access & (READ_ERRNO | WRITE_ERRNO) and TRUE not in allowed:
             allowed.append(self.excused("where errno is", pointer))
         if not writes and attributes.function.memory & ANY_WRITE and TRUE not in allowed:
@@ -296,20 +318,34 @@ class Storage:
         return t.any_of(*allowed, FALSE if writes else t.negate(self._objects.is_writable(owner)))
 
     def _spares_arguments(self, pointer: Lane, writes: bool) -> Term:
-        """A pointer that may be based on an argument must respect what the function says of that argument."""
+        """A pointer that may be based on an argument must respect what the function says of that argument.
+
+        That goes for a byval copy too, which belongs to the caller.
+        """
         attributes, owner = self._function.attributes, pointer.provenance
         is_barred = not attributes.function.memory & ARGUMENT_MEMORY & (ANY_WRITE if writes else ANY_READ)
         forbidding = ("readnone", "readonly" if writes else "writeonly")
         barred = [
-            t.equal(owner, argument)
+            argument
             for index, argument in self.argument_owners.items()
-            if (is_barred or any(map(attributes.parameter(index).has, forbidding)))
-            and not self._objects.is_local(argument)
-            and argument in alternatives(owner)
+            if is_barred or any(map(attributes.parameter(index).has, forbidding))
         ]
-        if not barred:
+        leaves = alternatives(owner) if barred else []
+        why = "what may be done through an argument"
+        if any(each in leaves for each in barred):
+            excuse = self.excused(why, pointer)
+        elif any(not each.is_constant and each not in self.argument_owners.values() for each in leaves):
+            # It came through memory, a call or a loop, and so might be any argument.
+            excuse = self._presumed(why, pointer)
+        else:
             return TRUE
-        return t.implies(t.any_of(*barred), self.excused("what may be done through an argument", pointer))
+        return t.implies(t.any_of(*[t.equal(owner, each) for each in barred]), excuse)
+
+    def _presumed(self, why: str, pointer: Lane) -> Term:
+        """Like `excused`, for an access that nothing speaks against: a counterexample takes it to be legal."""
+        legal = t.apply(why, BOOLEAN, pointer.provenance, pointer.bits)
+        self.presumptions[legal] = None
+        return legal
 
     def excused(self, why: str, pointer: Lane) -> Term:
         """An access that may well be legal: the source is not undefined for it, and the target may repeat it."""

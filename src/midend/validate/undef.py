@@ -5,11 +5,13 @@ A value that depends on undef is a set, of which each use takes any member. Ther
 """
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from midend.validate import terms as t
 from midend.validate.lanes import ANYTHING, NO_OWNER, OWNER_WIDTH, SHAPE_WIDTH, Lane, Lanes, merge_lane
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+
+_APART: Final = "apart"
 
 
 class Shapes:
@@ -18,6 +20,9 @@ class Shapes:
     The name is the expression as written, in uninterpreted functions, so equal names mean equal sets. The
     source may always take the member that we hold. The target must have the same name, or no other member.
     """
+
+    def locate(self, occasion: Hashable) -> None:
+        """Name the execution of an instruction that is about to make choices."""
 
     def use(self, value: Lanes) -> Lanes:
         return value
@@ -52,6 +57,29 @@ def derive(result: Lane, operation: Hashable, operands: Sequence[Lane], injectiv
     return result._replace(varies=varies, shape=shape)
 
 
+def inserted(lane: Lane, company: int) -> Lane:
+    """The lane as part of a vector or aggregate, into which it was put along with `company` lanes in all.
+
+    Lanes that one operation computes from one undef are correlated, and equal shapes must not hide that they have
+    since been taken apart and now vary on their own.
+    """
+    if lane.shape is None or lane.shape is ANYTHING:
+        return lane
+    apart = t.apply((_APART, company), SHAPE_WIDTH, lane.shape)
+    return lane._replace(shape=t.choose(t.equal(lane.shape, ANYTHING), ANYTHING, apart))
+
+
+def extracted(lane: Lane) -> Lane:
+    """The lane as a scalar, for which it does not matter how it was inserted."""
+    shape = lane.shape
+    if shape is not None and shape.operator == "choose":
+        condition, whole, apart = shape.arguments
+        if apart.operator == "apply" and type(apart.data) is tuple and apart.data[0] == _APART:
+            if whole is ANYTHING and condition is t.equal(apart.arguments[0], ANYTHING):
+                return extracted(lane._replace(shape=apart.arguments[0]))
+    return lane
+
+
 def may_trap(condition: Term, operation: Hashable, operands: Sequence[Lane]) -> Term:
     """Extend a condition for undefined behaviour to the members of the operands that we do not hold."""
     varies = t.any_of(*[operand.varies for operand in operands])
@@ -77,10 +105,21 @@ class Renaming(Shapes):
     def __init__(self, is_source: bool) -> None:
         self._is_source = is_source
         self._serial = 0
+        self._occasion: Hashable = None
+        self._made = 0
+        self._fixed: dict[Hashable, Term] = {}
+
+    def locate(self, occasion: Hashable) -> None:
+        self._occasion, self._made = occasion, 0
 
     def _fresh(self, operator: str, width: int, origin: Hashable, fixed: bool = False) -> Term:
         self._serial += 1
-        return t.make(operator, width, (), Choice(self._is_source, origin, self._serial, fixed))
+        choice = t.make(operator, width, (), Choice(self._is_source, origin, self._serial, fixed))
+        if self._is_source or not fixed or self._occasion is None:
+            return choice
+        # The target runs once for each way that the source may go, and must not choose by which way that is.
+        self._made += 1
+        return self._fixed.setdefault((self._occasion, self._made, operator, width), choice)
 
     def _rename(self, value: Lanes, operator: str, fixed: bool = False) -> Lanes:
         roots = [term for lane in value for term in lane if term is not None and term.varies]

@@ -11,8 +11,9 @@ from typing import Final, NamedTuple
 
 from midend.validate import terms as t
 from midend.validate.lanes import Lanes
-from midend.validate.machine import Mode
 from midend.validate.memory import PROBE, Area, Memory
+from midend.validate.mode import Mode
+from midend.validate.objects import NUMBERS_POINT
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Obligation, Product, State
 from midend.validate.prover import Prover
 from midend.validate.run import Stop
@@ -199,6 +200,8 @@ class Unrolling(Product):
         wishes = self.setting.objects.plausibility(formulas) + self.steady_loads
         source = self.machines[SOURCE]
         # Nor are pointers loaded as numbers, or constants reached by another name.
+        wishes.append(t.negate(NUMBERS_POINT))
+        wishes += [each for machine in self.machines for each in machine.storage.presumptions]
         wishes += [t.is_zero(owner) for owner in source.number_owners if not owner.is_constant]
         unnamed = {
             area.owner: None
@@ -221,8 +224,10 @@ class Unrolling(Product):
         subterms = list(t.walk((formula,)))
         choices = [term for term in subterms if _is_source_choice(term)]
         instances = [_mirror(choices, [term for term in subterms if _is_target_choice(term)])]
+        # An instance may lose sight of an object that other choices lead to, so the model must place those too.
+        given = wishes + (self.setting.objects.axioms([formula]) if choices else [])
         while len(instances) <= _MOST_INSTANCES:
-            model = self._solve([t.substitute(formula, each.copy()) for each in instances] + wishes, share)
+            model = self._solve([t.substitute(formula, each.copy()) for each in instances] + given, share)
             if model is None:
                 self._check_independence(instances)
                 return None

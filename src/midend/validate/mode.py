@@ -1,0 +1,15 @@
+"""How one attempt encodes the functions. Each mode is sound; they differ in what they can prove."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Mode:
+    # Undef by renaming, and a record of each value, as a counterexample needs.
+    exact: bool = False
+    undef_arguments: bool = True
+    # Whether loops are described by a count of their iterations.
+    counts: bool = False
+    type_tags: bool = True
+    # Whether the source repeats its choices under `nsz`, as it must where the target has merged equal operations.
+    repeats_zeros: bool = False
