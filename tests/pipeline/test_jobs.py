@@ -243,3 +243,40 @@ def test_the_flag(flags, code, tmp_path, capfd):
     assert dispatch(["opt", "-passes=dce", "-S", str(source), *flags.split()]) == code
     output, errors = capfd.readouterr()
     assert "-j needs a number of cores" in errors if code else "define" in output
+
+
+def test_a_function_does_not_see_how_far_the_others_have_got():
+    lender = "define void @lend() {\n %unused = ptrtoint ptr @hidden to i64\n ret void\n}\n"
+    readers = "".join(
+        f"define i32 @read{number}(ptr %p) {{\n store i32 1, ptr @hidden\n store i32 2, ptr %p\n"
+        " %v = load i32, ptr @hidden\n ret i32 %v\n}\n"
+        for number in range(4)
+    )
+    text = "@hidden = internal global i32 0\n" + lender + readers
+    assert "ret i32 1" not in print_module(compare(text, "function(dce,gvn)").module)
+    assert print_module(compare(text, "function(dce),function(gvn)").module).count("ret i32 1") == 4
+
+
+def test_a_table_of_addresses_reveals_a_hidden_variable():
+    text = """
+        target triple = "x86_64-unknown-linux-gnu"
+        target datalayout = "e-n8:16:32:64"
+        @a = internal global i32 0
+        @b = internal global i32 0
+        @c = internal global i32 0
+        define i32 @f(i32 %x) {
+          switch i32 %x, label %end [i32 0, label %w  i32 1, label %y  i32 2, label %z  i32 3, label %v]
+        w: br label %end
+        y: br label %end
+        z: br label %end
+        v: br label %end
+        end:
+          %p = phi ptr [@b, %0], [@a, %w], [@c, %y], [@a, %z], [@c, %v]
+          store i32 1, ptr @a
+          store i32 2, ptr %p
+          %r = load i32, ptr @a
+          ret i32 %r
+        }"""
+    output = print_module(optimize(text, "function(simplifycfg<switch-to-lookup>,gvn)", 1).module)
+    assert "switch.table" in output
+    assert "load i32, ptr @a" in output

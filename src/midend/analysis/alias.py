@@ -181,7 +181,7 @@ class AliasAnalysis:
         self._refresh()
         found = self._escapes.get(local_object)
         if found is None:
-            found = Escapes(local_object)
+            found = Escapes(local_object, self.function)
             if self._returns_twice is None:
                 self._returns_twice = _has_second_return(self.function)
             if self._returns_twice and is_local_object(local_object):

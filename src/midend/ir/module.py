@@ -9,7 +9,7 @@ from midend.ir.globals import Comdat, Global, GlobalAlias, GlobalVariable
 from midend.ir.layout import DataLayout
 from midend.ir.metadata import MetadataNode
 from midend.ir.types import FunctionType, StructType
-from midend.ir.value import ACTIVITY
+from midend.ir.value import ACTIVITY, Value
 from midend.support.errors import IRError
 
 
@@ -33,6 +33,8 @@ class Module:
         self.named_metadata: dict[str, list[MetadataNode]] = {}
         # Grows when a global changes in a way that code which refers to it could notice.
         self.epoch = 0
+        # While function passes run: the variables that no pointer led to when they began. See `analysis.escapes`.
+        self.hidden_variables: set[Value] | None = None
         # The last number that `unused_name` appended, and what it was asked for when it gave another name.
         self.name_suffix = 0
         self.wanted_names: dict[str, str] = {}

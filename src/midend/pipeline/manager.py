@@ -10,6 +10,8 @@ import os
 from collections.abc import Iterable
 from typing import Any, Final
 
+from midend.analysis.call_graph import bottom_up_waves
+from midend.analysis.escapes import hidden_variables
 from midend.ir.function import Function
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS
@@ -91,16 +93,17 @@ class Manager:
         self.skipped_optnone = False
         # How many bodies worker processes have sent back.
         self.sent_back = 0
+        self._has_users_passes = False
         self._watched = False
         self._forks = False
 
     def run(self, plan: Group) -> None:
-        has_users_passes = not all(step.info.built_in for step in plan.steps())
-        self._watched = has_users_passes or bool(self.observers)
+        self._has_users_passes = not all(step.info.built_in for step in plan.steps())
+        self._watched = self._has_users_passes or bool(self.observers)
         self._forks = (
             self.jobs > 1
             and hasattr(os, "fork")
-            and not (has_users_passes or REPORTS.traced)
+            and not (self._has_users_passes or REPORTS.traced)
             and all(observer.allows_workers for observer in self.observers)
         )
         uses_are_ordered = False
@@ -126,8 +129,6 @@ class Manager:
 
     def _run_bottom_up(self, group: Group) -> None:
         """Each item runs on a whole wave before the next, so that a `function(...)` has functions to share out."""
-        from midend.analysis.call_graph import bottom_up_waves
-
         for wave in bottom_up_waves(self.module):
             for item in group.items:
                 if isinstance(item, Step):
@@ -150,7 +151,16 @@ class Manager:
             self.skipped_optnone |= skipped > 0
             self.optimized_any |= skipped < len(functions)
         stages = FunctionStages(group, self._apply if self._watched else None)
-        if self._forks and PRINTER not in kinds:
+        # A user's pass may edit any function, so then nothing is taken for settled.
+        if not self._has_users_passes:
+            self.module.hidden_variables = hidden_variables(self.module, functions)
+        try:
+            self._share_out(stages, functions, self._forks and PRINTER not in kinds)
+        finally:
+            self.module.hidden_variables = None
+
+    def _share_out(self, stages: FunctionStages, functions: list[Function], forks: bool) -> None:
+        if forks:
             from midend.pipeline.parallel import SharedGroup
 
             shared = SharedGroup(self.module, stages, functions, self.observers)

@@ -79,7 +79,8 @@ def _direction_taken(branch: Instruction, query: Query) -> bool | None:
 
 def tested_truth(condition: Value, query: Query, depth: int = 0) -> bool | None:
     """The value of a boolean, if a branch or an assumption on the way to the query's place has tested it."""
-    use = condition.first_use
+    # A constant's uses are in other functions too, and would use up the budget.
+    use = None if op.is_constant(condition.opcode) else condition.first_use
     budget = USE_LIMIT >> depth
     while use is not None and budget > 0:
         user = use.user
