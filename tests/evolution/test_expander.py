@@ -118,14 +118,6 @@ def test_stepping_back_for_a_post_increment_form_adds_no_poison(subject):
         assert value.operands[1].opcode == op.FREEZE
 
 
-def test_increments_go_where_they_are_asked_for(subject):
-    with Expander(subject.function) as expander:
-        expander.increment_before(subject.loop, subject.values["again"])
-        assert (
-            expander.counter(subject.counter(subject.a, subject.b)).increment.next is subject.values["again"]
-        )
-
-
 def test_a_value_from_a_loop_comes_through_its_closing_phi(subject):
     last = subject.values["last"]
     with Expander(subject.function) as expander:

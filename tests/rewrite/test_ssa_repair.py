@@ -5,8 +5,8 @@ from midend.ir.cfg_edit import CfgEdit, redirect_edges
 from midend.ir.constants import const_int
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.types import I32
-from midend.rewrite.cloning import can_clone, clone_region, repair_after_cloning
-from midend.rewrite.ssa_repair import SsaRepair
+from midend.rewrite.cloning import can_clone, clone_region
+from midend.rewrite.ssa_repair import SsaRepair, repair_uses
 from midend.text.reader import parse_module
 from midend.verify.verifier import verify_function
 
@@ -81,7 +81,8 @@ exit:
             phi.add_incoming(theirs, second)
         redirect_edges(loop, loop, second)
         redirect_edges(second, second, loop)
-    assert len(repair_after_cloning([loop], [mapping])) == 1
+    first = loop.phis()[0]
+    assert len(repair_uses(first, [(second, mapping[first])]).phis) == 1
     verify_function(function)
     assert [run(module, "f", [n]).value for n in range(1, 6)] == [1, 2, 1, 2, 1]
 

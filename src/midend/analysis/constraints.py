@@ -6,7 +6,6 @@ from typing import Final, final
 
 from midend.analysis.idioms import conjunct, disjunct, not_operand
 from midend.analysis.lattice import ANYTHING, Fact, of_constant, of_range, of_truth, other_than
-from midend.analysis.transfer import OVERFLOW_INTRINSICS
 from midend.analysis.value_facts.stated import null_is_invalid
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -20,6 +19,7 @@ from midend.ir.instructions import Compare, MemberAccess, MemoryAccess, Switch
 from midend.ir.memo import Analysis, Memo
 from midend.ir.types import I1
 from midend.ir.value import Value
+from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 from midend.support.ranges import SIGNED, UNSIGNED, Range
 
 _LOGIC_DEPTH: Final = 6

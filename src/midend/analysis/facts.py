@@ -11,8 +11,6 @@ instructions are ignored.
 
 from __future__ import annotations
 
-from typing import Final
-
 from midend.analysis.value_facts.bits import bits_of, sign_bits_of
 from midend.analysis.value_facts.comparisons import decide, implied
 from midend.analysis.value_facts.conditions import tested_truth
@@ -45,7 +43,6 @@ __all__ = [
     "is_non_negative",
     "is_non_zero",
     "is_power_of_two",
-    "known_alignment",
     "known_bits",
     "known_truth",
     "propagates_poison",
@@ -53,8 +50,6 @@ __all__ = [
     "traps_on_poison",
     "value_range",
 ]
-
-_LARGEST_ALIGNMENT_EXPONENT: Final = 32
 
 
 def _require_integer(value: Value, or_pointer: bool) -> None:
@@ -94,10 +89,6 @@ def is_non_negative(value: Value, at: Instruction | None = None, trust_flags: bo
 def is_power_of_two(value: Value, or_zero: bool = False) -> bool:
     _require_integer(value, False)
     return has_single_bit(value, or_zero, query_about(value))
-
-
-def known_alignment(pointer: Value, at: Instruction | None = None) -> int:
-    return 1 << min(known_bits(pointer, at).trailing_zeros(), _LARGEST_ALIGNMENT_EXPONENT)
 
 
 def float_classes(value: Value, at: Instruction | None = None) -> int:

@@ -18,7 +18,7 @@ from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.effects import ACCESSES_MEMORY, WRITES, effects
+from midend.ir.effects import ACCESSES_MEMORY, NOTES, WRITES, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
@@ -30,7 +30,7 @@ USE: Final = 2
 MERGE: Final = 3
 
 WALK_BUDGET: Final = 100
-_NOT_ACCESSES: Final = ("assume", "experimental.noalias.scope.decl", "pseudoprobe", "sideeffect")
+_NOT_ACCESSES: Final = NOTES | {"sideeffect"}
 
 
 def memory_effects(instruction: Instruction) -> int:

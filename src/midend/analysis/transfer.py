@@ -27,13 +27,11 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemberAccess
 from midend.ir.types import StructType, Type
 from midend.ir.value import Value
+from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 from midend.support.ranges import UNSIGNED, Range
 
 BINARY_INTRINSICS: Final = frozenset(
     "umin umax smin smax uadd.sat usub.sat sadd.sat ssub.sat ushl.sat sshl.sat".split()
-)
-OVERFLOW_INTRINSICS: Final = frozenset(
-    [f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")]
 )
 _UNARY_INTRINSICS: Final = ("abs", "ctlz", "cttz", "ctpop")
 

@@ -30,10 +30,10 @@ MAY_LEAVE: Final = MAY_UNWIND | MAY_NOT_RETURN
 SIDE_EFFECTS: Final = WRITES | MAY_LEAVE | OBSERVABLE
 
 MEMORY_INTRINSICS: Final = frozenset(["memcpy", "memmove", "memset", "memcpy.inline", "memset.inline"])
-# These write memory only on paper, to keep their place.
-MARKERS: Final = frozenset(
-    ["assume", "lifetime.start", "lifetime.end", "experimental.noalias.scope.decl", "pseudoprobe"]
-)
+# These only state facts. They write memory on paper, to keep their place, and may go with the code around them.
+NOTES: Final = frozenset(["assume", "experimental.noalias.scope.decl", "pseudoprobe"])
+# These make no machine code.
+MARKERS: Final = NOTES | {"lifetime.start", "lifetime.end"}
 
 
 def effects(instruction: Instruction) -> int:

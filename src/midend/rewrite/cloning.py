@@ -8,7 +8,8 @@ once, also when the block is its own successor. Call these inside a `CfgEdit`.
         mapping = {}
         clones = clone_region(blocks, mapping, ".copy")
         ...  # Send edges to the clones, and make their phis' entries match.
-        repair_after_cloning(blocks, [mapping])
+
+Uses after the region still see the originals: close it with phis first, or call `repair_uses`.
 """
 
 from __future__ import annotations
@@ -16,15 +17,14 @@ from __future__ import annotations
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.copying import copy_blocks, copy_records, map_metadata, mapped_block
+from midend.ir.copying import copy_blocks, copy_records, map_metadata
 from midend.ir.effects import can_duplicate
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Phi, block_of_use
-from midend.ir.metadata import DebugRecord, MetadataValue
+from midend.ir.instructions import block_of_use
+from midend.ir.metadata import MetadataValue
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.rewrite.scopes import renew_scopes, scope_declarations
-from midend.rewrite.ssa_repair import SsaRepair, records_in, repair_records
 
 
 def can_clone(blocks: list[Block]) -> bool:
@@ -116,29 +116,3 @@ def clone_body(
         declaration.clone().insert_before(declaration)
     renew_scopes(copies)
     return copies
-
-
-def repair_after_cloning(blocks: list[Block], mappings: list[dict[Value, Value]]) -> list[Phi]:
-    """Make each use outside the blocks and their clones see the original or the clone that reaches it."""
-    inside = set(blocks)
-    phis: list[Phi] = []
-    records: set[DebugRecord] | None = None
-    for block in blocks:
-        for instruction in block.instructions:
-            uses = [use for use in instruction.uses() if block_of_use(use) not in inside]
-            handle = instruction.handle
-            described = handle is not None and bool(handle.records)
-            if not uses and not described:
-                continue
-            repair = SsaRepair(instruction.type, instruction.name)
-            repair.define(block, instruction)
-            for mapping in mappings:
-                repair.define(mapped_block(block, mapping), mapping[instruction])
-            for use in uses:
-                repair.rewrite_use(use)
-            if described:
-                if records is None:
-                    records = records_in(blocks)
-                repair_records(instruction, repair, records)
-            phis.extend(repair.phis)
-    return phis

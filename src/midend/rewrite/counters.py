@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+from typing import final
+
 from midend.analysis.facts import is_never_undef_or_poison
 from midend.cfg.loops import Loop
 from midend.ir.builder import Builder
 from midend.ir.instruction import Instruction
+from midend.ir.instructions import Phi
 from midend.ir.types import I8
 from midend.ir.value import Value
-from midend.rewrite.expander import Counter
+
+
+@final
+class Counter:
+    """The code of a recurrence: its value on this trip, and on the next."""
+
+    def __init__(self, phi: Phi, increment: Instruction) -> None:
+        self.phi = phi
+        self.increment = increment
 
 
 def entry_of(loop: Loop) -> Instruction:

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.pointers import is_dereferenceable, is_fresh_call, underlying_object
+from midend.analysis.pointers import is_fresh_call, underlying_object
+from midend.analysis.speculation import is_dereferenceable
 from midend.analysis.value_facts.stated import null_is_invalid
 from midend.ir import opcodes as op
 from midend.ir import predicates

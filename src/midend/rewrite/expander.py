@@ -47,6 +47,7 @@ from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi
 from midend.ir.types import I8
 from midend.ir.value import Value
+from midend.rewrite.counters import Counter, entry_of
 from midend.rewrite.reuse import ExistingValues
 from midend.support.errors import IRError
 from midend.support.integers import exact_log2
@@ -57,15 +58,6 @@ DIVISION_PRICE: Final = 8
 COUNTER_PRICE: Final = 2
 _NO_LOOPS: Final[list[Loop]] = []
 _MOST_COPIES_TRIED: Final = 4
-
-
-@final
-class Counter:
-    """The code of a recurrence: its value on this trip, and on the next."""
-
-    def __init__(self, phi: Phi, increment: Instruction) -> None:
-        self.phi = phi
-        self.increment = increment
 
 
 @final
@@ -94,7 +86,6 @@ class Expander:
         self._made: dict[Expression, list[_Made]] = {}
         self._frozen: dict[Expression, list[_Made]] = {}
         self._counters: dict[Expression, list[_Made]] = {}
-        self._increment_positions: dict[Loop, Instruction] = {}
         self._post_increment = _NO_LOOPS
         self._inserted: list[Instruction] = []
         self._doomed: list[Value] = []
@@ -105,7 +96,7 @@ class Expander:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self._is_open = False
-        self._made, self._frozen, self._counters, self._increment_positions = {}, {}, {}, {}
+        self._made, self._frozen, self._counters = {}, {}, {}
         self._existing.forget()
         inserted, doomed = self._inserted, self._doomed
         self._inserted, self._doomed = [], []
@@ -120,10 +111,6 @@ class Expander:
         """When the scope ends, erase a value if it is dead or in a dead cycle, with what that leaves dead."""
         self._check_open()
         self._doomed.append(value)
-
-    def increment_before(self, loop: Loop, position: Instruction) -> None:
-        """Put the increments of new counters here, in a block that every trip passes, and not at the latch's end."""
-        self._increment_positions[loop] = position
 
     def _check_open(self) -> None:
         if not self._is_open:
@@ -258,7 +245,7 @@ class Expander:
     def _freeze(self, leaf: Expression, whole: Expression, before: Instruction) -> Expression:
         for part in whole.parts():
             if part.loop is not None and part.contains(leaf):
-                start = _entry_position(part.loop)
+                start = entry_of(part.loop)
                 before = start if self._tree.dominates(start.block, before.block) else before
         position = self._hoisted(leaf, before)
         frozen = self._lookup(self._frozen, leaf, position)
@@ -452,25 +439,16 @@ class Expander:
         # The loop's own post-increment forms would not be available where its counters are updated.
         post_increment = self._post_increment
         self._post_increment = _NO_LOOPS
-        start = self._expand(recurrence.operands[0], _entry_position(loop))
-        position = self._increment_positions.get(loop)
-        if position is None or position.parent is None:
-            position = latch.terminator
+        start = self._expand(recurrence.operands[0], entry_of(loop))
         phi = Builder(loop.header.terminator).phi(recurrence.type, "counter")
         self._inserted.append(phi)
-        increment = self._step(phi, self._algebra.step(recurrence), position)
+        increment = self._step(phi, self._algebra.step(recurrence), latch.terminator)
         increment.name = "counter.next"
         for predecessor in loop.header.predecessors:
             phi.add_incoming(increment if predecessor is latch else start, predecessor)
         self._post_increment = post_increment
         self._counters[recurrence] = [_Made(phi), _Made(increment)]
         return Counter(phi, increment)
-
-
-def _entry_position(loop: Loop) -> Instruction:
-    preheader = loop.preheader()
-    assert preheader is not None
-    return preheader.terminator
 
 
 def _erase_unused(inserted: list[Instruction]) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.transfer import BINARY_INTRINSICS, OVERFLOW_INTRINSICS
+from midend.analysis.transfer import BINARY_INTRINSICS
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.builder import Builder
@@ -20,6 +20,7 @@ from midend.ir.instructions import Compare, MemberAccess
 from midend.ir.types import int_type, with_scalar
 from midend.ir.value import Value
 from midend.rewrite.freezing import frozen
+from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 from midend.support.ranges import Range
 
 _NARROWEST_DIVISION: Final = 8

@@ -35,6 +35,7 @@ from midend.analysis.evolution.simulation import MOST_TRIPS, Simulation
 from midend.analysis.evolution.values import Translator
 from midend.analysis.facts import is_never_poison, known_bits, value_range
 from midend.analysis.termination import Termination, TripBounds
+from midend.analysis.value_facts.intervals import vscale_range
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -44,7 +45,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.types import Type
 from midend.ir.value import Value
-from midend.support.integers import mask, trailing_zeros
+from midend.support.integers import trailing_zeros
 from midend.support.ranges import Range
 
 # Depth is counted in steps from an instruction to its operand. A proof or a count needs more stack than one step.
@@ -377,7 +378,7 @@ class Session(TripBounds):
         if known is None:
             value = leaf.value
             if value is None:
-                known = _vscale_range(self.function, leaf.width)
+                known = vscale_range(self.function, leaf.width)
             elif value.opcode == op.UNDEF or value.opcode == op.POISON:
                 known = Range.full(leaf.width)
             else:
@@ -432,11 +433,3 @@ class Session(TripBounds):
 def _is_independent(value: Value) -> bool:
     """Whether no fact ties an unknown to its operands. What flags say of it then cannot leak to other values."""
     return not op.UDIV <= value.opcode <= op.OR
-
-
-def _vscale_range(function: Function, width: int) -> Range:
-    stated = function.attributes.function.get("vscale_range")
-    limits = [] if stated is None else [int(part) for part in stated.argument.split(",")]
-    low = limits[0] if limits else 1
-    high = limits[-1] if limits and limits[-1] else mask(width)
-    return Range.between(low, high, width) if 0 < low <= high <= mask(width) else Range.full(width)

@@ -25,7 +25,6 @@ SUBNORMAL: Final = 144
 NEGATIVE: Final = 60
 POSITIVE: Final = 960
 BELOW_ZERO: Final = 28
-ABOVE_ZERO: Final = 896
 
 _CLASS_NAMES: Final = {
     "all": ANY_CLASS, "nan": NAN, "snan": 1, "qnan": 2, "inf": INFINITE, "ninf": 4, "pinf": 512, "norm": 264,

@@ -14,8 +14,10 @@ from midend.ir import predicates
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt, as_int, is_zero
 from midend.ir.flags import NNEG, NSW, NUW
+from midend.ir.function import Function
 from midend.ir.instructions import Phi
 from midend.ir.value import Value
+from midend.support.integers import mask
 from midend.support.known_bits import KnownBits
 from midend.support.ranges import Range
 
@@ -139,9 +141,12 @@ def _intrinsic_interval(call: Call, query: Query, depth: int) -> Range:
     if name == "scmp" or name == "ucmp":
         return Range.between(-1, 1, width)
     function = function_of(call)
-    if name == "vscale" and function is not None:
-        limits = function.attributes.function.get("vscale_range")
-        words = [] if limits is None else limits.argument.replace(",", " ").split()
-        if words and words[0].isdigit() and words[-1].isdigit() and 0 < int(words[-1]) < 1 << width:
-            return Range.between(int(words[0]), int(words[-1]), width)
-    return full_range(width)
+    return vscale_range(function, width) if name == "vscale" and function is not None else full_range(width)
+
+
+def vscale_range(function: Function, width: int) -> Range:
+    stated = function.attributes.function.get("vscale_range")
+    limits = [] if stated is None else [int(part) for part in stated.argument.split(",")]
+    low = limits[0] if limits else 1
+    high = limits[-1] if limits and limits[-1] else mask(width)
+    return Range.between(low, high, width) if 0 < low <= high <= mask(width) else full_range(width)

@@ -15,7 +15,7 @@ from midend.ir.block import Block
 from midend.ir.call import intrinsic_of
 from midend.ir.cfg_edit import branch_always, replace_terminator
 from midend.ir.constants import poison
-from midend.ir.effects import effects, has_side_effects
+from midend.ir.effects import NOTES, effects, has_side_effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import unreachable
@@ -38,8 +38,6 @@ from midend.rewrite.loop_trips import first_trip
 
 FORM: Final = SIMPLIFIED | CLOSED
 
-# These only state facts, which need not outlive the code that they are about.
-_DROPPABLE: Final = ("assume", "experimental.noalias.scope.decl", "pseudoprobe")
 _DEEPEST_HOISTING: Final = 4
 
 
@@ -82,7 +80,7 @@ def _does_nothing(loop: Loop, body: LoopBody) -> bool:
     for block in body.blocks:
         instruction = block.first
         while instruction is not None:
-            if has_side_effects(instruction) and intrinsic_of(instruction) not in _DROPPABLE:
+            if has_side_effects(instruction) and intrinsic_of(instruction) not in NOTES:
                 return False
             if instruction.type is TOKEN and instruction.has_uses():
                 return False

@@ -15,7 +15,7 @@ from typing import Final, final
 from midend.analysis.code_size import size_of_blocks, wants_small_code
 from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.idioms import conjunct, disjunct
-from midend.analysis.pointers import is_sanitized
+from midend.analysis.speculation import is_sanitized
 from midend.cfg.loop_metadata import LOOP_ID, derived_id, has_option
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op

@@ -11,7 +11,8 @@ from typing import Final, final
 from midend.analysis.alias import NO_ALIAS, AliasAnalysis, Location, argument_location
 from midend.analysis.escapes import call_captures
 from midend.analysis.memory_ssa import LIVE_ON_ENTRY, MemorySSA, memory_effects
-from midend.analysis.pointers import initial_value, is_dereferenceable, known_alignment, underlying_object
+from midend.analysis.pointers import initial_value, underlying_object
+from midend.analysis.speculation import is_dereferenceable, known_alignment
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op

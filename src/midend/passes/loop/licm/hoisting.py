@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from midend.analysis.alias import Location, argument_access, argument_location
-from midend.analysis.pointers import is_safe_to_speculate
+from midend.analysis.speculation import is_safe_to_speculate
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.attributes import WRITE_ARGUMENTS

@@ -16,13 +16,8 @@ from functools import cmp_to_key
 from typing import Final, final
 
 from midend.analysis.alias import Location
-from midend.analysis.pointers import (
-    is_dereferenceable,
-    is_fresh_call,
-    is_sanitized,
-    known_alignment,
-    underlying_object,
-)
+from midend.analysis.pointers import is_fresh_call, underlying_object
+from midend.analysis.speculation import is_dereferenceable, is_sanitized, known_alignment
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.block import Block

@@ -10,7 +10,16 @@ from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_of
-from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, MAY_UNWIND, READS, SIDE_EFFECTS, WRITES, effects
+from midend.ir.effects import (
+    ACCESSES_MEMORY,
+    MAY_LEAVE,
+    MAY_UNWIND,
+    NOTES,
+    READS,
+    SIDE_EFFECTS,
+    WRITES,
+    effects,
+)
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
 from midend.rewrite.loop_trips import first_trip
@@ -18,7 +27,6 @@ from midend.rewrite.loop_trips import first_trip
 # Alias queries allowed for a loop: so many, and so many more for each instruction that touches memory.
 _BASE_QUERIES: Final = 2000
 _QUERIES_PER_ACCESS: Final = 16
-_WITHOUT_MEMORY: Final = ("assume", "experimental.noalias.scope.decl", "pseudoprobe")
 
 
 @final
@@ -53,7 +61,7 @@ class Survey:
                 found = effects(instruction)
                 if found & MAY_UNWIND and instruction.opcode != op.INVOKE:
                     self._may_unwind = True
-                if found & ACCESSES_MEMORY and intrinsic_of(instruction) not in _WITHOUT_MEMORY:
+                if found & ACCESSES_MEMORY and intrinsic_of(instruction) not in NOTES:
                     (self._writers if found & WRITES else self._readers).append(instruction)
                     self._queries += _QUERIES_PER_ACCESS
                 instruction = instruction.next

@@ -17,7 +17,7 @@ from midend.ir.instructions import Phi
 from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, ValueMetadata
 from midend.ir.value import Value
 from midend.passes.loop.loop_reduce.demands import Survey
-from midend.rewrite.expander import Counter
+from midend.rewrite.counters import Counter
 
 _STACK_BITS: Final = 64
 

@@ -17,8 +17,8 @@ from midend.ir.value import Value
 from midend.passes.loop.loop_reduce.debug_values import restate_debug_values
 from midend.passes.loop.loop_reduce.demands import Survey
 from midend.passes.loop.loop_reduce.formulae import Formula
-from midend.rewrite.counters import add_counter, pinned
-from midend.rewrite.expander import Counter, Expander
+from midend.rewrite.counters import Counter, add_counter, pinned
+from midend.rewrite.expander import Expander
 from midend.support.integers import exact_log2
 
 

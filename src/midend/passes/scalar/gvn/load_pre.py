@@ -13,7 +13,8 @@ from typing import Final, final
 from midend.analysis.alias import Location
 from midend.analysis.alias_tags import SCOPE_DECLARATION
 from midend.analysis.memory_ssa import MERGE, MemorySSA, memory_effects
-from midend.analysis.pointers import Address, add_index, initial_value, is_dereferenceable, is_sanitized
+from midend.analysis.pointers import Address, add_index, initial_value
+from midend.analysis.speculation import is_dereferenceable, is_sanitized
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.pointers import allocator_kinds, is_dereferenceable
+from midend.analysis.pointers import allocator_kinds
+from midend.analysis.speculation import is_dereferenceable
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.library import library_function
-from midend.analysis.pointers import allocator_kinds, is_sanitized, known_alignment
+from midend.analysis.pointers import allocator_kinds
+from midend.analysis.speculation import is_sanitized, known_alignment
 from midend.analysis.value_facts.intervals import range_of
 from midend.analysis.value_facts.non_zero import never_zero
 from midend.ir import opcodes as op

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.alias_tags import keeps_type
-from midend.analysis.pointers import is_dereferenceable, is_identified_object, is_sanitized
+from midend.analysis.pointers import is_identified_object
+from midend.analysis.speculation import is_dereferenceable, is_sanitized
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, effects

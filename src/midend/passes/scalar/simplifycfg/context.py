@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.pointers import is_safe_to_speculate
+from midend.analysis.speculation import is_safe_to_speculate
 from midend.cfg.order import cycle_headers
 from midend.ir import opcodes as op
 from midend.ir.block import Block
