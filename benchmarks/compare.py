@@ -1,7 +1,8 @@
 """Prints midend beside LLVM's opt: the time and memory to compile each workload, and the time to run the result.
 
-    python benchmarks/compare.py [--passes PIPELINE] [--debug-info] [--no-run] [WORKLOAD...]
+    python benchmarks/compare.py [--passes PIPELINE] [--debug-info] [--no-run] [-j N] [WORKLOAD...]
 
+With `-j N` it prints instead the wall time of midend on one core and on N, and checks that the outputs agree.
 It needs a compiled `midend-opt` on the path, LLVM 22, and the libraries that docs/performance.md lists.
 """
 
@@ -11,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").iterdir())
@@ -31,9 +33,24 @@ def measure(command, repeats):
     return min(runs)
 
 
-def compare(source, folder, options):
-    raw = folder / "raw.ll"
-    subprocess.run(["clang-22", *FRONT_END, *(["-g"] * options.debug_info), source, "-o", raw], check=True)
+def compare_jobs(source, raw, options):
+    """Runs alternate, so that a change in the machine's load falls on both sides."""
+    seconds, outputs = {1: [], options.jobs: []}, set()
+    for _ in range(options.repeats):
+        for jobs, times in seconds.items():
+            optimized = raw.with_name("optimized.ll")
+            start = time.perf_counter()
+            measure(["midend-opt", "-S", f"-passes={options.passes}", f"-j={jobs}", raw, "-o", optimized], 1)
+            times.append(time.perf_counter() - start)
+            outputs.add(optimized.read_bytes())
+    if len(outputs) > 1:
+        sys.exit(f"{source.name}: the output depends on the run or on the number of jobs")
+    alone, shared = min(seconds[1]), min(seconds[options.jobs])
+    print(f"{source.name:10} {alone:8.2f} {shared:8.2f} {alone / shared:7.2f}x", flush=True)
+
+
+def compare(source, raw, options):
+    folder = raw.parent
     compiling, running = [], []
     for tool in ("midend-opt", "opt-22"):
         optimized, program = folder / "optimized.ll", folder / "program"
@@ -63,17 +80,28 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--debug-info", action="store_true", help="compile with -g")
     parser.add_argument("--no-run", action="store_true", help="time the optimizer alone")
+    parser.add_argument("-j", dest="jobs", type=int, metavar="N", help="compare N cores with one")
     options = parser.parse_args()
     for tool in ("midend-opt", "opt-22", "llc-22", "clang-22"):
         if shutil.which(tool) is None:
             sys.exit(f"{tool} is not installed")
     subprocess.run(["midend-opt", "--version"], check=True)
-    print(f"{'':11}{'compile, s':^22} {'memory, MB':^13}" + ("" if options.no_run else f" {'run, s':^22}"))
-    print(f"{'':10}   midend    opt         midend   opt" + ("" if options.no_run else "   midend    opt"))
+    if options.jobs:
+        print(f"{'wall, s':10} {'-j 1':>8} {f'-j {options.jobs}':>8} speed-up")
+    else:
+        print(
+            f"{'':11}{'compile, s':^22} {'memory, MB':^13}" + ("" if options.no_run else f" {'run, s':^22}")
+        )
+        print(
+            f"{'':10}   midend    opt         midend   opt" + ("" if options.no_run else "   midend    opt")
+        )
     for source in WORKLOADS:
         if not options.names or source.stem in options.names or source.name in options.names:
             with tempfile.TemporaryDirectory() as folder:
-                compare(source, Path(folder), options)
+                raw = Path(folder, "raw.ll")
+                front_end = ["clang-22", *FRONT_END, *(["-g"] * options.debug_info)]
+                subprocess.run([*front_end, source, "-o", raw], check=True)
+                (compare_jobs if options.jobs else compare)(source, raw, options)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,6 @@ class Step:
     def __init__(self, info: PassInfo, parameters: list[str], standard: bool) -> None:
         self.info = info
         self.kind = info.kind
-        self.parameters = parameters
         # In a standard pipeline a pass is skipped if nothing has changed since it last ran.
         self.standard = standard
         self.text = f"{info.name}<{';'.join(parameters)}>" if parameters else info.name
