@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,7 @@ COROUTINE = """
 struct Handle { void *frame; };
 void *start() { __builtin_coro_id(0, 0, 0, 0); return __builtin_coro_begin(0); }
 """
+MATRIX = "typedef float M __attribute__((matrix_type(2, 2)));\nM square(M m) { return m * m; }\n"
 
 
 @pytest.fixture
@@ -73,11 +75,29 @@ def test_preprocessing_and_diagnostics_pass_through(cc):
     [
         ("-fsanitize=address", "sanitizers"),
         ("-Xclang -fsanitize=thread", "sanitizers"),
+        ("-fsanitize-coverage=trace-pc", "sanitizers"),
         ("--coverage", "coverage"),
+        ("-coverage", "coverage"),
+        ("-fprofile-arcs", "coverage"),
+        ("-ftest-coverage", "coverage"),
+        ("-fcoverage-mapping", "coverage"),
+        ("-fprofile-generate", "profiling"),
+        ("-fcs-profile-generate", "profiling"),
+        ("-Xclang -fprofile-instrument=llvm", "profiling"),
+        ("-fmemory-profile", "profiling"),
+        ("-fprofile-use=run.profdata", "profiling"),
+        ("-fprofile-sample-use=run.prof", "profiling"),
+        ("-fauto-profile=run.prof", "profiling"),
+        ("-fpseudo-probe-for-profiling", "profiling"),
+        ("-fxray-instrument", "profiling"),
         ("-fprofile-instr-generate", "profiling"),
         ("-pg", "profiling"),
         ("-finstrument-functions", "-finstrument-functions"),
+        ("-finstrument-function-entry-bare", "-finstrument-functions"),
+        ("-flto", "-flto"),
         ("-flto=thin", "-flto"),
+        ("-ffat-lto-objects", "-flto"),
+        ("-fpass-plugin=extra.so", "plugins"),
     ],
 )
 def test_what_needs_llvm_passes_is_refused(cc, flags, feature):
@@ -89,6 +109,30 @@ def test_coroutines_are_refused(cc, tmp_path):
     (tmp_path / "start.cpp").write_text(COROUTINE)
     code, printed = cc("-std=c++20", "-c", "start.cpp")
     assert code == 1 and "coroutines" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("flag", "feature"),
+    [
+        ("-fsanitize=address", "sanitizers"),
+        ("-fprofile-instr-generate", "profiling"),
+        ("-finstrument-functions", "-finstrument-functions"),
+    ],
+)
+def test_a_request_from_a_configuration_file_is_refused_too(cc, tmp_path, flag, feature):
+    (tmp_path / "site.cfg").write_text(flag)
+    code, printed = cc("-O2", "--config=./site.cfg", "-c", "twice.c")
+    assert code == 1 and feature in printed.err and not os.path.exists("twice.o")
+
+
+def test_matrix_types_are_refused(cc, tmp_path):
+    (tmp_path / "square.c").write_text(MATRIX)
+    code, printed = cc("-fenable-matrix", "-c", "square.c")
+    assert code == 1 and "matrix types" in printed.err
+
+
+def test_a_request_that_is_taken_back_is_no_obstacle(cc):
+    assert cc("-flto", "-fno-lto", "-c", "twice.c")[0] == 0
 
 
 def test_a_missing_clang_is_explained(monkeypatch, capfd):
@@ -109,3 +153,21 @@ def test_the_route_for_rust(cc, tool, tmp_path):
     )
     assert cc("-DN=5", "main.c", "lib.o")[0] == 0
     assert output_of("./a.out") == "10\n"
+
+
+def test_a_whole_rust_program(tool, tmp_path, monkeypatch, long_profile):
+    if not long_profile:
+        pytest.skip("100,000 lines of IR; run with --long")
+    monkeypatch.chdir(tmp_path)
+    source = Path(__file__).parent / "programs" / "words.rs"
+    rustc = [tool("rustc"), "--edition=2021", "-O", "-g", "-Cno-prepopulate-passes"]
+    subprocess.run([*rustc, "-Cprefer-dynamic", "--emit=llvm-ir", source], check=True)
+    assert dispatch(["opt", "-O2", "-S", "words.ll", "-o", "fast.ll"]) == 0
+    subprocess.run(
+        [tool("llc-22"), "-relocation-model=pic", "-filetype=obj", "fast.ll", "-o", "fast.o"], check=True
+    )
+    folder = subprocess.check_output([rustc[0], "--print", "target-libdir"], text=True).strip()
+    library = next(Path(folder).glob("libstd-*.so"))
+    subprocess.run([tool("clang-22"), "fast.o", library, f"-Wl,-rpath,{folder}", "-o", "fast"], check=True)
+    subprocess.run([*rustc, source], check=True)
+    assert output_of("./fast") == output_of("./words")

@@ -27,6 +27,7 @@ _NO_LLVM_PASSES: Final = ["-Xclang", "-disable-llvm-passes"]
 _UNFINISHED: Final = [
     (rb"^declare [^\n]*@llvm\.coro\.", "coroutines"),
     (rb"^declare [^\n]*@llvm\.instrprof\.", "profiling or coverage"),
+    (rb"^declare [^\n]*@llvm\.matrix\.", "matrix types"),
     (rb"^attributes #[^\n]* sanitize_\w", "sanitizers"),
     (rb'^attributes #[^\n]* "instrument-function-', "-finstrument-functions or -pg"),
 ]

@@ -28,6 +28,7 @@ _REFUSED: Final = [
         "profiling",
     ),
     (("-fprofile-use", "-fprofile-sample-use", "-fauto-profile", "-pg", "-fxray-instrument"), "profiling"),
+    (("-fprofile-instrument=", "-fpseudo-probe-for-profiling"), "profiling"),
     (("-finstrument-function",), "-finstrument-functions"),
     (("-flto", "-ffat-lto-objects"), "link-time optimization (-flto)"),
     (("-fpass-plugin=",), "LLVM pass plugins"),
