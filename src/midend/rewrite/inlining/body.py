@@ -15,6 +15,7 @@ from midend.ir.layout import DataLayout
 from midend.ir.metadata import DebugRecord, MetadataValue
 from midend.ir.value import Value
 from midend.rewrite.fold import fold
+from midend.rewrite.inlining.bundles import copy_under, funclet_of
 from midend.rewrite.inlining.locations import Locations, map_local
 
 
@@ -47,6 +48,7 @@ class Body:
         self.callee = callee
         self.mapping = mapping
         self.layout = callee.layout
+        self.funclet = funclet_of(call)
         self.locations = Locations(call, callee)
         self.blocks: dict[Block, Block] = {}
         # Each instruction that was copied, with its copy.
@@ -115,12 +117,23 @@ class Body:
             successors = (
                 [self._block_for(each) for each in instruction.successors] if instruction.successors else None
             )
-            copy = instruction.clone(operands, successors)
+            copy = self._cloned(instruction, operands, successors)
         copy.name = instruction.name and instruction.name + ".i"
         self.locations.annotate(instruction, copy)
         destination.insert(copy, before)
         mapping[instruction] = copy
         self.pairs.append((instruction, copy))
+
+    def _cloned(
+        self, instruction: Instruction, operands: list[Value], successors: list[Block] | None
+    ) -> Instruction:
+        if self.call.bundles:
+            if isinstance(instruction, Call):
+                return copy_under(self.call, instruction, operands, successors)
+            is_funclet = instruction.opcode == op.CLEANUPPAD or instruction.opcode == op.CATCHSWITCH
+            if is_funclet and self.funclet is not None and operands[0].opcode == op.ZERO:
+                operands[0] = self.funclet
+        return instruction.clone(operands, successors)
 
     def _copy_records(self, block: Block, end: Instruction) -> None:
         """Each record goes before the copy of its instruction, or of the next one that has a copy."""

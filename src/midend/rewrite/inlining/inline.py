@@ -2,34 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
 from midend.ir.call import Call
-from midend.ir.cfg_edit import CfgEdit, branch_always, copy_phi_entries, replace_terminator, split_block
+from midend.ir.cfg_edit import CfgEdit, branch_always, copy_phi_entries, split_block
 from midend.ir.constants import const_int, poison
 from midend.ir.effects import MAY_UNWIND, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Alloca, LandingPad, Phi
+from midend.ir.instructions import Alloca, Phi
 from midend.ir.types import I64, VOID, pointer_type
-from midend.ir.value import InlineAsm, Value
+from midend.ir.value import Value
 from midend.rewrite.inlining.body import Body
 from midend.rewrite.inlining.legality import merge_attributes
 from midend.rewrite.inlining.noalias import keep_noalias_arguments, renew_all_scopes
+from midend.rewrite.inlining.unwinding import close_cleanups, forward_unwinding
 from midend.rewrite.promotion import is_lifetime_marker
-
-# These run other code, which may throw. No other intrinsic may be invoked.
-_INVOKABLE_INTRINSICS: Final = (
-    "coro.resume",
-    "coro.destroy",
-    "coro.await.suspend",
-    "experimental.patchpoint",
-    "wasm.throw",
-    "wasm.rethrow",
-)
 
 
 def inline_call(call: Call, callee: Function) -> list[tuple[Call, Call]]:
@@ -38,7 +27,9 @@ def inline_call(call: Call, callee: Function) -> list[tuple[Call, Call]]:
     merge_attributes(caller, callee)
     mapping = _bind_arguments(call, callee)
     # A `tail` call promises not to touch its caller's frame, and our frame is now its caller's too.
-    may_stay_tail = call.tail == "tail" and list(mapping.values()) == call.arguments[: len(mapping)]
+    may_stay_tail = (
+        call.tail in ("tail", "musttail") and list(mapping.values()) == call.arguments[: len(mapping)]
+    )
     body = Body(call, callee, mapping)
     if call.opcode == op.CALL and callee.block_count == 1 and callee.entry.terminator.opcode == op.RET:
         start = call.previous
@@ -77,6 +68,12 @@ def _bind_arguments(call: Call, callee: Function) -> dict[Value, Value]:
     return mapping
 
 
+def _musttail_before(end: Instruction) -> Instruction | None:
+    """Nothing may come between such a call and its return."""
+    call = end.previous
+    return call if isinstance(call, Call) and call.tail == "musttail" else None
+
+
 def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instruction]) -> None:
     """Fit the copied instructions to their new function. They begin at `first`, and return at `ends`."""
     call = body.call
@@ -85,6 +82,9 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
     dynamic = False
     for original, copy in body.pairs:
         if isinstance(copy, Call):
+            # Under any other call our frame stays anyway, so the stack grows by no more than it did.
+            if copy.tail == "musttail" and call.tail != "musttail":
+                copy.set_tail("tail")
             if copy.tail == "tail" and not may_stay_tail:
                 copy.set_tail("")
             if nounwind and copy.opcode == op.CALL and effects(copy) & MAY_UNWIND:
@@ -104,6 +104,7 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
     while first in slots:
         assert first.next is not None
         first = first.next
+    ends = [_musttail_before(end) or end for end in ends]
     opening = Builder(first)
     opening.location = call.location
     if dynamic:
@@ -136,7 +137,10 @@ def _inline_blocks(body: Body, may_stay_tail: bool) -> None:
     returns = [copy for _, copy in body.pairs if copy.opcode == op.RET]
     _adopt(body, may_stay_tail, entry.first_non_phi(), returns)
     if call.opcode == op.INVOKE:
-        _forward_unwinding(body)
+        forward_unwinding(body)
+    elif body.funclet is not None:
+        close_cleanups(body)
+    returns = [end for end in returns if _musttail_before(end) is None]
     if call.has_uses() or call.handle is not None:
         call.replace_all_uses_with(_returned_value(call, returns, rest))
     for end in returns:
@@ -155,58 +159,3 @@ def _returned_value(call: Call, returns: list[Instruction], rest: Block) -> Valu
         phi.add_incoming(end.operands[0], end.block)
     rest.insert_phi(phi)
     return phi
-
-
-def _may_unwind(call: Call) -> bool:
-    target = call.callee
-    if isinstance(target, InlineAsm):
-        return "unwind" in target.keywords
-    intrinsic = call.intrinsic
-    return (not intrinsic or intrinsic.startswith(_INVOKABLE_INTRINSICS)) and effects(call) & MAY_UNWIND != 0
-
-
-def _forward_unwinding(body: Body) -> None:
-    """Make all that would have unwound out of the callee go to the handler of the `invoke`."""
-    source = body.call.block
-    handler = body.call.successors[1]
-    outer = handler.first_non_phi()
-    assert isinstance(outer, LandingPad)
-    resumes: list[Instruction] = []
-    # From the end, so that splitting a block moves each instruction once.
-    for original, copy in reversed(body.pairs):
-        if isinstance(copy, LandingPad):
-            # The inner pad must now also catch what the outer one does, to pass it on.
-            pad = LandingPad(copy.type, copy.operands + outer.operands, copy.cleanup or outer.cleanup)
-            pad.insert_before(copy)
-            copy.replace_with(pad)
-        elif copy.opcode == op.RESUME:
-            resumes.append(copy)
-        elif isinstance(copy, Call) and copy.opcode == op.CALL and _may_unwind(copy):
-            assert copy.next is not None
-            block = copy.block
-            invoke = copy.recast(
-                op.INVOKE, [split_block(copy.next, copy.name and copy.name + ".noexc"), handler]
-            )
-            replace_terminator(block, invoke)
-            copy.replace_with(invoke)
-            copy_phi_entries(handler, source, block)
-            body.mapping[original] = invoke
-    if resumes:
-        _forward_resumes(resumes, outer, source)
-
-
-def _forward_resumes(resumes: list[Instruction], pad: LandingPad, source: Block) -> None:
-    handler = pad.block
-    assert pad.next is not None
-    rest = split_block(pad.next, handler.name and handler.name + ".body")
-    values: list[Instruction] = [*handler.phis(), pad]
-    joined = [Builder(at_end=rest).phi(value.type) for value in values]
-    for value, merged in zip(values, joined):
-        value.replace_all_uses_with(merged)
-    for value, merged in zip(values, joined):
-        merged.add_incoming(value, handler)
-        for resume in resumes:
-            incoming = value.value_from(source) if isinstance(value, Phi) else resume.operands[0]
-            merged.add_incoming(incoming, resume.block)
-    for resume in resumes:
-        branch_always(resume.block, rest)

@@ -11,6 +11,7 @@ from midend.ir.call import Call
 from midend.ir.function import Function
 from midend.ir.types import ArrayType, StructType, address_space_of
 from midend.ir.value import InlineAsm
+from midend.rewrite.inlining.bundles import INLINABLE_BUNDLES, funclet_of
 
 _UNINLINABLE_INTRINSICS: Final = frozenset(
     """va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot
@@ -25,6 +26,7 @@ _PROMISES: Final = """ "no-infs-fp-math" "no-nans-fp-math" "no-signed-zeros-fp-m
 _DEMANDS: Final = """noimplicitfloat null_pointer_is_valid speculative_load_hardening "no-jump-tables"
     "probe-stack" "stack-probe-size" """.split()
 _PROTECTORS: Final = ["ssp", "sspstrong", "sspreq"]
+_STRUCTURED_PERSONALITIES: Final = ("_except_handler3", "_except_handler4", "__C_specific_handler")
 _FEATURES: Final = '"target-features"'
 _VECTOR_WIDTH: Final = '"min-legal-vector-width"'
 
@@ -65,6 +67,27 @@ def _passes_vectors(function: Function) -> bool:
     return False
 
 
+def _can_nest_handlers(call: Call, callee: Function, personality: str) -> bool:
+    funclet = funclet_of(call)
+    if funclet is None and call.opcode != op.INVOKE:
+        return True
+    lands = call.opcode == op.INVOKE and call.successors[1].first_non_phi().opcode == op.LANDINGPAD
+    for block in callee.blocks:
+        opcode = block.first_non_phi().opcode
+        if block.terminator.opcode == op.RESUME:
+            opcode = op.LANDINGPAD
+        if op.is_pad(opcode) and lands != (opcode == op.LANDINGPAD):
+            return False
+        if op.is_pad(opcode) and funclet is not None:
+            # The tables of SEH cannot nest funclets, and those of MSVC's C++ cannot put a `try` in a cleanup.
+            if personality in _STRUCTURED_PERSONALITIES:
+                return False
+            in_cleanup = funclet.opcode == op.CLEANUPPAD
+            if opcode == op.CATCHSWITCH and in_cleanup and personality == "__CxxFrameHandler3":
+                return False
+    return True
+
+
 def obstacle_at_call(call: Call, callee: Function) -> str:
     """Why this call cannot be inlined, whatever the callee's body holds; empty if it can."""
     caller = call.function
@@ -74,13 +97,11 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
         return "its definition may be replaced at link time"
     if callee is caller:
         return "it is recursive"
-    if (
-        call.opcode == op.CALLBR
-        or call.bundles
-        or call.tail == "musttail"
-        or call.convention != callee.convention
-    ):
+    if call.opcode == op.CALLBR or call.convention != callee.convention:
         return "the call is of a special kind"
+    for tag, _ in call.bundles:
+        if tag not in INLINABLE_BUNDLES:
+            return f"the call has a `{tag}` bundle"
     if callee.has_attribute("naked") or callee.has_attribute("presplitcoroutine"):
         return "it is naked, or a coroutine"
     if callee.garbage_collector != caller.garbage_collector:
@@ -88,19 +109,24 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
     personality = callee.personality
     if personality is not None and caller.personality is not None and caller.personality is not personality:
         return "it has another personality"
-    if call.opcode == op.INVOKE and call.successors[1].first_non_phi().opcode != op.LANDINGPAD:
-        return "the call unwinds to a funclet"
+    if personality is not None and not _can_nest_handlers(call, callee, personality.name):
+        return "its exception handlers cannot nest in the caller's"
     mine, theirs = caller.attributes.function, callee.attributes.function
-    if mine is not theirs and not _are_compatible(mine, theirs):
-        return "its attributes conflict with the caller's"
-    if _text(mine, _FEATURES) != _text(theirs, _FEATURES) and _passes_vectors(callee):
-        return "its calls would pass vectors in other registers"
+    if mine is not theirs:
+        # An `alwaysinline` function often has no other definition, and its front end has judged the target.
+        is_forced = call.has_attribute("alwaysinline") and mine.has("strictfp") == theirs.has("strictfp")
+        if not is_forced and not _are_compatible(mine, theirs):
+            return "its attributes conflict with the caller's"
+        if not is_forced and _text(mine, _FEATURES) != _text(theirs, _FEATURES) and _passes_vectors(callee):
+            return "its calls would pass vectors in other registers"
     for argument in callee.arguments:
         stated = argument.attributes
         if stated.has("inalloca") or stated.has("preallocated") or stated.has("swifterror"):
             return "an argument is passed in a special way"
         if stated.has("byval") != (call.parameter_attribute(argument.index, "byval") is not None):
             return "the call and the callee disagree on an argument"
+        if stated.has("byval") and call.tail == "musttail":
+            return "its copy of an argument would not outlive a tail call"
         if stated.has("byval") and address_space_of(argument.type) != caller.layout.alloca_address_space:
             return "an argument is passed in another address space"
     return ""
@@ -114,16 +140,13 @@ def obstacle_in_body(callee: Function) -> str:
         instruction = block.first
         while instruction is not None:
             opcode = instruction.opcode
-            if (
-                opcode == op.INDIRECTBR
-                or opcode == op.CALLBR
-                or (op.is_pad(opcode) and opcode != op.LANDINGPAD)
-            ):
+            if opcode == op.INDIRECTBR or opcode == op.CALLBR:
                 return f"it holds a `{instruction.opname}`"
             if isinstance(instruction, Call):
                 if instruction.callee is callee:
                     return "it is recursive"
-                if instruction.tail == "musttail" or instruction.intrinsic in _UNINLINABLE_INTRINSICS:
+                forwards_arguments = instruction.tail == "musttail" and callee.signature.variadic
+                if forwards_arguments or instruction.intrinsic in _UNINLINABLE_INTRINSICS:
                     return "it makes a call that depends on its frame"
                 if instruction.has_attribute("returns_twice") or instruction.has_attribute("noduplicate"):
                     return "it makes a call that returns twice or must not be duplicated"
