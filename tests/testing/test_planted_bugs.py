@@ -7,11 +7,13 @@ import pytest
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
+from midend.ir.call import Call
 from midend.ir.constants import FALSE
 from midend.ir.effects import WRITES, effects
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Store
-from midend.pipeline.table import FUNCTION, PASSES, Implementation, register
+from midend.pipeline.table import FUNCTION, MODULE, PASSES, Implementation, register
+from midend.rewrite.inlining.inline import inline_call
 from midend.testing.properties import CRASH, HANG, MISCOMPILE, Subject
 from midend.testing.tester import check_pass, search
 from midend.text.reader import parse_module
@@ -79,8 +81,8 @@ PLANTED = [merge_equal_instructions, hoist_division, select_to_and, forward_stor
 
 @pytest.fixture
 def plant():
-    def enrol(run):
-        register("planted", FUNCTION, Implementation(run))
+    def enrol(run, kind=FUNCTION):
+        register("planted", kind, Implementation(run))
         return "planted"
 
     yield enrol
@@ -101,6 +103,20 @@ def test_the_bug_is_found_and_shrunk(rewrite, seed, plant):
 def test_the_repaired_pass_is_accepted(rewrite, plant, long_profile):
     examples = 2000 if long_profile else 5
     assert check_pass(plant(partial(rewrite, buggy=False)), examples=examples).modules == examples
+
+
+def inline_weak_functions(module):
+    for callee in module.definitions():
+        for call in callee.users() if callee.is_interposable else []:
+            if isinstance(call, Call) and not call.erased and call.function is not callee:
+                inline_call(call, callee)
+
+
+def test_trust_in_a_body_that_the_linker_may_replace_is_found(plant):
+    [failure] = search(
+        [plant(inline_weak_functions, MODULE)], examples=500, seed=5, shrink_seconds=0
+    ).failures
+    assert failure.kind == MISCOMPILE
 
 
 def test_a_pass_that_never_ends_or_raises_is_reported(plant):
