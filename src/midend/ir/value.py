@@ -198,6 +198,14 @@ class Value:
             handle.records = []
         self.record_change()
 
+    def disown(self) -> None:
+        """Empty its handles, so that debug records read poison: an edit has made it another value."""
+        handle = self.handle
+        if handle is not None:
+            handle._value = None
+            handle.records = []
+            self.handle = None
+
     def label(self) -> str:
         """A short description, for messages."""
         if self.name:
@@ -283,11 +291,7 @@ class Value:
     def mark_erased(self) -> None:
         self.erased = True
         self.erased_by = ACTIVITY.pass_name
-        handle = self.handle
-        if handle is not None:
-            handle._value = None
-            handle.records = []
-            self.handle = None
+        self.disown()
 
     def _add_use(self, use: Use) -> None:
         first = self.first_use

@@ -33,6 +33,7 @@ def run(function: Function) -> None:
             if simpler is not None and simpler is not instruction:
                 demands.setdefault(simpler, demanded)
                 _drop_flags_downstream(instruction, demands, weakened)
+                instruction.disown()
                 instruction.replace_with(simpler)
                 count("Number of instructions bypassed")
     for instruction in dead:
@@ -64,4 +65,5 @@ def _drop_flags_downstream(changed: Instruction, demands: dict[Value, int], weak
                 weakened.add(user)
                 drop_poison_facts(user)
                 if demands[user] != mask(user.type.width):
+                    user.disown()
                     pending.append(user)

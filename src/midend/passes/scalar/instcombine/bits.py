@@ -121,6 +121,8 @@ def _relax_operand(user: Instruction, index: int, demanded: int, combiner: Combi
         return False
     # The flags spoke of the bits that have just changed.
     user.set_flags(0)
+    if depth > 0:
+        user.disown()
     combiner.set_operand(user, index, simpler)
     combiner.push(simpler)
     return True
@@ -157,6 +159,7 @@ def _relax(instruction: Instruction, demanded: int, combiner: Combiner, depth: i
             return Builder(before=instruction).lshr(operands[0], operands[1], instruction.flags)
         # A wider mask costs nothing and a `not` is special, so only bits that are set or flipped in vain go.
         if (opcode == op.OR or (opcode == op.XOR and constant.signed != -1)) and constant.value & ~demanded:
+            instruction.disown()
             return combiner.set_operand(instruction, 1, const_int(type, constant.value & demanded))
     if opcode > op.SEXT and opcode != op.SELECT:
         return None

@@ -31,6 +31,7 @@ def combine_select(select: Instruction, combiner: Combiner) -> Value | None:
         # `c ? false : x` is `!c && x`, the form that the other passes know.
         if (is_zero(select.operands[1]) or is_all_ones(select.operands[2])) and not _is_logic(select):
             condition.set_predicate(predicates.inverse(condition.predicate))
+            condition.disown()
             combiner.push(condition)
             return _swap_arms(select)
     for index in range(1, 3):
