@@ -48,6 +48,8 @@ class Reports:
         self.statistics: dict[tuple[str, str], int] | None = None
         self.traced: list[str] = []
         self.remarks: list[Remark] | None = None
+        # Why the running pass stopped short, if it did.
+        self.given_up = ""
 
 
 REPORTS: Final = Reports()
@@ -59,6 +61,12 @@ def count(description: str, amount: int = 1) -> None:
     if statistics is not None and amount:
         key = (ACTIVITY.pass_name, description)
         statistics[key] = statistics.get(key, 0) + amount
+
+
+def give_up(why: str) -> None:
+    """Say that the running pass hit a limit that only a fault of its own can reach. The IR is still right."""
+    REPORTS.given_up = why
+    count("Number of runs given up")
 
 
 def tracing() -> bool:

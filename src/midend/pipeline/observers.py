@@ -27,11 +27,16 @@ class VerifyEach(Observer):
 
 
 class VerifyAnalyses(Observer):
-    """Holds every cached answer against a fresh one."""
+    """Holds every cached answer against a fresh one, and demands that every fixed point is reached."""
 
     allows_workers = True
 
+    def before(self, run: Run) -> None:
+        REPORTS.given_up = ""
+
     def after(self, run: Run) -> None:
+        if REPORTS.given_up:
+            raise PassFault(f"the pass '{run.name}' gave up on {run.unit}: {REPORTS.given_up}")
         try:
             for function in run.functions:
                 for analysis in list(function.analyses.values()):

@@ -163,4 +163,9 @@ def subtract_addresses(difference: Instruction, combiner: Combiner) -> Value | N
     if is_zero(found[1]):
         return builder.mul(found[0], found[2], NSW if found[3] & NUSW else 0)
     flags = NSW if found[3] & INBOUNDS else 0
+    if found[2] == 1:
+        return builder.sub(found[0], found[1], flags)
+    # A cast must die, to pay for the product.
+    if not left.has_one_use() and not right.has_one_use():
+        return None
     return builder.mul(builder.sub(found[0], found[1], flags), found[2], flags)

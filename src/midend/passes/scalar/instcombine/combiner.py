@@ -15,6 +15,7 @@ from midend.ir.value import Value, fresh_mark
 from midend.rewrite.simplify import Query
 
 _COMMON_WIDTHS: Final = (1, 8, 16, 32)
+_REWRITES_PER_INSTRUCTION: Final = 64
 
 
 def _is_near_change(instruction: Instruction, block_changed: bool, since: int) -> bool:
@@ -47,6 +48,8 @@ class Combiner:
         self.anywhere = Query(self.layout)
         # Found when first needed. The pass names no new scopes, so it stays an upper bound.
         self.scope_roles: dict[Metadata | None, int] | None = None
+        # How many more rewrites the run may make.
+        self.allowance = 0
         self._queued = fresh_mark()
         self._stack: list[Instruction] = []
         # A phi waits for the end of the sweep, or a wide one would be visited once for each input.
@@ -60,6 +63,7 @@ class Combiner:
                 if _is_near_change(instruction, block.changed_at > since, since):
                     instruction.mark = self._queued
                     self._stack.append(instruction)
+                self.allowance += _REWRITES_PER_INSTRUCTION
                 instruction = instruction.previous
 
     def comes_earlier(self, first: Block, second: Block) -> bool:

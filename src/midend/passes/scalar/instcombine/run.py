@@ -1,9 +1,9 @@
 """`instcombine`: rewrites instructions into fewer, cheaper and canonical ones. It leaves the CFG alone.
 
 Each instruction goes through the simplifier, then the rules of the `.rules` files, then the plain code for its kind.
-A rule decreases the measure of `rewrite.rules.cost`. The plain code either removes an instruction or moves one way
-towards a canonical form that no rule undoes: constants on the right, strict predicates, byte offsets, narrower
-types, more flags, later places.
+A rule decreases the measure of `rewrite.rules.cost`. The plain code never raises the function's price, which
+docs/peepholes.md defines; at an equal price it moves one way towards a canonical form. Should two rewrites ever undo
+each other, the run still ends, when it has spent its allowance; `-verify-analyses` reports that as a fault.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from midend.ir.deletion import is_removable
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Compare, GetElementPtr, Load, MemberAccess, Phi, Store, Switch
-from midend.ir.reporting import count, trace, tracing
+from midend.ir.reporting import count, give_up, trace, tracing
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine import (
@@ -41,15 +41,21 @@ from midend.rewrite.simplify import Query, simplify_with
 
 
 def run(function: Function) -> None:
-    combiner = Combiner(function)
-    instruction = combiner.take()
-    while instruction is not None:
-        _visit(instruction, combiner)
-        instruction = combiner.take()
+    settle(Combiner(function))
     function.finished_at["instcombine"] = function.epoch
 
 
-def _visit(instruction: Instruction, combiner: Combiner) -> None:
+def settle(combiner: Combiner) -> None:
+    instruction = combiner.take()
+    while instruction is not None:
+        if combiner.allowance < 0:
+            give_up(f"it does not settle at {instruction.label()}")
+            break
+        visit(instruction, combiner)
+        instruction = combiner.take()
+
+
+def visit(instruction: Instruction, combiner: Combiner) -> None:
     if instruction.first_use is None and is_removable(instruction):
         combiner.erase(instruction)
         return
@@ -59,6 +65,7 @@ def _visit(instruction: Instruction, combiner: Combiner) -> None:
         sink(instruction, combiner)
         return
     count("Number of instructions combined")
+    combiner.allowance -= 1
     if instruction.erased:
         return
     if result is instruction:
