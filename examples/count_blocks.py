@@ -33,7 +33,7 @@ def all_blocks(module):
 @midend.module_pass("count-blocks")
 def count_blocks(module):
     blocks = all_blocks(module)
-    counts = midend.add_variable(module, "counts", f"[{len(blocks)} x i64]")
+    counts = module.add_variable("counts", f"[{len(blocks)} x i64]")
     for index, block in enumerate(blocks):
         if position := block.insertion_point():
             builder = midend.Builder(before=position)

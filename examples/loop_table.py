@@ -12,7 +12,7 @@ def strides(evolution, loop):
             if access.opname in ("load", "store"):
                 address = evolution.expression(access.pointer, block)
                 if address.is_affine and address.loop is loop:
-                    yield f"{access.opname} {address.operands[1]}"
+                    yield f"{access.opname} {address.step}"
                 else:
                     yield f"{access.opname} {0 if address.is_invariant(loop) else '?'}"
 
@@ -22,8 +22,8 @@ def rows(module):
         evolution = midend.scalar_evolution(function)
         for loop in midend.loops(function):
             count = evolution.backedge_count(loop)
-            trips = evolution.algebra.offset(count, 1) if count else f"unknown: {count.reason}"
-            yield function.name, loop.header.name, str(trips), ", ".join(strides(evolution, loop))
+            trips = count + 1 if count else count
+            yield function.name, loop.header.label(), str(trips), ", ".join(strides(evolution, loop))
 
 
 if __name__ == "__main__":

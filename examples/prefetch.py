@@ -11,12 +11,11 @@ import midend
 @midend.loop_pass("prefetch")
 def prefetch(loop, distance: int = 16):
     evolution = midend.scalar_evolution(loop.function)
-    algebra = evolution.algebra
     plan = []
     for load in [each for block in loop.own_blocks() for each in block if each.opname == "load"]:
         address = evolution.expression(load.pointer, load.block)
         if address.is_affine and address.loop is loop:
-            plan.append((load, algebra.add(address, algebra.scale(algebra.step(address), distance))))
+            plan.append((load, address + distance * address.step))
         else:
             midend.remark(load, f"{address} has no fixed stride", missed=True)
 

@@ -28,8 +28,8 @@ def emit(builder, node, variables):
 
 def compile_formula(formula):
     """A module whose `@apply(input, output, count)` evaluates the formula for each `x` of the input."""
-    module = midend.new_module("formula")
-    function = midend.add_function(module, "apply", "void", {"input": "ptr", "output": "ptr", "count": "i64"})
+    module = midend.Module("formula")
+    function = module.add_function("apply", "void", {"input": "ptr", "output": "ptr", "count": "i64"})
     source, target, count = function.arguments
     entry, test, body, done = (function.add_block(name) for name in ("entry", "test", "body", "done"))
 

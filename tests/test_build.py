@@ -6,6 +6,7 @@ import pkgutil
 import weakref
 
 import midend
+from midend.text.reader import parse_module
 
 
 def test_no_exception_class_is_compiled():
@@ -23,7 +24,7 @@ def test_no_exception_class_is_compiled():
 
 def test_a_long_function_is_freed_without_deep_recursion():
     steps = "".join(f"%v{index + 1} = add i32 %v{index}, 1\n" for index in range(20_000))
-    module = midend.parse(f"define i32 @f(i32 %v0) {{\n{steps}ret i32 %v20000\n}}")
+    module = parse_module(f"define i32 @f(i32 %v0) {{\n{steps}ret i32 %v20000\n}}")
 
     class Witness:
         pass

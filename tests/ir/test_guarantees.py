@@ -17,7 +17,7 @@ from midend.pipeline.manager import run_pipeline
 from midend.support.errors import ErasedValueError, IRError
 from midend.text.printer import print_function, print_module
 from midend.text.reader import parse_module
-from midend.verify.verifier import VerifyError, verify_module
+from midend.verify.verifier import verify_module
 
 SOURCE = """
 @g = global i32 0
@@ -185,12 +185,4 @@ def test_a_snapshot_restores_and_adds_no_users(function):
     assert print_module(function.module) != before
     snapshot.restore()
     verify_module(function.module)
-    assert print_module(function.module) == before
-
-
-def test_a_pass_that_breaks_dominance_is_undone(function, user_pass):
-    before = print_module(function.module)
-    user_pass(lambda function: named(function, "a")[0].set_operand(0, named(function, "next")[0]))
-    with pytest.raises(VerifyError):
-        run_pipeline(function.module, "mine")
     assert print_module(function.module) == before

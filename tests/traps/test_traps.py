@@ -9,6 +9,7 @@ import midend
 from midend.interpret.running import run
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.observers import VerifyAnalyses, VerifyEach
+from midend.verify.loading import load_module
 
 TRAPS = sorted(Path(__file__).parent.glob("*.ll"))
 
@@ -21,7 +22,7 @@ def test_trap(path, whole):
     def header(key):
         return re.findall(rf"^; {key}: (.*)$", text, re.MULTILINE)
 
-    module = midend.load(path)
+    module = load_module(path.read_bytes(), path.name)
     run_pipeline(module, "default<O2>" if whole else header("PASSES")[0], [VerifyEach(), VerifyAnalyses()])
     result = str(midend.parse(str(module)))
     if not whole:

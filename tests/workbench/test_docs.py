@@ -4,11 +4,14 @@ A fenced block whose first line names a file is saved; other `python` and `sh` b
 block, but for `...`, must be in what the block before it printed.
 """
 
+import inspect
 import os
+import pydoc
 import re
 import shutil
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
@@ -19,11 +22,12 @@ from midend.pipeline.plan import plan_pipeline
 from midend.pipeline.table import PASSES
 
 ROOT = Path(__file__).parents[2]
+PAGES = [path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```" in path.read_text()]
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "api.md", "workbench.md"])
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_examples(page, tmp_path, monkeypatch, capsys, tool):
-    text = (ROOT / "docs" / page).read_text()
+    text = page.read_text()
     if "clang-22" in text:
         tool("clang-22")
     shutil.copy(ROOT / "examples/sum.ll", tmp_path)
@@ -49,9 +53,44 @@ def test_examples(page, tmp_path, monkeypatch, capsys, tool):
             )
 
 
-def test_the_reference_names_every_export():
-    text = (ROOT / "docs/api.md").read_text()
-    assert [name for name in midend.__all__ if not re.search(rf"`(with )?{name}[`(]", text)] == []
+def members(kind):
+    return {name for name in [*dir(kind), *getattr(kind, "__dataclass_fields__", ())] if name[0] != "_"}
+
+
+def test_the_reference_lists_exactly_what_is_public():
+    listed, heading = {}, ""
+    for first, second in re.findall(
+        r"^\| (.*?) \| (.*) \|$", (ROOT / "docs/api.md").read_text(), re.MULTILINE
+    ):
+        heading = heading if first.startswith("`") or heading == "What" and " " in first else first
+        for name in re.findall(r"`(\w+)", first) if heading != "What" else ():
+            listed.setdefault(name, set()).update(re.findall(r"`(\w+)", second) if heading == "Class" else ())
+    assert sorted(listed) == midend.__all__
+    for name, named in listed.items():
+        kind = getattr(midend, name)
+        if isinstance(kind, type) and not issubclass(kind, Exception):
+            inherited = [members(base) for base in kind.__mro__[1:] if base.__name__ in listed]
+            assert named == members(kind).difference(*inherited), name
+
+
+def test_all_that_is_public_has_help_and_hints():
+    for name in midend.__all__:
+        export = getattr(midend, name)
+        assert (
+            export.__name__ == name
+            and export.__doc__
+            and export.__doc__.splitlines()[0] in pydoc.plaintext.document(export)
+        )
+        parts = (
+            [export]
+            if inspect.isfunction(export)
+            else [vars(export)[each] for each in members(export) & set(vars(export))]
+        )
+        for part in [getattr(each, "fget", each) for each in parts]:
+            if inspect.isfunction(part) and not (isinstance(export, type) and issubclass(export, Exception)):
+                hints = typing.get_type_hints(part)
+                assert part.__doc__ and "return" in hints, part
+                assert set(re.findall(r"midend\.(\w+)", str(hints))) <= {"workbench"}, part
 
 
 def is_accepted(word):

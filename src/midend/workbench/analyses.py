@@ -1,118 +1,192 @@
-"""The analyses as users call them. These stay interpreted, to check their arguments and keep their docstrings.
-
-A result that is kept across an edit refreshes itself or raises `StaleAnalysisError`.
-"""
+"""Questions about integers and memory."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from dataclasses import dataclass, field
 
+import midend
 from midend.analysis import alias as aliasing
 from midend.analysis import facts
-from midend.analysis.evolution import evolution
+from midend.analysis import memory_ssa as memory
 from midend.analysis.lazy_ranges import lazy_ranges
-from midend.analysis.memory_ssa import MemorySSA
-from midend.cfg import dominators as forward
-from midend.cfg import loops as cycles
-from midend.cfg import post_dominators as backward
-from midend.ir.block import Block
-from midend.ir.function import Function
-from midend.ir.instruction import Instruction
-from midend.ir.instructions import MemoryAccess
-from midend.ir.value import Value
-from midend.rewrite import cloning
-from midend.support.errors import IRError
-from midend.support.known_bits import KnownBits
-from midend.support.ranges import Range
-from midend.workbench.docstrings import documented
-from midend.workbench.making import expect
+from midend.cfg.dominators import dominators
+from midend.ir.effects import READS, WRITES
+from midend.support import ranges
+from midend.support.errors import IRError, StaleAnalysisError
+from midend.workbench import core
+from midend.workbench.editing import block_in, check_inside, defined, finished
+from midend.workbench.views import ReadOnly, expect, function_of, label_of, unwrap, view, view_as
+
+_ACCESS_KINDS = {
+    memory.LIVE_ON_ENTRY: "entry",
+    memory.DEFINITION: "def",
+    memory.USE: "use",
+    memory.MERGE: "phi",
+}
 
 
-def defined(function: Function) -> Function:
-    if expect(function, Function, "the function").is_declaration:
-        raise IRError(f"{function.label()} has no body; `module.definitions()` gives those that have")
-    for block in function.blocks if not function.ranked else ():
-        if not block.is_terminated:
-            raise IRError(f"{block.label()} has no terminator yet; finish the function first")
-    return function
+@dataclass(frozen=True)
+class Range:
+    """Integers that are consecutive modulo `2**width`; `number in range` takes either reading of a number.
 
-
-def dominators(function: Function) -> forward.DominatorTree:
-    """The dominator tree: `dominates(a, b)`, `immediate(block)`, `children(block)`, `value_dominates(v, at)`."""
-    documented(forward.DominatorTree)
-    return forward.dominators(defined(function))
-
-
-def post_dominators(function: Function) -> backward.PostDominatorTree:
-    """The post-dominator tree: `dominates(a, b)`, `immediate(block)`, `children(block)`."""
-    return backward.post_dominators(defined(function))
-
-
-def loops(function: Function) -> cycles.LoopForest:
-    """The natural loops, outer ones first; also `inner_first()`, `top_level` and `loop_of(block)`.
-
-    A loop has `header`, `blocks`, `parent`, `children`, `depth`, `preheader()`, `latch()` and `exit_blocks()`.
+    It is empty for a value that is always poison, and its bounds then mean nothing.
     """
-    documented(cycles.LoopForest)
-    return cycles.loops(defined(function))
+
+    width: int
+    unsigned_min: int
+    unsigned_max: int
+    signed_min: int
+    signed_max: int
+    is_empty: bool
+    _range: ranges.Range = field(repr=False)
+
+    def __contains__(self, number: int) -> bool:
+        fits = -(1 << self.width - 1) <= expect(number, int, "the number") < 1 << self.width
+        return fits and self._range.contains(number % (1 << self.width))
 
 
-def scalar_evolution(function: Function) -> evolution.ScalarEvolution:
-    """Closed forms: `expression(value)`, `backedge_count(loop)`, `upper_bound(loop)`, `certain_count(loop)`.
+@dataclass(frozen=True)
+class KnownBits:
+    """The masks of the bits that are certain to be zero, and of those that are certain to be one."""
 
-    A count that is not known is false, and has a `reason`. `algebra` builds new expressions, and `Expander`
-    turns them into instructions.
-    """
-    documented(evolution.ScalarEvolution)
-    return evolution.scalar_evolution(defined(function))
-
-
-def memory_ssa(function: Function) -> MemorySSA:
-    """MemorySSA: `access(instruction)`, and `clobber(load)` for the nearest write that may matter to it."""
-    documented(MemorySSA)
-    return MemorySSA(defined(function))
+    width: int
+    zeros: int
+    ones: int
 
 
-def alias(first: Instruction, second: Instruction) -> str:
-    """How two loads, stores or atomics overlap: `NoAlias`, `MayAlias`, `PartialAlias` or `MustAlias`."""
-    locations = [aliasing.location_of(expect(each, MemoryAccess, "an access")) for each in (first, second)]
-    if first.function is not second.function:
-        raise IRError(f"{first.label()} and {second.label()} are in different functions")
-    return aliasing.ALIAS_NAMES[aliasing.AliasAnalysis(first.function).alias(locations[0], locations[1])]
+def _integer_at(value: object, at: object) -> tuple[core.Value, core.Instruction | None]:
+    subject = unwrap(value, core.Value, "the value")
+    if not subject.type.scalar.is_int:
+        raise IRError(f"{label_of(subject)} has type {subject.type}, and is no integer")
+    place = None if at is None else unwrap(at, core.Instruction, "`at`")
+    if (function := function_of(subject if place is None else place)) is not None:
+        check_inside(subject, finished(function))
+        if place is not None and not dominators(function).value_dominates(subject, place):
+            raise IRError(
+                f"{label_of(subject)} does not dominate {label_of(place)}; ask where it is available"
+            )
+    return subject, place
 
 
-def _integer(value: Value, at: Instruction | None) -> Value:
-    if not expect(value, Value, "the value").type.scalar.is_int:
-        raise IRError(f"{value.label()} has type {value.type}, and is no integer")
-    if at is not None and not dominators(expect(at, Instruction, "`at`").function).value_dominates(value, at):
-        raise IRError(f"{value.label()} does not dominate {at.label()}; ask where it is available")
-    return value
-
-
-def value_range(value: Value, at: Instruction | None = None) -> Range:
+def value_range(value: midend.Value, at: midend.Instruction | None = None) -> Range:
     """A range that holds an integer, unless it is poison; with `at`, given the branches that lead there."""
-    found = facts.value_range(_integer(value, at), at)
-    if at is None or not value.type.is_int:
-        return found
-    return found.intersect(lazy_ranges(at.function).range_at(value, at))
+    subject, place = _integer_at(value, at)
+    found = facts.value_range(subject, place)
+    if place is not None and subject.type.is_int:
+        found = found.intersect(lazy_ranges(place.function).range_at(subject, place))
+    bounds = found.unsigned_min, found.unsigned_max, found.signed_min, found.signed_max
+    return Range(found.width, *bounds, found.is_empty, found)
 
 
-def known_bits(value: Value, at: Instruction | None = None) -> KnownBits:
+def known_bits(value: midend.Value, at: midend.Instruction | None = None) -> KnownBits:
     """The bits of an integer that are certain, unless it is poison."""
-    return facts.known_bits(_integer(value, at), at)
+    found = facts.known_bits(*_integer_at(value, at))
+    return KnownBits(found.width, found.zeros, found.ones)
 
 
-def clone_blocks(blocks: Iterable[Block], suffix: str = ".copy") -> dict[Value, Value]:
-    """Copy blocks within their function, and give each block's and instruction's copy.
+def _location(access: object, function: core.Function) -> aliasing.Location:
+    found = unwrap(access, core.Instruction, "an access")
+    check_inside(found, function)
+    if not isinstance(found, core.MemoryAccess):
+        raise IRError(f"{label_of(found)} is no load, store or atomic operation; for a call, ask `mod_ref`")
+    return aliasing.location_of(found)
 
-    Call it inside `with CfgEdit(function):`, and branch to the copies before that ends. The blocks that they exit
-    to get phi entries for them. Uses that are further away are for `SsaRepair`.
+
+def alias(first: midend.Instruction, second: midend.Instruction) -> str:
+    """How two loads, stores or atomics overlap: `NoAlias`, `MayAlias`, `PartialAlias` or `MustAlias`.
+
+    In a loop, it speaks of the two on one trip.
     """
-    originals = list(dict.fromkeys(expect(block, Block, "a block") for block in blocks))
-    if len({block.function for block in originals}) != 1 or not originals[0].function.edit_depth:
-        raise IRError("clone blocks of one function, inside `with midend.CfgEdit(function):`")
-    if not cloning.can_clone(originals):
-        raise IRError("these blocks hold something that must not be duplicated")
-    mapping: dict[Value, Value] = {}
-    cloning.clone_region(originals, mapping, suffix)
-    return mapping
+    function = finished(unwrap(first, core.Instruction, "an access").function)
+    answer = aliasing.AliasAnalysis(function).alias(_location(first, function), _location(second, function))
+    return aliasing.ALIAS_NAMES[answer]
+
+
+def mod_ref(instruction: midend.Instruction, access: midend.Instruction) -> tuple[str, ...]:
+    """What any instruction may do to the memory of a load, store or atomic: `reads`, `writes`, both or neither.
+
+    In a loop, it speaks of the two on one trip.
+    """
+    subject = unwrap(instruction, core.Instruction, "the instruction")
+    function = finished(subject.function)
+    bits = aliasing.AliasAnalysis(function).mod_ref(subject, _location(access, function))
+    return tuple(word for word, bit in (("reads", READS), ("writes", WRITES)) if bits & bit)
+
+
+class MemoryAccess(ReadOnly):
+    """A node of `MemorySSA`. After any edit of its function it raises `StaleAnalysisError`."""
+
+    __slots__ = ()
+    _core: memory.Access
+
+    def _now(self) -> memory.Access:
+        function = self._core.block.function
+        if self._core.epoch != function.epoch + function.module.epoch:
+            raise StaleAnalysisError(
+                f"{function.label()} has changed since this access was looked up; ask again"
+            )
+        return self._core
+
+    @property
+    def kind(self) -> str:
+        """`def` if it may write, `use` if it only reads, `phi` where states meet, or `entry` for the first state."""
+        return _ACCESS_KINDS[self._core.kind]
+
+    @property
+    def block(self) -> midend.Block:
+        """The block that it is in."""
+        return view(self._now().block)
+
+    @property
+    def instruction(self) -> midend.Instruction | None:
+        """The instruction of a `def` or a `use`."""
+        instruction = self._now().instruction
+        return None if instruction is None else view(instruction)
+
+    @property
+    def operands(self) -> tuple[MemoryAccess, ...]:
+        """The state before a `def` or a `use`; for a `phi`, that at the end of each reachable predecessor."""
+        access = self._now()
+        states = [access.previous] if access.incoming is None else access.incoming.values()
+        return tuple(view_as(MemoryAccess, each) for each in states if access.kind != memory.LIVE_ON_ENTRY)
+
+    def __repr__(self) -> str:
+        return f"<MemoryAccess {self.kind}: {label_of(self._core.instruction or self._core.block)}>"
+
+
+class MemorySSA(ReadOnly):
+    """All of memory as one variable in SSA form, from `memory_ssa`. It is built anew after an edit."""
+
+    __slots__ = ()
+    _core: memory.MemorySSA
+
+    def _inside(self, instruction: object) -> core.Instruction:
+        found = unwrap(instruction, core.Instruction, "the instruction")
+        check_inside(found, finished(self._core.function))
+        return found
+
+    def access(self, instruction: midend.Instruction) -> MemoryAccess | None:
+        """None for an instruction that leaves memory alone or cannot be reached."""
+        found = self._core.access(self._inside(instruction))
+        return None if found is None else view_as(MemoryAccess, found)
+
+    def phi(self, block: midend.Block) -> MemoryAccess | None:
+        """Where different states meet at the start of a block."""
+        found = self._core.merge(block_in(block, finished(self._core.function)))
+        return None if found is None else view_as(MemoryAccess, found)
+
+    def clobber(self, instruction: midend.Instruction) -> MemoryAccess:
+        """The nearest state that may matter to what a load, a store or a call that only reads accesses."""
+        if self.access(instruction) is None:
+            raise IRError(
+                f"{instruction.label()} leaves memory alone or cannot be reached; test `access` first"
+            )
+        return view_as(MemoryAccess, self._core.clobber(self._inside(instruction)))
+
+    def __repr__(self) -> str:
+        return f"<MemorySSA of {self._core.function.label()}>"
+
+
+def memory_ssa(function: midend.Function) -> MemorySSA:
+    """MemorySSA, which finds the write that a read depends on."""
+    return view_as(MemorySSA, memory.MemorySSA(finished(defined(function))))

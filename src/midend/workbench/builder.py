@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol, TypeVar, cast
+from typing import Protocol, cast
 
-from midend.cfg.dominators import dominators
-from midend.ir import builder as core
-from midend.ir import flags as flag_bits
+from midend.ir import builder as plain
 from midend.ir import instructions as kinds
 from midend.ir import opcodes as op
 from midend.ir import predicates
-from midend.ir.block import Block
-from midend.ir.call import Call
-from midend.ir.function import Argument, Function
-from midend.ir.globals import Global
-from midend.ir.instruction import Instruction
 from midend.ir.intrinsic_table import find_intrinsic
 from midend.ir.intrinsics import declare_intrinsic
-from midend.ir.type_rules import address_fault, is_sized, member_type
+from midend.ir.type_rules import address_fault, is_sized, is_storable, member_type
 from midend.ir.types import (
     I1,
     I32,
@@ -27,19 +20,23 @@ from midend.ir.types import (
     TOKEN,
     VOID,
     FunctionType,
-    Type,
     VectorType,
     function_type,
     struct_type,
     vector_type,
 )
-from midend.ir.value import Value
 from midend.support.errors import IRError
-from midend.verify.operations import operation_fault
-from midend.workbench.making import constant, expect, one_of, parse_type
+from midend.workbench import core
+from midend.workbench.blocks import Block
+from midend.workbench.editing import branch_target, check_available, check_position, editing, fault_of
+from midend.workbench.globals import Function
+from midend.workbench.instructions import Instruction
+from midend.workbench.making import as_constant, as_flags, as_name, as_operand, as_type, one_of
+from midend.workbench.value_types import Type
+from midend.workbench.values import Value
+from midend.workbench.views import alive, expect, label_of, unwrap, view
 
 Operand = Value | int | float
-Made = TypeVar("Made", bound=Instruction)
 _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 _ATOMIC_OPERATIONS = """xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum
     uinc_wrap udec_wrap usub_cond usub_sat"""
@@ -54,32 +51,33 @@ class _Cast(Protocol):
 
 
 def _binary(word: str) -> _Binary:
-    def method(self: Builder, left: Operand, right: Operand, flags: str = "", *, name: str = "") -> Value:
-        bits, operands = _flags(flags), self._pair(left, right)
-        return self._insert(Instruction(op.BY_NAME[word], operands[0].type, operands, bits), name)
+    def method(
+        self: Builder, left: Operand, right: Operand, flags: str = "", *, name: str = ""
+    ) -> Instruction:
+        bits, operands = as_flags(flags), self._pair(left, right)
+        return self._insert(core.Instruction(op.BY_NAME[word], operands[0].type, operands, bits), name)
 
     method.__name__, method.__doc__ = word, f"Insert `{word}`."
     return cast(_Binary, method)
 
 
 def _cast(word: str) -> _Cast:
-    def method(self: Builder, value: Value, type: Type | str, flags: str = "", *, name: str = "") -> Value:
-        made = Instruction(op.BY_NAME[word], self._type(type), [self._value(value)], _flags(flags))
+    def method(
+        self: Builder, value: Value, type: Type | str, flags: str = "", *, name: str = ""
+    ) -> Instruction:
+        made = core.Instruction(op.BY_NAME[word], self._type(type), [self._value(value)], as_flags(flags))
         return self._insert(made, name)
 
     method.__name__, method.__doc__ = word, f"Insert `{word}` of a value to a type."
     return cast(_Cast, method)
 
 
-def _flags(words: str) -> int:
-    bits = 0
-    for word in expect(words, str, "the flags").split():
-        bits |= flag_bits.BY_NAME[one_of(word, flag_bits.BY_NAME, "a flag")]
-    return bits
-
-
 def _ordering(word: str) -> str:
-    return word and one_of(word, _ORDERINGS, "an ordering")
+    return "" if word == "" else one_of(word, _ORDERINGS, "an ordering")
+
+
+def _alignment(align: int, default: int) -> int:
+    return int(expect(align, int, "the alignment")) or default
 
 
 class Builder:
@@ -91,24 +89,28 @@ class Builder:
     """
 
     def __init__(self, before: Instruction | None = None, at_end: Block | None = None) -> None:
-        self._core = core.Builder(
-            None if before is None else expect(before, Instruction, "`before`"),
-            None if at_end is None else expect(at_end, Block, "`at_end`"),
+        self._core = plain.Builder(
+            None if before is None else unwrap(before, core.Instruction, "`before`"),
+            None if at_end is None else unwrap(at_end, core.Block, "`at_end`"),
         )
+
+    @property
+    def _function(self) -> core.Function:
+        return alive(self._core.block).function
 
     @property
     def block(self) -> Block:
         """The block that instructions go to."""
-        return self._core.block
+        return view(alive(self._core.block))
 
     @property
     def function(self) -> Function:
         """The function that instructions go to."""
-        return self.block.function
+        return view(self._function)
 
     def __repr__(self) -> str:
         before = self._core.before
-        return f"<Builder {'at the end of' if before is None else 'before'} {(before or self.block).label()}>"
+        return f"<Builder {'at the end of' if before is None else 'before'} {label_of(before or self._core.block)}>"
 
     add = _binary("add")
     sub = _binary("sub")
@@ -147,12 +149,12 @@ class Builder:
     def fneg(self, value: Value, flags: str = "", *, name: str = "") -> Instruction:
         """Flip the sign of a float."""
         operands = [self._value(value)]
-        return self._insert(Instruction(op.FNEG, value.type, operands, _flags(flags)), name)
+        return self._insert(core.Instruction(op.FNEG, operands[0].type, operands, as_flags(flags)), name)
 
     def freeze(self, value: Value, *, name: str = "") -> Instruction:
         """Turn undef or poison into some fixed value."""
         operands = [self._value(value)]
-        return self._insert(Instruction(op.FREEZE, value.type, operands), name)
+        return self._insert(core.Instruction(op.FREEZE, operands[0].type, operands), name)
 
     def icmp(
         self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = ""
@@ -162,7 +164,7 @@ class Builder:
             one_of(predicate, predicates.INTEGER_BY_NAME, "an integer predicate")
         ]
         first, second = self._pair(left, right)
-        return self._insert(kinds.Compare(code, first, second, _flags(flags)), name)
+        return self._insert(kinds.Compare(code, first, second, as_flags(flags)), name)
 
     def fcmp(
         self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = ""
@@ -170,40 +172,42 @@ class Builder:
         """Compare floats, with `oeq`, `olt`, `uno` and so on."""
         code = predicates.FLOAT_BY_NAME[one_of(predicate, predicates.FLOAT_BY_NAME, "a float predicate")]
         first, second = self._pair(left, right)
-        return self._insert(kinds.Compare(code, first, second, _flags(flags)), name)
+        return self._insert(kinds.Compare(code, first, second, as_flags(flags)), name)
 
     def select(
         self, condition: Value, if_true: Operand, if_false: Operand, flags: str = "", *, name: str = ""
     ) -> Instruction:
         """Choose between two values."""
         operands = [self._value(condition), *self._pair(if_true, if_false)]
-        return self._insert(Instruction(op.SELECT, operands[1].type, operands, _flags(flags)), name)
+        return self._insert(core.Instruction(op.SELECT, operands[1].type, operands, as_flags(flags)), name)
 
     def phi(
         self, type: Type | str, incoming: Mapping[Block, Operand] | None = None, *, name: str = ""
-    ) -> kinds.Phi:
-        """A phi, after the block's other phis. `add_incoming` gives it the entries that are not known yet."""
-        phi = self._core.phi(self._type(type), name)
+    ) -> Instruction:
+        """A phi, after the block's other phis. Its `set_value_from` takes the values that are not known yet."""
+        result, name = self._type(type), as_name(name)
+        if not is_storable(result):
+            raise IRError(f"no phi can have type {result}")
+        if self._core.block.is_entry:
+            raise IRError("nothing leads to the entry block, so it cannot have a phi")
+        editing(self._function).unverified = True
+        phi = view(self._core.phi(result, name))
         try:
             for block, value in (incoming or {}).items():
-                self.add_incoming(phi, value, block)
+                phi.set_value_from(block, value)
         except Exception:
             phi.erase()
             raise
         return phi
 
-    def add_incoming(self, phi: kinds.Phi, value: Operand, block: Block) -> None:
-        """Give a phi its value for one edge from a block."""
-        expect(phi, kinds.Phi, "the phi").add_incoming(self._own(value, phi.type), self._target(block))
-
     def alloca(
         self, type: Type | str, count: Value | int = 1, *, align: int = 0, name: str = ""
     ) -> Instruction:
         """Reserve stack memory for so many values of a type."""
-        type, layout = self._sized(type), self.function.layout
-        number = self._value(count, I32 if isinstance(count, int) else None)
-        align = align or layout.preferred_alignment(type)
-        return self._insert(kinds.Alloca(type, number, align, layout.alloca_address_space), name)
+        element, layout = self._sized(self._type(type)), self._function.layout
+        number = self._value(count, None if isinstance(count, Value) else I32)
+        align = _alignment(align, layout.preferred_alignment(element))
+        return self._insert(kinds.Alloca(element, number, align, layout.alloca_address_space), name)
 
     def load(
         self,
@@ -216,16 +220,18 @@ class Builder:
         name: str = "",
     ) -> Instruction:
         """Read memory; atomically if there is an `ordering`."""
-        type, ordering = self._sized(type), _ordering(ordering)
-        made = kinds.Load(type, self._value(pointer), align or self.function.layout.alignment(type))
+        result, ordering = self._sized(self._type(type)), _ordering(ordering)
+        align = _alignment(align, self._function.layout.alignment(result))
+        made = kinds.Load(result, self._value(pointer), align)
         return self._access(made, volatile, ordering, name)
 
     def store(
         self, value: Value, pointer: Value, *, align: int = 0, volatile: bool = False, ordering: str = ""
     ) -> Instruction:
         """Write memory; atomically if there is an `ordering`."""
-        type, ordering = self._sized(self._value(value).type), _ordering(ordering)
-        made = kinds.Store(value, self._value(pointer), align or self.function.layout.alignment(type))
+        stored, ordering = self._value(value), _ordering(ordering)
+        align = _alignment(align, self._function.layout.alignment(self._sized(stored.type)))
+        made = kinds.Store(stored, self._value(pointer), align)
         return self._access(made, volatile, ordering, "")
 
     def atomicrmw(
@@ -241,7 +247,8 @@ class Builder:
         """Combine memory with a value, by `add`, `xchg` and so on; gives what was there."""
         one_of(operation, _ATOMIC_OPERATIONS.split(), "an atomic operation")
         operands, ordering = [self._value(pointer), self._value(value)], _ordering(ordering)
-        made = kinds.Atomic(op.ATOMICRMW, value.type, operands, self._atomic_alignment(value.type))
+        type = operands[1].type
+        made = kinds.Atomic(op.ATOMICRMW, type, operands, self._atomic_alignment(type))
         made.operation = operation
         return self._access(made, volatile, ordering, name)
 
@@ -279,46 +286,50 @@ class Builder:
         name: str = "",
     ) -> Instruction:
         """`getelementptr`. A Python integer is an `i32`, as a field number must be, if it fits one."""
-        type, operands = self._type(type), [self._value(base)]
+        element, operands = self._type(type), [self._value(base)]
         for index in indices:
-            literal = None if isinstance(index, Value) else I32 if abs(index) < 1 << 31 else I64
-            operands.append(self._value(index, literal))
-        if fault := address_fault(type, operands):
+            small = isinstance(index, int) and abs(index) < 1 << 31
+            operands.append(self._value(index, None if isinstance(index, Value) else I32 if small else I64))
+        if fault := address_fault(element, operands):
             raise IRError(f"cannot build this `getelementptr`: {fault}")
-        return self._insert(kinds.GetElementPtr(type, operands, _flags(flags)), name)
+        return self._insert(kinds.GetElementPtr(element, operands, as_flags(flags)), name)
 
     def extractvalue(self, aggregate: Value, *indices: int, name: str = "") -> Instruction:
         """A member of a struct or an array."""
         self._member(aggregate, indices)
-        return self._insert(kinds.MemberAccess([aggregate], list(indices)), name)
+        return self._insert(kinds.MemberAccess([self._value(aggregate)], list(indices)), name)
 
     def insertvalue(self, aggregate: Value, member: Operand, *indices: int, name: str = "") -> Instruction:
         """A struct or an array with one member replaced."""
-        operands = [aggregate, self._value(member, self._member(aggregate, indices))]
+        operands = [self._value(aggregate), self._value(member, self._member(aggregate, indices))]
         return self._insert(kinds.MemberAccess(operands, list(indices)), name)
 
     def extractelement(self, vector: Value, index: Value | int, *, name: str = "") -> Instruction:
         """A lane of a vector."""
         operands = [self._value(vector), self._lane(index)]
-        return self._insert(Instruction(op.EXTRACTELEMENT, vector.type.scalar, operands), name)
+        return self._insert(core.Instruction(op.EXTRACTELEMENT, operands[0].type.scalar, operands), name)
 
     def insertelement(
         self, vector: Value, element: Operand, index: Value | int, *, name: str = ""
     ) -> Instruction:
         """A vector with one lane replaced."""
-        operands = [self._value(vector), self._value(element, vector.type.scalar), self._lane(index)]
-        return self._insert(Instruction(op.INSERTELEMENT, vector.type, operands), name)
+        whole = self._value(vector)
+        operands = [whole, self._value(element, whole.type.scalar), self._lane(index)]
+        return self._insert(core.Instruction(op.INSERTELEMENT, whole.type, operands), name)
 
     def shufflevector(
         self, first: Value, second: Value, mask: Value | Sequence[int | str], *, name: str = ""
     ) -> Instruction:
         """Lanes of two vectors, picked by a list of numbers and `"poison"`."""
-        if not isinstance(mask, Value):
-            mask = constant(vector_type(I32, max(len(mask), 1)), list(mask))
-        shape = expect(mask.type, VectorType, "the type of the mask")
-        operands = [*self._pair(first, second), mask]
+        if isinstance(mask, Value):
+            lanes = self._value(mask)
+        else:
+            lanes = as_constant(vector_type(I32, max(len(mask), 1)), list(mask))
+        operands, shape = [*self._pair(first, second), lanes], lanes.type
+        if not isinstance(shape, VectorType) or not operands[0].type.is_vector:
+            raise IRError("`shufflevector` takes two vectors and a mask")
         type = vector_type(operands[0].type.scalar, shape.count, shape.scalable)
-        return self._insert(Instruction(op.SHUFFLEVECTOR, type, operands), name)
+        return self._insert(core.Instruction(op.SHUFFLEVECTOR, type, operands), name)
 
     def call(
         self,
@@ -326,10 +337,14 @@ class Builder:
         arguments: Iterable[Operand] = (),
         *,
         signature: Type | str | None = None,
+        funclet: Value | None = None,
         name: str = "",
     ) -> Instruction:
-        """Call a function. A call through a pointer needs a `signature`, such as `"i32 (ptr)"`."""
-        return self._call(op.CALL, callee, arguments, signature, None, name)
+        """Call a function. Any other callee needs a `signature`, such as `"i32 (ptr)"`.
+
+        Inside a funclet, give its pad.
+        """
+        return self._call(op.CALL, callee, arguments, signature, None, funclet, name)
 
     def intrinsic(
         self, stem: str, result: Type | str, arguments: Iterable[Value], *, name: str = ""
@@ -337,24 +352,30 @@ class Builder:
         """Call `llvm.STEM`, which is declared if need be: `builder.intrinsic("smax", "i32", [a, b])`."""
         values = [self._value(each) for each in arguments]
         signature = function_type(self._type(result), [each.type for each in values])
-        row = find_intrinsic(stem)
+        row = find_intrinsic(expect(stem, str, "the stem"))
         overloads = None if row is None else row.overloads(signature)
         if overloads is None:
             raise IRError(
-                f"no intrinsic `llvm.{stem}` of type {signature} is known; declare it with add_function"
+                f"no intrinsic `llvm.{stem}` of type {signature} is known; declare it with `add_function`"
             )
-        return self.call(
-            declare_intrinsic(self.function.module, stem, overloads, signature), values, name=name
-        )
+        module, count = self._function.module, len(self._function.module.functions)
+        callee = declare_intrinsic(module, stem, overloads, signature)
+        try:
+            return self.call(view(callee), [view(each) for each in values], name=name)
+        except Exception:
+            module.erase([callee] if len(module.functions) > count else [])
+            raise
 
     def va_arg(self, arguments: Value, type: Type | str, *, name: str = "") -> Instruction:
         """The next argument of a variable list."""
-        return self._insert(Instruction(op.VA_ARG, self._type(type), [self._value(arguments)]), name)
+        return self._insert(
+            core.Instruction(op.VA_ARG, self._sized(self._type(type)), [self._value(arguments)]), name
+        )
 
     def ret(self, value: Operand | None = None) -> Instruction:
         """Return from the function."""
-        operands = [] if value is None else [self._value(value, self.function.signature.result)]
-        return self._insert(Instruction(op.RET, VOID, operands))
+        operands = [] if value is None else [self._value(value, self._function.signature.result)]
+        return self._insert(core.Instruction(op.RET, VOID, operands))
 
     def br(self, target: Block) -> Instruction:
         """Always go to a block."""
@@ -367,13 +388,14 @@ class Builder:
 
     def switch(self, value: Value, default: Block, cases: Mapping[int, Block]) -> Instruction:
         """Go to the block for an integer's value."""
-        operands = [self._value(value), *(constant(value.type, number) for number in cases)]
+        tested = self._value(value)
+        operands = [tested, *(self._value(number, tested.type) for number in cases)]
         return self._insert(kinds.Switch(operands, self._targets([default, *cases.values()])))
 
     def indirectbr(self, address: Value, targets: Iterable[Block]) -> Instruction:
-        """Go to an address from `Block.take_address`."""
+        """Go to an address from `Block.address`."""
         return self._insert(
-            Instruction(op.INDIRECTBR, VOID, [self._value(address)], 0, self._targets(targets))
+            core.Instruction(op.INDIRECTBR, VOID, [self._value(address)], 0, self._targets(targets))
         )
 
     def unreachable(self) -> Instruction:
@@ -388,10 +410,13 @@ class Builder:
         unwind: Block,
         *,
         signature: Type | str | None = None,
+        funclet: Value | None = None,
         name: str = "",
     ) -> Instruction:
         """Call a function, and go to `unwind` if it throws."""
-        return self._call(op.INVOKE, callee, arguments, signature, self._targets([normal, unwind]), name)
+        return self._call(
+            op.INVOKE, callee, arguments, signature, self._targets([normal, unwind]), funclet, name
+        )
 
     def callbr(
         self,
@@ -402,19 +427,21 @@ class Builder:
         signature: Type | str,
         name: str = "",
     ) -> Instruction:
-        """Run inline assembly that goes on to the first target, or jumps to another."""
-        return self._call(op.CALLBR, assembly, arguments, signature, self._targets(targets), name)
+        """Run `inline_assembly` that goes on to the first target, or jumps to another."""
+        return self._call(op.CALLBR, assembly, arguments, signature, self._targets(targets), None, name)
 
     def landingpad(
         self, type: Type | str, clauses: Iterable[Value] = (), *, cleanup: bool = False, name: str = ""
     ) -> Instruction:
         """Receive an exception. A clause of array type is a `filter`, and any other a `catch`."""
-        made = kinds.LandingPad(self._type(type), [self._value(each) for each in clauses], cleanup)
+        made = kinds.LandingPad(
+            self._sized(self._type(type)), [self._value(each) for each in clauses], bool(cleanup)
+        )
         return self._insert(made, name)
 
     def resume(self, exception: Value) -> Instruction:
         """Go on unwinding."""
-        return self._insert(Instruction(op.RESUME, VOID, [self._value(exception)]))
+        return self._insert(core.Instruction(op.RESUME, VOID, [self._value(exception)]))
 
     def catchswitch(
         self, parent: Value | None, handlers: Iterable[Block], unwind: Block | None = None, *, name: str = ""
@@ -428,42 +455,57 @@ class Builder:
     def catchpad(self, switch: Value, arguments: Iterable[Value] = (), *, name: str = "") -> Instruction:
         """Begin a handler of a `catchswitch`."""
         operands = [self._value(switch, TOKEN), *map(self._value, arguments)]
-        return self._insert(Instruction(op.CATCHPAD, TOKEN, operands), name)
+        return self._insert(core.Instruction(op.CATCHPAD, TOKEN, operands), name)
 
     def cleanuppad(
         self, parent: Value | None, arguments: Iterable[Value] = (), *, name: str = ""
     ) -> Instruction:
         """Begin a cleanup funclet."""
         operands = [self._value(parent, TOKEN), *map(self._value, arguments)]
-        return self._insert(Instruction(op.CLEANUPPAD, TOKEN, operands), name)
+        return self._insert(core.Instruction(op.CLEANUPPAD, TOKEN, operands), name)
 
     def catchret(self, pad: Value, target: Block) -> Instruction:
         """Leave a handler."""
         return self._insert(
-            Instruction(op.CATCHRET, VOID, [self._value(pad, TOKEN)], 0, [self._target(target)])
+            core.Instruction(op.CATCHRET, VOID, [self._value(pad, TOKEN)], 0, [self._target(target)])
         )
 
     def cleanupret(self, pad: Value, unwind: Block | None = None) -> Instruction:
         """Leave a cleanup funclet, for another pad or for the caller."""
         targets = self._targets([] if unwind is None else [unwind])
-        return self._insert(Instruction(op.CLEANUPRET, VOID, [self._value(pad, TOKEN)], 0, targets))
+        return self._insert(core.Instruction(op.CLEANUPRET, VOID, [self._value(pad, TOKEN)], 0, targets))
 
-    def _insert(self, instruction: Made, name: str = "") -> Made:
+    def _insert(self, instruction: core.Instruction, name: str = "") -> Instruction:
         try:
-            if isinstance(self._core.before, kinds.Phi):
-                raise IRError("only phis may stand before a phi; build before `block.insertion_point()`")
+            function, name, opcode = editing(self._function), as_name(name), instruction.opcode
+            self._check_place(instruction)
             # Some checks need to know the block, but a terminator cannot simply be taken back.
             if not instruction.is_terminator:
                 self._core.insert(instruction, name)
-            if fault := operation_fault(instruction, self.function):
+            if fault := fault_of(instruction, function):
                 raise IRError(f"cannot build this `{instruction.opname}`: {fault}")
-            return self._core.insert(instruction, name) if instruction.is_terminator else instruction
+            if instruction.is_terminator:
+                self._core.insert(instruction, name)
         except Exception:
             # It is among the users of its operands already.
             instruction.erase()
             raise
+        function.unverified |= instruction.is_terminator or op.is_pad(opcode)
+        return view(instruction)
 
-    def _access(self, access: kinds.MemoryAccess, volatile: bool, ordering: str, name: str) -> Instruction:
+    def _check_place(self, instruction: core.Instruction) -> None:
+        block, before = self._core.block, self._core.before
+        if instruction.is_terminator and (before is not None or block.is_terminated):
+            raise IRError(
+                f"a `{instruction.opname}` must end its block; inside `with midend.CfgEdit(function):`, erase the "
+                "old terminator, and build `at_end`"
+            )
+        if before is not None:
+            check_position(before)
+        elif block.is_terminated:
+            raise IRError(f"{label_of(block)} has its terminator; use `Builder(before=block.terminator)`")
+
+    def _access(self, access: core.MemoryAccess, volatile: bool, ordering: str, name: str) -> Instruction:
         access.volatile, access.ordering = bool(volatile), ordering
         return self._insert(access, name)
 
@@ -473,82 +515,63 @@ class Builder:
         callee: Value,
         arguments: Iterable[Operand],
         signature: Type | str | None,
-        targets: list[Block] | None,
+        targets: list[core.Block] | None,
+        funclet: Value | None,
         name: str,
     ) -> Instruction:
-        self._value(callee, None if isinstance(callee, Function) else PTR)
-        if signature is None:
-            if not isinstance(callee, Function):
-                raise IRError(f"a call through {callee.label()} needs a `signature`")
-            signature = callee.signature
-        type = expect(self._type(signature), FunctionType, "the signature")
+        target = self._value(callee, None if isinstance(callee, Function) else PTR)
+        type: core.Type
+        if signature is not None:
+            type = self._type(signature)
+        elif isinstance(target, core.Function):
+            type = target.signature
+        else:
+            raise IRError(f"a call through {label_of(target)} needs a `signature`")
+        if not isinstance(type, FunctionType):
+            raise IRError(f'{type} is no signature; write it like "i32 (ptr, i64)"')
         given, count = list(arguments), len(type.parameters)
         if len(given) < count or (len(given) > count and not type.variadic):
-            raise IRError(f"{callee.label()} takes {count} arguments, not {len(given)}")
-        operands = [*map(self._value, given, type.parameters), *map(self._value, given[count:]), callee]
-        call = Call(type, operands, opcode=opcode, successors=targets)
-        if isinstance(callee, Function):
-            call.set_convention(callee.convention)
+            raise IRError(f"{label_of(target)} takes {count} arguments, not {len(given)}")
+        operands = [*map(self._value, given, type.parameters), *map(self._value, given[count:])]
+        pads = [] if funclet is None else [self._value(funclet, TOKEN)]
+        bundles = [("funclet", 1)] * len(pads)
+        call = core.Call(type, [*operands, *pads, target], opcode=opcode, successors=targets, bundles=bundles)
+        if isinstance(target, core.Function):
+            call.set_convention(target.convention)
         return self._insert(call, name)
 
-    def _own(self, operand: object, type: Type | None) -> Value:
-        """A live value of this function or module, and of the type if there is one."""
-        if not isinstance(operand, Value):
-            if type is None:
-                raise IRError(f"the type of {operand!r} is not known here; use midend.constant(type, value)")
-            return constant(type, operand)
-        operand.check_alive()
-        if isinstance(operand, Instruction | Argument) and operand.function is not self.function:
-            raise IRError(
-                f"{operand.label()} belongs to {operand.function.label()}, and cannot be used in "
-                f"{self.function.label()}; pass it as an argument"
-            )
-        if isinstance(operand, Global) and operand.module is not self.function.module:
-            raise IRError(f"{operand.label()} belongs to another module; declare it in this one")
-        if type is not None and operand.type is not type:
-            raise IRError(f"{operand.label()} has type {operand.type}, where {type} is needed; cast it first")
-        return operand
-
-    def _value(self, operand: object, type: Type | None = None) -> Value:
-        value, position = self._own(operand, type), self._core.before
-        # While blocks are being added or edges moved, dominance means nothing yet, and is left to the verifier.
-        if position is not None and isinstance(value, Instruction) and not self.function.edit_depth:
-            tree = dominators(self.function)
-            if tree.is_reachable(position.block) and not tree.value_dominates(value, position):
-                raise IRError(
-                    f"{value.label()} does not dominate {position.label()}; build after its definition, or "
-                    "bring it here through phis with SsaRepair"
-                )
+    def _value(self, operand: object, type: core.Type | None = None) -> core.Value:
+        value = as_operand(operand, type, self._function)
+        check_available(value, (self._core.block, self._core.before))
         return value
 
-    def _pair(self, left: Operand, right: Operand) -> list[Value]:
-        type = next((each.type for each in (left, right) if isinstance(each, Value)), None)
+    def _pair(self, left: Operand, right: Operand) -> list[core.Value]:
+        type = next((each._core.type for each in (left, right) if isinstance(each, Value)), None)
         return [self._value(left, type), self._value(right, type)]
 
-    def _lane(self, index: Value | int) -> Value:
-        return self._value(index, I64 if isinstance(index, int) else None)
+    def _lane(self, index: Value | int) -> core.Value:
+        return self._value(index, None if isinstance(index, Value) else I64)
 
-    def _member(self, aggregate: Value, indices: Sequence[int]) -> Type:
-        type = member_type(self._value(aggregate).type, list(indices))
-        if type is None or not indices:
-            raise IRError(f"{aggregate.type} has no member at {list(indices)}")
+    def _member(self, aggregate: Value, indices: Sequence[int]) -> core.Type:
+        path, whole = [expect(index, int, "an index") for index in indices], self._value(aggregate).type
+        type = member_type(whole, path) if path and min(path) >= 0 else None
+        if type is None:
+            raise IRError(f"{whole} has no member at {path}")
         return type
 
-    def _type(self, type: Type | str) -> Type:
-        return parse_type(type, self.function.module)
+    def _type(self, type: Type | str) -> core.Type:
+        return as_type(type, self._function.module)
 
-    def _sized(self, written: Type | str) -> Type:
-        type = self._type(written)
+    def _sized(self, type: core.Type) -> core.Type:
         if not is_sized(type):
             raise IRError(f"{type} has no size, and cannot be in memory")
         return type
 
-    def _atomic_alignment(self, type: Type) -> int:
-        return self.function.layout.store_size(self._sized(type))
+    def _atomic_alignment(self, type: core.Type) -> int:
+        return self._function.layout.store_size(self._sized(type))
 
-    def _target(self, block: Block) -> Block:
-        self.block.check_can_branch_to(expect(block, Block, "a target"))
-        return block
+    def _target(self, block: Block) -> core.Block:
+        return branch_target(block, self._function)
 
-    def _targets(self, blocks: Iterable[Block]) -> list[Block]:
+    def _targets(self, blocks: Iterable[Block]) -> list[core.Block]:
         return [self._target(block) for block in blocks]

@@ -1,135 +1,157 @@
-"""Types, constants, functions and variables from plain Python values."""
+"""The types, constants, names, flags and attributes of `ir`, from what users write for them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Iterable
 
+import midend
 from midend.ir import constants
-from midend.ir.constants import Constant
-from midend.ir.function import Function
-from midend.ir.globals import GlobalVariable
-from midend.ir.module import Module
-from midend.ir.type_rules import is_first_class, is_sized
-from midend.ir.types import VOID, Type, element_count, element_type, function_type
-from midend.ir.value import Value
+from midend.ir import flags as flag_bits
+from midend.ir.attributes import AttributeSet, attribute_set
+from midend.ir.type_rules import is_first_class
+from midend.ir.types import LABEL, METADATA, TOKEN, element_count, element_type
 from midend.pipeline.options import suggestion
 from midend.semantics.arithmetic import format_of
-from midend.support.errors import IRError
+from midend.support.errors import IRError, MidendError
+from midend.text.reading.attributes import read_attributes
 from midend.text.reading.parser import Parser
 from midend.text.reading.types import read_result_type
-
-Kind = TypeVar("Kind")
-_LINKAGES = ("external", "internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr")
-
-
-def expect(value: object, kind: type[Kind], role: str) -> Kind:
-    """The value, if it is of that class and has not been erased."""
-    if not isinstance(value, kind):
-        raise TypeError(f"{role} must be of class {kind.__name__}, not {type(value).__name__}")
-    if isinstance(value, Value):
-        value.check_alive()
-    return value
+from midend.workbench import core
+from midend.workbench.editing import check_inside
+from midend.workbench.views import ReadOnly, expect, label_of, unwrap
 
 
 def one_of(word: str, known: Iterable[str], role: str) -> str:
     words = list(known)
-    if word not in words:
-        raise IRError(f"'{word}' is not {role}{suggestion(str(word), words) or ': use ' + ', '.join(words)}")
+    if expect(word, str, role) not in words:
+        raise IRError(f"'{word}' is not {role}{suggestion(word, words) or ': use ' + ', '.join(words)}")
     return word
 
 
-def parse_type(text: Type | str, module: Module | None = None) -> Type:
-    """The type that is written so, as in `"<4 x i32>"`. Named structs are looked up in `module`."""
-    if isinstance(text, Type):
-        return text
-    data = expect(text, str, "a type").strip().encode()
-    parser = Parser(data, "<type>")
-    known = {} if module is None else module.structs
-    parser.named_types.update(known)
+def as_name(name: object) -> str:
+    text = expect(name, str, "a name")
+    # The other surrogates stand for bytes that are not UTF-8.
+    if any(each == "\0" or "\ud800" <= each < "\udc80" or "\udcff" < each <= "\udfff" for each in text):
+        raise IRError(f"{text!r} cannot be a name: it holds a NUL or a lone surrogate")
+    return str(text)
+
+
+def as_flags(words: str | Iterable[str]) -> int:
+    bits = 0
+    for word in words.split() if isinstance(words, str) else words:
+        bits |= flag_bits.BY_NAME[one_of(word, flag_bits.BY_NAME, "a flag")]
+    return bits
+
+
+def _parser(text: str, name: str, module: core.Module | None) -> Parser:
+    parser = Parser(text.strip().encode(), name)
+    parser.named_types.update({} if module is None else module.structs)
     parser.seek(0)
+    return parser
+
+
+def _check_read(parser: Parser, text: str, what: str, module: core.Module | None) -> None:
+    if parser.previous_end != len(text.strip().encode()):
+        raise parser.error(f"expected {what}")
+    for name in parser.named_types if "%" in text else ():
+        if module is None or name not in module.structs:
+            advice = "; give `parse_type` the module that has it" if module is None else ""
+            raise IRError(f"the module has no type named %{name.lstrip(chr(0))}{advice}")
+
+
+def as_type(type: object, module: core.Module | None) -> core.Type:
+    """From a type or its text. With a module, named structs must be that module's."""
+    if isinstance(type, midend.Type):
+        return _check_type(unwrap(type, core.Type, "a type"), module)
+    text = expect(type, str, "a type")
+    parser = _parser(text, "<type>", module)
     found = read_result_type(parser)
-    if parser.previous_end != len(data):
-        raise parser.error("expected the end of the type")
-    for name in parser.named_types:
-        if name not in known:
-            raise IRError(f"the module has no type named %{name}")
+    _check_read(parser, text, "the end of the type", module)
     return found
 
 
-def constant(type: Type | str, value: object) -> Constant:
-    """A constant from a number, a list of members, bytes, None for all zeros, `"undef"` or `"poison"`.
+def _check_type(type: core.Type, module: core.Module | None) -> core.Type:
+    if module is not None and "%" in type.text and as_type(type.text, module) is not type:
+        raise IRError(f"{type} is a type of another module; name it by its text")
+    return type
 
-    A number for a vector type fills every lane. An integer must fit its width, as signed or as unsigned.
-    """
-    type = parse_type(type)
-    if not is_first_class(type):
+
+def with_attributes(old: AttributeSet, text: str, place: int, module: core.Module) -> AttributeSet:
+    parser, groups = _parser(expect(text, str, "an attribute"), "<attribute>", module), list[int]()
+    added = read_attributes(parser, place, groups)
+    _check_read(parser, text, "an attribute", module)
+    if groups:
+        raise IRError("write attributes out; the numbers of groups mean nothing here")
+    return attribute_set([*old.attributes, *added])
+
+
+def as_constant(type: core.Type, value: object) -> core.Constant:
+    if not is_first_class(type) or type is LABEL or type is METADATA:
         raise IRError(f"there are no constants of type {type}")
-    made: Constant | None = None
-    if isinstance(value, Constant):
-        made = value
+    made: core.Constant | None = None
+    if isinstance(value, ReadOnly):
+        made = unwrap(value, core.Constant, "a constant")
     elif value is None:
         made = constants.zero(type)
     elif isinstance(value, str):
-        made = {"undef": constants.undef(type), "poison": constants.poison(type)}.get(value)
+        if type is not TOKEN:
+            made = {"undef": constants.undef(type), "poison": constants.poison(type)}.get(value)
     elif isinstance(value, bytes):
-        made = constants.const_bytes(value)
+        made = constants.const_bytes(bytes(value))
     elif isinstance(value, list | tuple):
         if (type.is_aggregate or type.is_vector) and len(value) == element_count(type):
-            members = [constant(element_type(type, index), each) for index, each in enumerate(value)]
+            members = [as_constant(element_type(type, index), each) for index, each in enumerate(value)]
             made = constants.aggregate(type, members)
-    elif isinstance(value, int) and type.scalar.is_int:
-        if -(1 << type.scalar.width - 1) <= value < 1 << type.scalar.width:
-            made = constants.const_int(type, int(value))
-    elif isinstance(value, int | float) and (form := format_of(type.scalar)) is not None:
-        bits = form.from_integer(value) if isinstance(value, int) else form.from_float(value)
-        made = constants.const_float(type, bits)
+    elif hasattr(value, "__index__"):
+        number, scalar = int(value.__index__()), type.scalar
+        if scalar.is_int and -(1 << scalar.width - 1) <= number < 1 << scalar.width:
+            made = constants.const_int(type, number)
+        elif (form := format_of(scalar)) is not None:
+            made = constants.const_float(type, form.from_integer(number))
+    elif hasattr(value, "__float__") and (form := format_of(type.scalar)) is not None:
+        made = constants.const_float(type, form.from_float(float(value)))
     if made is None or made.type is not type:
         raise IRError(f"{value!r} is not a constant of type {type}")
     return made
 
 
-def add_function(
-    module: Module,
-    name: str,
-    result: Type | str = "void",
-    parameters: Mapping[str, Type | str] | Iterable[Type | str] = (),
-    *,
-    variadic: bool = False,
-    linkage: str = "external",
-) -> Function:
-    """Declare a function; `add_block` on it begins a body. `parameters` are types, or types by name."""
-    expect(module, Module, "the module")
-    one_of(linkage, _LINKAGES, "a linkage")
-    written = parameters.values() if isinstance(parameters, Mapping) else parameters
-    types = [parse_type(each, module) for each in written]
-    if VOID in types:
-        raise IRError("a parameter cannot have type void")
-    function = module.add_function(name, function_type(parse_type(result, module), types, variadic))
-    function.linkage = linkage
-    if isinstance(parameters, Mapping):
-        for argument, word in zip(function.arguments, parameters):
-            argument.name = word
-    return function
+def check_module_of(value: core.Value, module: core.Module) -> None:
+    """A constant may mention only this module's globals and named types."""
+    _check_type(value.type, module)
+    pending, seen = [value], {value}
+    while pending:
+        part = pending.pop()
+        part.check_alive()
+        if isinstance(part, core.Global):
+            if part.module is not module:
+                raise IRError(f"{part.label()} belongs to another module; declare it in this one")
+        elif part.tracked:
+            fresh = [each for each in dict.fromkeys(part.operands) if each not in seen]
+            seen.update(fresh)
+            pending += fresh
 
 
-def add_variable(
-    module: Module,
-    name: str,
-    type: Type | str,
-    initializer: object = None,
-    *,
-    read_only: bool = False,
-    linkage: str = "external",
-) -> GlobalVariable:
-    """Define a global variable. The initializer is as for `constant`, and all zeros by default."""
-    type = parse_type(type, expect(module, Module, "the module"))
-    if not is_sized(type):
-        raise IRError(f"a variable cannot have type {type}, which has no size")
-    value = constant(type, initializer)
-    variable = GlobalVariable(module, name, type, module.layout.global_address_space)
-    variable.linkage = one_of(linkage, _LINKAGES, "a linkage")
-    variable.is_constant = read_only
-    module.add(variable)
-    variable.set_initializer(value)
-    return variable
+def as_operand(operand: object, type: core.Type | None, function: core.Function) -> core.Value:
+    """A live value that this function may use, and of the type if there is one."""
+    value: core.Value
+    if isinstance(operand, ReadOnly):
+        value = unwrap(operand, core.Value, "an operand")
+    elif type is None:
+        raise IRError(f"the type of {operand!r} is not known here; use midend.constant(type, value)")
+    else:
+        value = as_constant(type, operand)
+    if isinstance(value, core.Instruction | core.Argument):
+        check_inside(value, function)
+        if value.type.text == "void":
+            raise IRError(f"{label_of(value)} gives no value, and cannot be an operand")
+    else:
+        check_module_of(value, function.module)
+    if type is not None and value.type is not type:
+        raise IRError(f"{label_of(value)} has type {value.type}, where {type} is needed; cast it first")
+    return value
+
+
+def as_seconds(timeout: object) -> float:
+    if not isinstance(timeout, int | float) or not timeout > 0:
+        raise MidendError(f"the timeout must be a positive number of seconds, not {timeout!r}")
+    return float(timeout)

@@ -1,165 +1,191 @@
-"""Reading, optimizing and writing modules."""
+"""Modules: making, reading and writing them."""
 
 from __future__ import annotations
 
-import copyreg
-import html
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from midend.ir.function import Function
-from midend.ir.module import Module
-from midend.ir.reporting import REPORTS, Remark
-from midend.ir.value import Value
-from midend.pipeline.manager import Observer, run_pipeline
-from midend.pipeline.observers import unified_diff
-from midend.pipeline.remarks import CollectRemarks
-from midend.support.errors import MidendError
+import midend
+from midend.ir.layout import DataLayout
+from midend.ir.triples import implied_layout
+from midend.ir.type_rules import is_scalable, is_sized, is_storable
+from midend.ir.types import VOID, function_type
+from midend.support.errors import IRError
 from midend.support.output import write_bytes
 from midend.text.files import encode_module
 from midend.text.printer import print_module
-from midend.verify import verifier
+from midend.verify.globals import global_fault
 from midend.verify.loading import load_module
-from midend.workbench.making import expect
+from midend.workbench import core
+from midend.workbench.editing import editing_names, finished, note_added, transaction, verified
+from midend.workbench.globals import LINKAGES, free_name
+from midend.workbench.making import as_constant, as_name, as_type, check_module_of, one_of
+from midend.workbench.views import ByName, ReadOnly, adopt, as_html, expect, survivors, unwrap, view
 
-if TYPE_CHECKING:
-    from midend.interpret.running import RunResult
-    from midend.pipeline.validation import Change
 
-# From the worst to the best.
-_VERDICTS = ("counterexample", "unknown", "bounded", "proved")
+class Module(ReadOnly):
+    """A translation unit. `str` gives its IR, and `copy` and `pickle` work on it.
+
+    `Module()` is an empty one for this machine. With a `triple` it is for that target, and with `""` for none.
+    """
+
+    __slots__ = ()
+    _core: core.Module
+
+    def __init__(self, name: str = "module", triple: str | None = None) -> None:
+        module = core.Module(as_name(name))
+        if triple is None:
+            from midend.workbench.native import host_description
+
+            module.triple, layout = host_description()
+            module.layout = DataLayout(layout)
+        else:
+            module.triple = as_name(triple)
+            module.layout = implied_layout(triple)
+        adopt(self, module, Module)
+
+    @property
+    def name(self) -> str:
+        """The path that it was read from, or the name that it was given."""
+        return self._core.identifier
+
+    @property
+    def triple(self) -> str:
+        """Its target; empty if it has none."""
+        return self._core.triple
+
+    @property
+    def data_layout(self) -> str:
+        """The text of its data layout."""
+        return self._core.layout.text
+
+    @property
+    def functions(self) -> Mapping[str, midend.Function]:
+        """By name, declarations included."""
+        return ByName(self._core.functions)
+
+    @property
+    def variables(self) -> Mapping[str, midend.Variable]:
+        """By name, declarations included."""
+        return ByName(self._core.variables)
+
+    def definitions(self) -> tuple[midend.Function, ...]:
+        """The functions that have a body."""
+        return survivors(self._core.definitions())
+
+    def add_function(
+        self,
+        name: str,
+        result: midend.Type | str = "void",
+        parameters: Mapping[str, midend.Type | str] | Iterable[midend.Type | str] = (),
+        *,
+        variadic: bool = False,
+        linkage: str = "external",
+    ) -> midend.Function:
+        """Declare a function; `add_block` on it begins a body. `parameters` are types, or types by name."""
+        module = self._core
+        name, linkage = free_name(name, module), one_of(linkage, LINKAGES, "a linkage")
+        if isinstance(parameters, str):
+            raise TypeError(f'give the parameters as a list, such as ["{parameters}"]')
+        names = [as_name(each) for each in parameters] if isinstance(parameters, Mapping) else []
+        written = parameters.values() if isinstance(parameters, Mapping) else parameters
+        returned, *types = (as_type(each, module) for each in [result, *written])
+        for type in types if returned is VOID else [returned, *types]:
+            if not is_storable(type) and not (
+                name.startswith("llvm.") and type.text in ("token", "metadata")
+            ):
+                raise IRError(f"{type} cannot be the type of a parameter or a result")
+        function = module.add_function(name, function_type(returned, types, bool(variadic)))
+        function.linkage = linkage
+        function.unverified = True
+        for argument, word in zip(function.arguments, names):
+            argument.name = word
+        note_added(function)
+        return view(function)
+
+    def add_variable(
+        self,
+        name: str,
+        type: midend.Type | str,
+        initializer: object = None,
+        *,
+        read_only: bool = False,
+        linkage: str = "external",
+        declaration: bool = False,
+    ) -> midend.Variable:
+        """Define a global variable, or with `declaration` only declare it.
+
+        The initializer is written as for `constant`, and is all zeros by default.
+        """
+        module = self._core
+        contents = as_type(type, module)
+        if not is_sized(contents) or is_scalable(contents):
+            raise IRError(f"a variable cannot have type {contents}, which has no fixed size")
+        if declaration and initializer is not None:
+            raise IRError("a declaration cannot have an initializer")
+        value = as_constant(contents, initializer)
+        check_module_of(value, module)
+        variable = core.GlobalVariable(
+            module, free_name(name, module), contents, module.layout.global_address_space
+        )
+        variable.linkage = one_of(linkage, LINKAGES, "a linkage")
+        variable.is_constant = bool(read_only)
+        variable.set_initializer(None if declaration else value)
+        if fault := global_fault(variable, set()):
+            variable.set_initializer(None)
+            raise IRError(f"cannot add {variable.label()}: {fault}")
+        module.add(variable)
+        note_added(variable)
+        return view(variable)
+
+    def erase(self, *values: midend.Global) -> None:
+        """Erase functions and variables that nothing uses but one another."""
+        doomed = [unwrap(each, core.Global, "what is erased") for each in values]
+        for value in doomed:
+            check_module_of(value, self._core)
+        editing_names(self._core)
+        with transaction(self._core) as checkpoint:
+            checkpoint.erase(doomed)
+
+    def verify(self) -> None:
+        """Raise `MidendError` if it is not well formed. All that takes a module does this by itself."""
+        verified(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Text is the one form that has no depth to overflow a stack.
+        return parse, (str(self), self.name)
+
+    def __str__(self) -> str:
+        for function in self._core.functions.values():
+            try:
+                finished(function)
+            except IRError as error:
+                error.add_note("A function can be printed by itself before it is finished.")
+                raise
+        return print_module(self._core)
+
+    def __repr__(self) -> str:
+        return f"<Module {self.name!r}: {len(self.functions)} functions, {len(self.variables)} variables>"
+
+    def _repr_html_(self) -> str:
+        return as_html(print_module(self._core))
 
 
 def parse(text: str | bytes, name: str = "<string>") -> Module:
     """Read and verify a module from IR text, or from the bytes of text or bitcode. Errors begin with `name`."""
     data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else expect(text, bytes, "the IR")
-    return load_module(data, name)
-
-
-def _restore(text: str, name: str, cpu: str) -> Module:
-    module = parse(text, name)
-    module.cpu = cpu
-    return module
-
-
-def _refuse_to_copy(value: Value) -> NoReturn:
-    raise TypeError(f"{value.label()} cannot be copied or pickled apart from its module; copy the module")
-
-
-def _register_reducers() -> None:
-    """`copy` and `pickle` both use these. Text is the one form that has no depth to overflow a stack."""
-    copyreg.pickle(Module, lambda module: (_restore, (print_module(module), module.identifier, module.cpu)))
-    # A field-by-field copy would share the original's use lists, and editing it would corrupt them.
-    kinds = [Value]
-    for kind in kinds:
-        copyreg.pickle(kind, _refuse_to_copy)
-        kinds.extend(kind.__subclasses__())
-
-
-_register_reducers()
-
-
-def verify_module(module: Module) -> None:
-    """Raise `MidendError` if the module is not well formed."""
-    verifier.verify_module(expect(module, Module, "the module"))
+    return view(load_module(data, as_name(name)))
 
 
 def load(path: str | os.PathLike[str]) -> Module:
     """Read and verify a module from a file of IR text or bitcode."""
-    with open(path, "rb") as file:
-        return parse(file.read(), os.fspath(path))
+    name = os.fsdecode(path)
+    with open(name, "rb") as file:
+        return parse(file.read(), name)
 
 
 def save(module: Module, path: str | os.PathLike[str]) -> None:
     """Verify a module and write it: as bitcode if the path ends in `.bc`, else as text."""
-    verify_module(module)
-    write_bytes(os.path.abspath(path), encode_module(module, os.fspath(path).endswith(".bc")))
-
-
-class Report:
-    """What `optimize` did. `before` and `after` are the module's text, and `remarks` what the passes said.
-
-    After validation, each of `changes` has a `pass_name`, a `function`, a `verdict` and a `result`.
-    """
-
-    def __init__(self, before: str, after: str, remarks: list[Remark], changes: list[Change] | None) -> None:
-        self.before = before
-        self.after = after
-        self.remarks = remarks
-        self.changes = changes
-
-    @property
-    def changed(self) -> bool:
-        return self.before != self.after
-
-    @property
-    def verdict(self) -> str | None:
-        """The worst verdict on any change; `unknown` for one that was not checked. None without `validate`."""
-        if self.changes is None:
-            return None
-        found = [change.verdict if change.verdict in _VERDICTS else "unknown" for change in self.changes]
-        return min(found, key=_VERDICTS.index, default="proved")
-
-    def diff(self) -> str:
-        """A unified diff of the module's text."""
-        return unified_diff(self.before, self.after)
-
-    def _repr_html_(self) -> str:
-        return f"<b>{html.escape(repr(self))}</b><pre>{html.escape(self.diff())}</pre>"
-
-    def __repr__(self) -> str:
-        verdict = "" if self.verdict is None else f", {self.verdict}"
-        return f"<Report: {'changed' if self.changed else 'unchanged'}{verdict}>"
-
-
-def optimize(
-    module: Module, pipeline: str = "default<O2>", *, validate: bool | str = False, timeout: float = 10.0
-) -> Report:
-    """Run a pipeline, written as for `-passes=`, on a module in place.
-
-    With `validate=True` each change is checked, for at most `timeout` seconds, and the report has the verdicts.
-    With `validate="revert"` a change that is refuted is undone too.
-    """
-    if validate not in (True, False, "revert"):
-        raise MidendError(f"validate must be True, False or 'revert', not {validate!r}")
-    verify_module(module)
-    remarks = CollectRemarks()
-    observers: list[Observer] = [remarks]
-    changes = None
-    if validate:
-        from midend.pipeline.validation import Validation
-
-        validation = Validation(timeout, validate == "revert")
-        observers.append(validation)
-        changes = validation.changes
-    before = print_module(module)
-    outer = REPORTS.remarks
-    try:
-        run_pipeline(module, expect(pipeline, str, "the pipeline"), observers)
-    finally:
-        REPORTS.remarks = outer
-    return Report(before, print_module(module), remarks.remarks, changes)
-
-
-def run(
-    module: Module,
-    function: str | Function = "main",
-    arguments: Iterable[object] = (),
-    *,
-    externals: Mapping[str, Callable[..., object]] | None = None,
-    steps: int | None = None,
-) -> RunResult:
-    """Run a function in the reference interpreter. The result has its `value`, `output` and `exit_status`.
-
-    An argument is a number; a list for a vector or an aggregate; None, bytes or text for a pointer; a bytearray
-    for memory that may change; or "undef" or "poison". `externals` gives Python callables for declared functions.
-    Undefined behaviour raises `UndefinedBehaviour`; running more than `steps` instructions, or any other early
-    end, raises `RunError`.
-    """
-    from midend.interpret import running
-    from midend.interpret.machine import Limits
-
-    verify_module(module)
-    limits = None if steps is None else Limits(steps=steps)
-    return running.run(module, function, arguments, externals=externals, limits=limits)
+    name = os.path.abspath(os.fsdecode(path))
+    write_bytes(name, encode_module(verified(module), name.endswith(".bc")))

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import ctypes
+import faulthandler
+import math
 import operator
+import os
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from llvmlite import binding
 
 from midend.ir.function import Function
-from midend.ir.layout import DataLayout
-from midend.ir.module import Module
 from midend.ir.types import VOID, ArrayType, Type
 from midend.pipeline.options import suggestion
 from midend.support.errors import MidendError
 from midend.text.printer import print_module
-from midend.verify.verifier import verify_module
-from midend.workbench.making import expect
-from midend.workbench.modules import parse
+from midend.validate.isolation import last_finding
+from midend.workbench.editing import verified
+from midend.workbench.modules import Module, parse
 
 _C_TYPES: dict[str, Any] = {
     "i1": ctypes.c_uint8,
@@ -46,19 +48,16 @@ def _architecture(triple: str) -> str:
     return triple.partition("-")[0].replace("arm64", "aarch64").replace("amd64", "x86_64")
 
 
-def new_module(name: str = "module") -> Module:
-    """An empty module with this machine's triple and data layout."""
-    module = Module(name)
-    module.triple = binding.get_process_triple()
-    module.layout = DataLayout(str(_host_machine().target_data))
-    return module
+def host_description() -> tuple[str, str]:
+    """This machine's triple and data layout."""
+    return binding.get_process_triple(), str(_host_machine().target_data)
 
 
 def to_llvmlite(module: Module) -> Any:
     """A copy of the module as an `llvmlite.binding.ModuleRef`."""
-    verify_module(expect(module, Module, "the module"))
+    text = print_module(verified(module))
     try:
-        converted = binding.parse_assembly(print_module(module))
+        converted = binding.parse_assembly(text)
         converted.verify()
     except RuntimeError as error:
         raise MidendError(f"llvmlite refuses the module: {error}") from None
@@ -130,9 +129,9 @@ class NativeFunction:
             except (TypeError, ValueError) as error:
                 raise TypeError(f"argument {index + 1} of {self._label} has type {type}: {error}") from None
         result = self._entry(*converted)
-        if self._owner.failures:
-            failure = self._owner.failures[0]
-            self._owner.failures.clear()
+        if self._owner._failures:
+            failure = self._owner._failures[0]
+            self._owner._failures.clear()
             raise failure
         return bool(result & 1) if self._signature.result.text == "i1" else result
 
@@ -150,7 +149,10 @@ class NativeFunction:
 
 
 class Compiled:
-    """A module as machine code: `compiled.name` or `compiled["name"]` is a callable, or a variable's memory."""
+    """A module as machine code: `compiled.name` or `compiled["name"]` is a callable, or a variable's memory.
+
+    `jit` makes one. Iterating gives the names.
+    """
 
     def __init__(self, module: Module, externals: Mapping[str, Callable[..., object]]) -> None:
         converted = to_llvmlite(module)
@@ -159,10 +161,10 @@ class Compiled:
             raise MidendError(f"the module is for {module.triple}, and cannot run on {host}")
         converted.triple = host
         # Later edits to the caller's module must not change what is known about this code.
-        self._module = parse(print_module(module), module.identifier)
+        self._module = parse(str(module), module.name)._core
         self._callbacks: list[object] = []
         self._found: dict[str, Any] = {}
-        self.failures: list[BaseException] = []
+        self._failures: list[BaseException] = []
         self._engine = binding.create_mcjit_compiler(converted, _host_machine())
         for name, body in externals.items():
             function = self._module.functions.get(name)
@@ -173,8 +175,33 @@ class Compiled:
             address = ctypes.cast(callback, ctypes.c_void_p).value
             self._engine.add_global_mapping(converted.get_function(name), address)
         self._check_symbols(externals)
+        code = self._generate_code()
+        self._engine.set_object_cache(getbuffer_func=lambda _: code)
         self._engine.finalize_object()
         self._engine.run_static_constructors()
+
+    def _generate_code(self) -> bytes:
+        """LLVM ends the process over what it cannot select, assemble or link, so a child process goes first."""
+
+        def generate() -> Iterator[bytes]:
+            objects: list[bytes] = []
+            self._engine.set_object_cache(lambda _, code: objects.append(code))
+            self._engine.finalize_object()
+            yield objects[0]
+
+        with tempfile.TemporaryFile() as messages:
+
+            def quietly() -> Iterator[bytes]:
+                faulthandler.disable()
+                os.dup2(messages.fileno(), 2)
+                return generate()
+
+            code = last_finding(quietly if hasattr(os, "fork") else generate, math.inf)
+            messages.seek(0)
+            said = messages.read().decode(errors="replace").strip()
+        if code is None or "error:" in said:
+            raise MidendError(f"LLVM cannot compile the module for this machine:\n{said or 'it crashed'}")
+        return code
 
     def _guarded(self, body: Callable[..., object], result: Type) -> Callable[..., object]:
         """An exception cannot cross machine code, so it waits until the call from Python returns."""
@@ -184,7 +211,7 @@ class Compiled:
                 value = body(*arguments)
                 return None if result is VOID else _C_TYPES[result.text](value).value
             except BaseException as error:
-                self.failures.append(error)
+                self._failures.append(error)
                 return None if result is VOID else 0
 
         return call

@@ -1,4 +1,4 @@
-"""Passes and patterns written by users. The pass manager guards each run; see `pipeline/manager.py`."""
+"""Passes and patterns written by users. Each run of a pass is a transaction."""
 
 from __future__ import annotations
 
@@ -9,18 +9,17 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from midend.cfg.loops import Loop, loops
+import midend
 from midend.ir import reporting
-from midend.ir.block import Block
-from midend.ir.function import Function
-from midend.ir.instruction import Instruction
-from midend.ir.module import Module
 from midend.pipeline import table
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
 from midend.rewrite.rules.search import Pattern
-from midend.rewrite.rules.syntax import rule_lines
+from midend.rewrite.rules.syntax import read_rule_file, rule_lines
 from midend.support.errors import MidendError
-from midend.workbench.making import expect
+from midend.workbench import core
+from midend.workbench.editing import drop_unreachable_blocks, editing, finished, transaction, verify_edits
+from midend.workbench.making import as_seconds
+from midend.workbench.views import expect, is_erased, unwrap, view
 
 Body = TypeVar("Body", bound=Callable[..., object])
 _OPTION_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float, "str": str}
@@ -31,8 +30,8 @@ def function_pass(name: str) -> Callable[[Body], Body]:
     """Register `body(function)` as a pass that runs on each defined function.
 
     Further parameters of type bool, int, float or str are its options: `limit: int = 4` is set by
-    `name<limit=8>` or `-name-limit=8`. If the pass raises, or leaves IR that is not valid, the function is put
-    back as it was. The decorated function is returned unchanged.
+    `name<limit=8>` or `-name-limit=8`. If the pass raises, or leaves IR that is not valid, all that it did
+    is undone. It may add globals, but edit no others. The decorated function is returned unchanged.
     """
     return _decorator(name, table.FUNCTION, _call)
 
@@ -50,15 +49,17 @@ def module_pass(name: str) -> Callable[[Body], Body]:
     return _decorator(name, table.MODULE, _call)
 
 
-def _call(body: Callable[..., object], unit: object, options: dict[str, object]) -> None:
-    body(unit, **options)
+def _call(body: Callable[..., object], unit: core.Function | core.Module, options: dict[str, object]) -> None:
+    body(view(unit), **options)
 
 
-def _call_on_loops(body: Callable[..., object], function: Function, options: dict[str, object]) -> None:
+def _call_on_loops(body: Callable[..., object], function: core.Function, options: dict[str, object]) -> None:
     shape = function.cfg_epoch
-    for loop in loops(function).inner_first():
+    for loop in midend.loops(view(function)).inner_first():
         if function.cfg_epoch != shape:
-            establish(function, _LOOP_FORM)
+            drop_unreachable_blocks(finished(function))
+            if function.ranked:
+                establish(function, _LOOP_FORM)
             shape = function.cfg_epoch
         if loop.exists:
             body(loop, **options)
@@ -72,8 +73,11 @@ def _decorator(name: str, kind: str, call: Callable[..., None]) -> Callable[[Bod
         if inspect.isgeneratorfunction(body) or inspect.iscoroutinefunction(body):
             raise TypeError(f"the pass '{name}' would never run: it must be a plain function")
 
-        def run(unit: object, options: object = None) -> None:
-            call(body, unit, {} if options is None else vars(options))
+        def run(unit: core.Function | core.Module, options: object = None) -> None:
+            module, only = (unit, None) if isinstance(unit, core.Module) else (unit.module, unit)
+            with transaction(module, only):
+                call(body, unit, {} if options is None else vars(options))
+                verify_edits(module)
 
         form = _LOOP_FORM if kind == table.LOOP else None
         table.register(name, kind, table.Implementation(run, _options_class(name, kind, body), form))
@@ -102,24 +106,40 @@ def _pattern(text: str) -> Pattern:
     return Pattern(text)
 
 
-def match(where: Module | Function | Loop | Block | Instruction, pattern: str) -> Iterator[tuple[Any, ...]]:
+def match(
+    where: midend.Module | midend.Function | midend.Loop | midend.Block | midend.Instruction, pattern: str
+) -> Iterator[tuple[Any, ...]]:
     """Find the instructions that fit a pattern in IR syntax, such as `"add nsw (mul %x, C), %y"`.
 
     Each item is the instruction, then what each name stands for, in the order of first mention. `%x` is any
     value and `C` any constant. Commutative operands match in either order. The IR may be edited meanwhile.
     """
     compiled = _pattern(expect(pattern, str, "the pattern"))
-    if isinstance(where, Module):
-        candidates = [each for function in where.definitions() for each in function.instructions]
-    elif isinstance(where, Loop):
-        candidates = [each for block in where.blocks for each in block.instructions]
-    elif isinstance(where, Instruction | Block):
-        where.check_alive()
-        candidates = where.instructions if isinstance(where, Block) else [where]
+    if isinstance(where, midend.Module):
+        candidates = [each for function in where._core.definitions() for each in function.instructions]
+    elif isinstance(where, midend.Loop):
+        candidates = [each for block in where._now().blocks for each in block.instructions]
+    elif isinstance(where, midend.Block):
+        candidates = unwrap(where, core.Block, "the block").instructions
+    elif isinstance(where, midend.Instruction):
+        candidates = [unwrap(where, core.Instruction, "the instruction")]
     else:
-        candidates = expect(where, Function, "the place to search").instructions
-    found = ((each, compiled.bindings(each)) for each in candidates if each.parent is not None)
-    return ((each, *bindings.values()) for each, bindings in found if bindings is not None)
+        candidates = unwrap(where, core.Function, "the place to search").instructions
+    return _matches(compiled, candidates)
+
+
+def _matches(pattern: Pattern, candidates: list[core.Instruction]) -> Iterator[tuple[Any, ...]]:
+    # A condition may ask for facts, and those need a whole function.
+    asks = any(rule.condition is not None for rule in pattern.rules)
+    for candidate in candidates:
+        if not is_erased(candidate):
+            if asks:
+                finished(candidate.function)
+            if (bindings := pattern.bindings(candidate)) is not None:
+                yield (
+                    view(candidate),
+                    *(each if isinstance(each, str) else view(each) for each in bindings.values()),
+                )
 
 
 def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout: float = 10.0) -> str:
@@ -131,32 +151,29 @@ def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout
     from midend.testing.rule_proof import prove_rule
 
     patterns = []
-    with open(path, encoding="utf-8") as file:
-        lines = file.read().splitlines()
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_rule_file(os.fspath(path)), 1):
         try:
             for rule in rule_lines(line):
-                result = prove_rule(rule, (1, 2, 4, 8, 16, 32, 64), timeout)
+                result = prove_rule(rule, (1, 2, 4, 8, 16, 32, 64), as_seconds(timeout))
                 if result.verdict != "proved":
                     raise MidendError(f"the rule `{rule}` is not proved\n{result.describe()}")
                 patterns.append(Pattern(rule))
         except MidendError as error:
             raise MidendError(f"{os.fspath(path)}:{number}: error: {error}") from None
 
-    def apply_rules(function: Function) -> None:
+    def apply_rules(function: midend.Function) -> None:
         for pattern in patterns:
-            pattern.apply_everywhere(function)
+            pattern.apply_everywhere(editing(function._core))
 
     name = name or os.path.splitext(os.path.basename(path))[0]
     function_pass(name)(apply_rules)
     return name
 
 
-def remark(at: Instruction, message: str, *, missed: bool = False, name: str = "Remark") -> None:
+def remark(at: midend.Instruction, message: str, *, missed: bool = False, name: str = "Remark") -> None:
     """Say what the running pass did at an instruction, or with `missed` why it did not."""
-    reporting.remark(
-        reporting.MISSED if missed else reporting.PASSED, name, expect(at, Instruction, "`at`"), message
-    )
+    kind, place = reporting.MISSED if missed else reporting.PASSED, unwrap(at, core.Instruction, "`at`")
+    reporting.remark(kind, expect(name, str, "the name"), place, str(message))
 
 
 def check_pass(pipeline: str, *, examples: int = 200, seconds: float | None = None, seed: int = 0) -> str:
