@@ -185,10 +185,13 @@ class Manager:
             return
         for observer in observers:
             observer.before(run)
-        if stage.built_in:
+        try:
             stage.apply(functions, unit)
-        else:
-            _apply_guarded(stage, run, unit)
+        except BaseException as error:
+            if not stage.built_in:
+                # The workbench has undone what it did.
+                error.add_note(f"in the pass '{run.name}', on {run.unit}, which is left as it was")
+            raise
         for observer in reversed(observers):
             observer.after(run)
 
@@ -196,25 +199,6 @@ class Manager:
 def _with_bodies(functions: list[Function]) -> list[Function]:
     """The inliner erases functions that it has emptied of callers."""
     return [function for function in functions if not function.is_declaration]
-
-
-def _apply_guarded(stage: Stage, run: Run, unit: object) -> None:
-    """Run a user's pass. If it raises or leaves IR that is not valid, the functions are put back."""
-    from midend.ir.copying import Snapshot
-
-    snapshots = [Snapshot(function) for function in run.functions]
-    try:
-        stage.apply(run.functions, unit)
-        if run.step.kind == MODULE:
-            verify_module(run.module)
-        for function in run.changed_functions():
-            verify_function(function)
-    except BaseException as error:
-        for snapshot in snapshots:
-            if not snapshot.original.erased:
-                snapshot.restore()
-        error.add_note(f"in the pass '{run.name}', on {run.unit}, which is left as it was")
-        raise
 
 
 def run_pipeline(module: Module, pipeline: str, observers: Iterable[Observer] = (), jobs: int = 1) -> None:
