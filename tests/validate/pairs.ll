@@ -435,6 +435,54 @@ define void @tgt_write_only_loaded_in_vain(ptr writeonly dereferenceable(1) %p) 
   ret void
 }
 
+; counterexample
+define i32 @src_byte_wraps_late(i32 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %byte = phi i8 [ 0, %entry ], [ %byte.next, %loop ]
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %byte.next = add i8 %byte, 1
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %n
+  br i1 %again, label %loop, label %exit
+exit:
+  %r = zext i8 %byte to i32
+  ret i32 %r
+}
+define i32 @tgt_byte_wraps_late(i32 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %n
+  br i1 %again, label %loop, label %exit
+exit:
+  ret i32 %i
+}
+
+; proved
+define i32 @src_steps_of_three_folded() {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 3
+  %again = icmp ult i32 %next, 2999999
+  br i1 %again, label %loop, label %exit
+exit:
+  ret i32 %next
+}
+define i32 @tgt_steps_of_three_folded() {
+entry:
+  br label %loop
+loop:
+  br i1 false, label %loop, label %exit
+exit:
+  ret i32 3000000
+}
+
 ; proved
 define void @src_null_called() {
   call void null()

@@ -153,17 +153,20 @@ class Baseline:
         called = self._functions * (2 if has_state else 1)
         for seed in seeds:
             turn = seed % max(len(called), 1)
-            scenario = Scenario(seed, called[turn:] + called[:turn])
+            self.add(Scenario(seed, called[turn:] + called[:turn]))
+
+    def add(self, scenario: Scenario) -> None:
+        """Run the source on one more scenario, and keep the run if it is defined and decided."""
+        behaviour = self._run_source(scenario, choose_zero)
+        if behaviour.ending in (UNDEFINED, CUT_SHORT) and behaviour.calls_done:
+            del scenario.calls[behaviour.calls_done :]
             behaviour = self._run_source(scenario, choose_zero)
-            if behaviour.ending in (UNDEFINED, CUT_SHORT) and behaviour.calls_done:
-                del scenario.calls[behaviour.calls_done :]
-                behaviour = self._run_source(scenario, choose_zero)
-            if behaviour.ending == UNDEFINED:
-                self.undefined += 1
-            elif behaviour.ending == CUT_SHORT or behaviour.observed_address:
-                self.undecided += 1
-            else:
-                self.runs.append((scenario, behaviour))
+        if behaviour.ending == UNDEFINED:
+            self.undefined += 1
+        elif behaviour.ending == CUT_SHORT or behaviour.observed_address:
+            self.undecided += 1
+        else:
+            self.runs.append((scenario, behaviour))
 
     def _run_source(self, scenario: Scenario, chooser: Chooser) -> Behaviour:
         return Behaviour(self._source, scenario, chooser, self._steps, True)

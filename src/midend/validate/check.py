@@ -131,8 +131,14 @@ class _Check:
         elif inducts and self._induct(0.8):
             yield self.proof()
         else:
-            yield Result(self._name, Verdict.UNKNOWN, self.reason)
-            yield from self._unroll(0.97)
+            result = Result(self._name, Verdict.UNKNOWN, self.reason)
+            yield result
+            for result in self._unroll(0.9 if self._has_loops else 0.97):
+                yield result
+            if self._has_loops and result.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
+                from midend.validate.replay import refute_by_running
+
+                yield refute_by_running(self._setting, self._end) or result
 
     def prove(self, share: float) -> bool:
         if self._is_small:

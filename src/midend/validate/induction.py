@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from midend.ir import opcodes as op
+from midend.ir.block import Block
+from midend.ir.constants import ConstantInt
 from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
 from midend.validate import terms as t
@@ -43,7 +45,16 @@ class _Round:
 
 
 def _in_layout_order(flow: Flow) -> list[Cycle]:
-    return [flow.cycles[block] for block in flow.function.blocks if block in flow.cycles]
+    """Its loops, less those whose back edges a pass has left behind a constant condition."""
+    cycles = [flow.cycles[block] for block in flow.function.blocks if block in flow.cycles]
+    return [cycle for cycle in cycles if any(_may_go_to(block, cycle.header) for block in cycle.blocks)]
+
+
+def _may_go_to(block: Block, successor: Block) -> bool:
+    branch = block.terminator
+    if branch.opcode == op.BR and branch.operands and isinstance(branch.operands[0], ConstantInt):
+        return branch.successors[not branch.operands[0].value] is successor
+    return successor in block.successors
 
 
 def _likeness(first: Counter[Hashable], second: Counter[Hashable]) -> float:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from midend.ir import opcodes as op
 from midend.ir.instructions import Phi
 from midend.ir.value import Value
+from midend.support.integers import mask, to_signed
 from midend.validate import memory
 from midend.validate import terms as t
 from midend.validate.lanes import NO_OWNER, SHAPE_WIDTH, WIDE, Lane, refines, scalars
@@ -281,7 +282,7 @@ class Invariant:
             for signed, wide in ((True, lane.signed), (False, lane.unsigned)):
                 if wide is not None and group.form == Form.AFFINE:
                     state.path.assume(t.any_of(lane.poison, t.equal(t.extend(lane.bits, WIDE, signed), wide)))
-        for _, fact in self._facts(state):
+        for _, fact in self._facts(state, self.count):
             state.path.assume(fact)
         return state
 
@@ -301,12 +302,19 @@ class Invariant:
         self._fill(ideal, [self._read(state, group.slots[0]) for group in self._groups], count)
         return ideal
 
-    def _facts(self, state: State) -> list[tuple[Hashable, Term]]:
-        return (
-            [each for each in self._candidates(state) if each[0] not in self._guesses.dropped]
-            if self._counts
-            else []
-        )
+    def _facts(self, state: State, count: Term) -> list[tuple[Hashable, Term]]:
+        candidates = [*self._candidates(state), *self._count_limits(count)] if self._counts else []
+        return [each for each in candidates if each[0] not in self._guesses.dropped]
+
+    def _count_limits(self, count: Term) -> Iterator[tuple[Hashable, Term]]:
+        """That a counter has not gone full circle. Otherwise steps of 3, say, would reach every value."""
+        for group in self._groups:
+            stride = self._stride(group) if group.form == Form.AFFINE else None
+            if stride is not None and stride.bits.is_constant and stride.bits.width <= WIDE:
+                size = abs(to_signed(stride.bits.data, stride.bits.width))
+                if size & (size - 1):
+                    most = mask(stride.bits.width) // size
+                    yield ("count", most), t.at_most(count, t.constant(most, WIDE))
 
     def _candidates(self, state: State) -> Iterator[tuple[Hashable, Term]]:
         lanes = [
@@ -383,7 +391,7 @@ class Invariant:
         for group in self._groups:
             if group.form == Form.DERIVED:
                 changed |= self._weaken_origins(state, ideal, group, True)
-        facts = [] if changed else self._facts(ideal)
+        facts = [] if changed else self._facts(ideal, count)
         for (key, _), holds in zip(facts, self._prover.survivors(state.path, [fact for _, fact in facts])):
             if not holds:
                 self._guesses.dropped.add(key)

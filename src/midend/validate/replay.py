@@ -1,17 +1,28 @@
-"""Runs both functions of a counterexample in the interpreter."""
+"""Runs both functions in the interpreter: on the inputs of a counterexample, or on random ones to find one."""
 
+import time
 from typing import Final
 
 from midend.interpret.choosers import Choice
+from midend.interpret.code import Program
+from midend.interpret.inputs import Scenario
 from midend.interpret.machine import Limits
+from midend.interpret.refinement import Baseline
 from midend.interpret.running import run
 from midend.interpret.stops import UndefinedBehaviour
 from midend.interpret.values import Poison
 from midend.ir import opcodes as op
+from midend.ir.call import Call
+from midend.ir.function import Function
 from midend.support.errors import MidendError
+from midend.text.printer import Names
+from midend.validate.contracts import claiming_metadata
+from midend.validate.result import Counterexample, Result, Verdict
 from midend.validate.setting import SPARE_BITS, Setting
 
 _STEPS: Final = 100_000
+_TRIALS: Final = 100
+_TRIAL_STEPS: Final = 10_000
 
 
 class _HasAChoice(Exception):
@@ -40,6 +51,48 @@ def shows_difference(setting: Setting, arguments: list[object]) -> bool:
     if (expected.output, expected.exit_status) != (found.output, found.exit_status):
         return True
     return _differs(expected.value, found.value)
+
+
+def refute_by_running(setting: Setting, end: float) -> Result | None:
+    """A counterexample among random runs, which go round a loop more often than unrolling can."""
+    source, target = setting.source.function, setting.target.function
+    # The interpreter ignores what metadata promises, and would charge a callee's faults to its caller.
+    if claiming_metadata(setting.source.instructions) or SPARE_BITS in setting.approximations:
+        return None
+    for each in setting.source.instructions + setting.target.instructions:
+        if isinstance(each, Call) and not (each.called_function and each.called_function.is_declaration):
+            return None
+    original, twin = (each.module.functions.get(source.name) for each in (source, target))
+    if original is None or twin is None:
+        return None
+    before, after = Program(source.module, {original: source}), Program(target.module, {twin: target})
+    for seed in range(_TRIALS):
+        baseline = Baseline(before, [], [original], _TRIAL_STEPS)
+        try:
+            baseline.add(_scenario(original, seed))
+            mismatch = baseline.check(after)
+        except MidendError:
+            return None
+        if mismatch is not None:
+            values = mismatch.scenario.calls[0][1]
+            names = Names(source)
+            inputs = [
+                f"{each.type} {names.of(each)} = {value}" for each, value in zip(source.arguments, values)
+            ]
+            example = Counterexample(inputs, [], [], True)
+            return Result(source.name, Verdict.COUNTEREXAMPLE, mismatch.problem, counterexample=example)
+        if time.monotonic() > end:
+            break
+    return None
+
+
+def _scenario(function: Function, seed: int) -> Scenario:
+    """In every other one, some number is a trip count at which a byte has wrapped."""
+    scenario = Scenario(seed, [function])
+    wide = [each.index for each in function.arguments if each.type.is_int and each.type.width > 9]
+    if wide and seed % 2:
+        scenario.calls[0][1][wide[seed // 2 % len(wide)]] = 256 + seed
+    return scenario
 
 
 def _differs(expected: object, found: object) -> bool:
