@@ -36,3 +36,28 @@ define void @unprotected() {
   call void @protected()
   ret void
 }
+
+declare i32 @personality(...)
+
+define void @lands_with_a_number() personality ptr @personality {
+  invoke void @takes_number(i32 3) to label %done unwind label %handler
+done:
+  ret void
+handler:
+  %caught = landingpad i32 cleanup
+  resume i32 %caught
+}
+
+; All the landing pads of a function have one type.
+; CHECK-LABEL: @lands_with_a_pair(
+; CHECK-NEXT: call void @lands_with_a_number(
+; CHECK-NEXT: invoke void @lands_with_a_number(
+define void @lands_with_a_pair() personality ptr @personality {
+  call void @lands_with_a_number()
+  invoke void @lands_with_a_number() to label %done unwind label %handler
+done:
+  ret void
+handler:
+  %caught = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %caught
+}

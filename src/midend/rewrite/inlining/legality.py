@@ -9,7 +9,7 @@ from midend.ir import opcodes as op
 from midend.ir.attributes import AttributeSet
 from midend.ir.call import Call
 from midend.ir.function import Function
-from midend.ir.types import ArrayType, StructType, address_space_of
+from midend.ir.types import ArrayType, StructType, Type, address_space_of
 from midend.ir.value import InlineAsm
 from midend.rewrite.inlining.bundles import INLINABLE_BUNDLES, funclet_of
 
@@ -67,7 +67,21 @@ def _passes_vectors(function: Function) -> bool:
     return False
 
 
+def _landing_type(function: Function) -> Type | None:
+    """The one type that all its landing pads have. They tend to stand last."""
+    block = function.last
+    while block is not None:
+        pad = block.first_non_phi()
+        if pad.opcode == op.LANDINGPAD:
+            return pad.type
+        block = block.previous
+    return None
+
+
 def _can_nest_handlers(call: Call, callee: Function, personality: str) -> bool:
+    caught = _landing_type(callee)
+    if caught is not None and (_landing_type(call.function) or caught) is not caught:
+        return False
     funclet = funclet_of(call)
     if funclet is None and call.opcode != op.INVOKE:
         return True
