@@ -9,7 +9,7 @@ Ranks cut the search short. Supports lead from the entry to a block through bloc
 those tests the value, nothing can be learnt on the way, and the definition's fact is the answer.
 
 A pointer that compared equal to a constant has that constant as its fact. It need not have its provenance, so
-only null may be put in its place.
+the constant, even null, decides comparisons but must not be put in its place.
 """
 
 from __future__ import annotations

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from midend.ir.call import Call
+from midend.ir.function import Function
 from midend.ir.layout import DataLayout
 from midend.ir.types import DOUBLE, FLOAT, PTR, FunctionType, Type
 
@@ -71,6 +72,13 @@ def library_function(call: Call) -> str:
     if caller.has_attribute('"no-builtins"') or caller.has_attribute(f'"no-builtin-{callee.name}"'):
         return ""
     return callee.name if _has_prototype(callee.signature, prototype, caller.layout) else ""
+
+
+def may_introduce_call(function: Function, name: str) -> bool:
+    """Whether plain code may become a call of this library function: not inside it, which would then call itself."""
+    if function.name == name or function.has_attribute('"no-builtins"'):
+        return False
+    return not function.has_attribute(f'"no-builtin-{name}"')
 
 
 def maths_stem(name: str) -> str:

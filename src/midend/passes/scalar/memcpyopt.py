@@ -10,6 +10,7 @@ from typing import Final, final
 
 from midend.analysis.alias import NO_ALIAS, AliasAnalysis, Location, argument_location
 from midend.analysis.escapes import call_captures
+from midend.analysis.library import may_introduce_call
 from midend.analysis.memory_ssa import LIVE_ON_ENTRY, MemorySSA, memory_effects
 from midend.analysis.pointers import initial_value, underlying_object
 from midend.analysis.speculation import is_dereferenceable, known_alignment
@@ -98,15 +99,10 @@ def _as_block_operation(aliases: AliasAnalysis, store: Store) -> Call | None:
     """Turn the store of a zero aggregate into a `memset`, and that of one just loaded into a copy."""
     value = store.value
     size = aliases.layout.store_size(value.type)
-    if (
-        not store.is_simple
-        or size <= 0
-        or aliases.layout.non_integral
-        or store.function.has_attribute('"no-builtins"')
-    ):
+    if not store.is_simple or size <= 0 or aliases.layout.non_integral:
         return None
     builder = Builder(before=store)
-    if is_zero(value):
+    if is_zero(value) and may_introduce_call(store.function, "memset"):
         made = builder.memset(store.pointer, const_int(I8, 0), const_int(I64, size), store.alignment)
     elif isinstance(value, Load) and value.is_simple and value.has_one_use():
         source = aliases.location(value)
@@ -116,6 +112,8 @@ def _as_block_operation(aliases: AliasAnalysis, store: Store) -> Call | None:
         ):
             return None
         stem = "memcpy" if aliases.alias(source, aliases.location(store)) == NO_ALIAS else "memmove"
+        if not may_introduce_call(store.function, stem):
+            return None
         made = builder.memcpy(
             store.pointer, value.pointer, const_int(I64, size), (store.alignment, value.alignment), stem
         )
