@@ -36,6 +36,7 @@ def opt(tmp_path, capfd):
         ("-passes=default<O9>", "expected default<LEVEL>"),
         ("-passes=" + "function(" * 100, "nest at most"),
         ("-passes=repeat<1000>(repeat<1000>(dce))", "at most 100000 passes"),
+        ("-passes=repeat<90>(repeat<1000>(repeat<1000>())),repeat<0>(sroe)", "unknown pass name"),
         ("-opt-bisect-limit=many", "needs a number"),
         ("-data-layout=nonsense", "data layout"),
         ("-load-pass-plugin=missing.py", "no such plugin file"),

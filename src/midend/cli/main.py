@@ -58,44 +58,65 @@ def dispatch(arguments: list[str]) -> int:
     return code
 
 
-def _report(error: Exception) -> int:
+def _report(error: Exception, failure: int) -> int:
     if any(note.startswith("in the pass ") for note in getattr(error, "__notes__", [])):
         import traceback
 
         # A user's pass raised, and its author needs to see where.
         traceback.print_exception(error)
         return 1
+    if isinstance(error, MemoryError):
+        print("midend: error: out of memory", file=sys.stderr)
+        return failure
+    if isinstance(error, OSError):
+        # A full disk, or the like.
+        print(f"{error.filename or 'midend'}: error: {error.strerror or error}", file=sys.stderr)
+        return failure
     print(f"midend: internal error: {error!r}\nSet MIDEND_TRACEBACK=1 to see where.", file=sys.stderr)
     return INTERNAL_FAULT
+
+
+def _open_streams() -> None:
+    """Give standard output a buffer even under `PYTHONUNBUFFERED`, without which a short write goes unnoticed."""
+    if sys.stdout is None:
+        # It was closed. Writing must fail, and no file may be opened in its place.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 1)
+    sys.stdout = open(1, "w", buffering=1, errors="backslashreplace", closefd=False)
+    sys.stderr = sys.stderr or open(os.devnull, "w")
+
+
+def _exit_code(arguments: list[str]) -> int:
+    try:
+        try:
+            return dispatch(arguments)
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        if isinstance(stop.code, str):
+            print(stop.code, file=sys.stderr)
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except BrokenPipeError:
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("MIDEND_TRACEBACK"):
+            raise
+        return _report(error, COMMANDS.get(arguments[0] if arguments else "", ("", 1))[1])
 
 
 def _run(arguments: list[str]) -> NoReturn:
     if arguments[:1] == ["opt"]:
         gc.disable()
+    if arguments[:1] in (["opt"], ["run"], ["explain"]):
+        # Compiled loops run no Python handler, and these commands have nothing to tidy up.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    _open_streams()
     try:
-        code = dispatch(arguments)
-        sys.stdout.flush()
-    except SystemExit as stop:
-        code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
-        if isinstance(stop.code, str):
-            print(stop.code, file=sys.stderr)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        code = 141
-    except KeyboardInterrupt:
-        code = 130
-    except MemoryError:
-        print("midend: error: out of memory", file=sys.stderr)
-        code = 1
-    except Exception as error:
-        if os.environ.get("MIDEND_TRACEBACK"):
-            raise
-        code = _report(error)
-    sys.stderr.flush()
+        code = _exit_code(arguments)
+        sys.stderr.flush()
+    except OSError:
+        code = 1  # Not even the message could be written.
     os._exit(code)
 
 

@@ -23,14 +23,15 @@ def write_bytes(path: str, data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise MidendError(f"{path}: error: could not write output: {error.strerror}") from None
+        name = "<stdout>" if path == "-" else path
+        raise MidendError(f"{name}: error: could not write output: {error.strerror}") from None
 
 
 def _replace(path: str, data: bytes) -> None:
     temporary = f"{path}.{os.getpid()}.tmp"
     # Ctrl-C waits until the temporary file is gone.
     held = (
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
         if os.name == "posix"
         else None
     )
