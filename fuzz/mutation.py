@@ -48,7 +48,7 @@ _TYPES = [
         "[4000000000 x i32]",
         "[99999999999 x {}]",
     ],
-    *["<65536 x i8>", "i100000", 'target("t")', "token", "label", "void", "metadata"],
+    *["<65536 x i8>", "i30000", 'target("t")', "token", "label", "void", "metadata"],
 ]
 _NUMBERS = [0, 1, 2, 3, 7, 8, 31, 32, 63, 64, 255, 4096, *[(1 << bits) - 1 for bits in (31, 32, 40, 63, 64)]]
 _TYPE = re.compile(r"i\d+|half|float|double|ptr")
@@ -85,6 +85,17 @@ def mutate_tokens(text, donor, random):
     old = text[start:end]
     choices = ["", borrowed, f"{borrowed} {old}", f"{old} {old}", old * 300, str(_number(random))]
     return text[:start] + random.choices(choices, [4, 6, 6, 2, 0.2, 2])[0] + text[end:]
+
+
+def mutate_rule(text, donor, random):
+    """Replace a word of a rule by one of the donor's that looks like it, or take the donor's target."""
+    if random.random() < 0.3:
+        return text.partition("->")[0] + "->" + donor.partition("->")[2]
+    spans = [found.span() for found in TOKEN.finditer(text)] or [(0, 0)]
+    start, end = random.choice(spans)
+    alike = [word for word in TOKEN.findall(donor) if word.islower() == text[start:end].islower()]
+    words = [word for word in alike if word[0].isalnum() or word[0] == "%"]
+    return text[:start] + random.choice([*words, *_FAMILY_OF.get(text[start:end], ["0"])]) + text[end:]
 
 
 def mutate_module(text, donor, random):

@@ -21,7 +21,7 @@ import time
 import traceback
 from pathlib import Path
 
-from mutation import mutate_module, mutate_tokens
+from mutation import mutate_module, mutate_rule, mutate_tokens
 
 _LONGEST_INPUT = 1 << 16
 _MOST_MEMORY = 2 << 30
@@ -92,13 +92,13 @@ class Campaign:
     def guide(self):
         import atheris
 
+        informed = {"reader": mutate_module, "rules": mutate_rule}.get(self.options.target, mutate_tokens)
+
         def mutator(data, longest, seed):
             chance = random.Random(seed)
             if chance.random() < 0.25:
                 return atheris.Mutate(data, longest)
-            edit = (
-                mutate_module if self.options.target == "reader" and chance.random() < 0.4 else mutate_tokens
-            )
+            edit = informed if chance.random() < 0.6 else mutate_tokens
             text = chance.choice(self.seeds) if chance.random() < 0.2 else data.decode("latin-1")
             return edit(text, chance.choice(self.seeds), chance).encode("latin-1", "replace")[:longest]
 
@@ -129,7 +129,7 @@ class Campaign:
             executions, valid, length = _HEADER.unpack_from(self.shared)
             if code == 0:
                 return executions, valid
-            account = log.read_text(errors="replace")[-4000:]
+            account = log.read_text(errors="replace").partition("Extension modules:")[0][-4000:]
             if length == 0:
                 sys.exit(f"the fuzzer itself failed:\n{account}")
             data = self.shared[_HEADER.size : _HEADER.size + length]

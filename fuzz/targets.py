@@ -1,5 +1,6 @@
 """What is fuzzed. Each target takes bytes, says whether they were valid, and raises only if midend is at fault."""
 
+import contextlib
 from pathlib import Path
 
 from mutation import small_modules
@@ -13,6 +14,7 @@ from midend.pipeline.table import PASSES
 from midend.rewrite.rules.search import Pattern
 from midend.rewrite.rules.syntax import rule_lines
 from midend.support.errors import MidendError
+from midend.testing.rule_proof import rule_pairs
 from midend.text.files import encode_module
 from midend.verify.loading import load_module
 from midend.verify.verifier import verify_function, verify_module
@@ -87,17 +89,21 @@ def pipeline(data):
 
 
 def rules(data):
-    """Read a file of rules, and apply them, which must leave valid IR."""
+    """Read a file of rules, and apply them, which must leave valid IR. Each must be ready to prove."""
     try:
         patterns = [Pattern(line) for line in rule_lines(data.decode("utf-8", "surrogateescape"))]
     except MidendError:
         return False
     for pattern in patterns[:4]:
-        function = load_module(_RULE_SUBJECT, "subject.ll").functions["f"]
-        for instruction in function.instructions:
-            pattern.bindings(instruction)
-        if pattern.apply_everywhere(function):
-            verify_function(function)
+        subjects = [load_module(_RULE_SUBJECT, "subject.ll").functions["f"]]
+        if pattern.rules[0].target is not None:
+            with contextlib.suppress(MidendError, StopIteration):
+                subjects += next(rule_pairs(pattern.rules[0].text, (4, 8)))
+        for function in subjects:
+            for instruction in function.instructions:
+                pattern.bindings(instruction)
+            if pattern.apply_everywhere(function):
+                verify_function(function)
     return True
 
 

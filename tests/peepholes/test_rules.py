@@ -8,7 +8,7 @@ import pytest
 from midend.passes.scalar.instcombine.rule_files import RULES as COMBINING
 from midend.rewrite.rules.cost import can_decrease, price
 from midend.rewrite.rules.search import Pattern
-from midend.rewrite.rules.syntax import parse_rule
+from midend.rewrite.rules.syntax import parse_rule, read_rule_file, rule_lines
 from midend.rewrite.rules.terms import OPERATION
 from midend.rewrite.simplification.rule_files import RULES as IDENTITIES
 from midend.support.errors import MidendError
@@ -75,12 +75,32 @@ def test_identities_create_nothing():
         ("icmp %x, %y", "expected a predicate"),
         ("mul %x, 8 if not non_zero(%x)", "cannot be negated"),
         ("{add|sub} %x, {1|2|3}", "same number of choices"),
+        ("add %x, %y -> add exact %y, %x", "cannot have the flag 'exact'"),
+        ("select (fcmp P %x, %y), %a, %b -> icmp P %a, %b", "not a predicate of icmp"),
+        ("fcmp P %x, %y -> fcmp to_signed(P) %x, %y", "a predicate of fcmp"),
+        ("icmp P %x, %y -> icmp is_signed(P) %x, %y", "expected a predicate"),
+        ("{" + "add|" * 5000 + "add} %x, 1", "longer than"),
         ("add %x, " + "(" * 5000, "too long"),
     ],
 )
 def test_bad_patterns_say_what_is_wrong(text, problem):
     with pytest.raises(MidendError, match=problem):
         Pattern(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_of_rules_reads_alike_however_it_was_saved(tmp_path, encoding):
+    path = tmp_path / "my.rules"
+    path.write_bytes("mul %x, 8 -> shl %x, 3\r\n\t# größer\r\nadd %x, 0 -> %x".encode(encoding))
+    rules = [rule for line in read_rule_file(str(path)) for rule in rule_lines(line)]
+    assert rules == ["mul %x, 8 -> shl %x, 3", "add %x, 0 -> %x"]
+
+
+def test_a_file_that_holds_no_rules_is_refused(tmp_path):
+    (tmp_path / "object").write_bytes(b"\x7fELF\0")
+    for name, problem in [("object", "not text"), ("missing", "could not open")]:
+        with pytest.raises(MidendError, match=problem):
+            read_rule_file(str(tmp_path / name))
 
 
 def parsed():

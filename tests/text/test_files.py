@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from midend.pipeline.manager import run_pipeline
 from midend.text.diagnostics import SourceError
 from midend.text.files import encode_module, read_module
 from midend.text.printer import print_module
@@ -79,6 +80,7 @@ def test_a_syntax_error_shows_its_place():
             "longer than",
         ),
         ("define void @f() {" + "9" * 5000 + ": ret void }", "number is too large"),
+        ("define void @f() {" + "/* " * 100_000, "never closed"),
         ("@g = global i65537 0", "1 to 65536 bits"),
         ("@g = global <4000000000 x i8> zeroinitializer", "1 to 1048576 elements"),
         ("@g = global i8 " + "9" * 500_000, "at most 20000 digits"),
@@ -115,6 +117,58 @@ def test_long_chains_by_name_need_no_stack():
         + f"\n%t{count} = type {{ i8 }}\n!{count} = !{{}}\n!all = !{{!0}}\n@g = global %t0 undef"
     )
     assert f"!{count} = !{{}}" in print_module(load_module(text.encode(), "in.ll"))
+
+
+def test_the_widest_integer_prints_in_decimal():
+    line = "@g = global i65536 -" + "1234567890" * 1970
+    assert line in print_module(load_module(line.encode(), "in.ll"))
+
+
+def test_long_chains_of_aliases_and_of_sizes_are_cheap():
+    count = 3000
+    lines = [
+        f"@a{index} = alias i8, ptr @a{index + 1}\n%t{index} = type {{ [{2**64 - 1} x %t{index + 1}] }}"
+        for index in range(count)
+    ]
+    text = "\n".join([*lines, f"%t{count} = type {{ i8 }}", f"@a{count} = global %t0 undef"])
+    module = load_module(text.encode(), "in.ll")
+    assert module.layout.size(module.structs["t0"]) < 0
+
+
+HUGE_TYPES = ["[1152921504606846975 x i8]", "[65536 x [65536 x [65536 x i8]]]", "<1048576 x i32>", "i65536"]
+
+
+@pytest.mark.parametrize("huge", HUGE_TYPES)
+def test_huge_types_stay_small_through_the_optimizer(huge):
+    text = f"""
+        @zeros = internal constant {huge} zeroinitializer
+        define <1048576 x i32> @f(ptr %p) {{
+          %slot = alloca {huge}
+          call void @llvm.memset.p0.i64(ptr %slot, i8 1, i64 1152921504606846975, i1 false)
+          %filled = load {huge}, ptr %slot
+          store volatile {huge} %filled, ptr %p
+          %zeros = load {huge}, ptr @zeros
+          store {huge} %zeros, ptr %p
+          %sum = add <1048576 x i32> splat (i32 3), splat (i32 4)
+          ret <1048576 x i32> %sum
+        }}"""
+    module = load_module(text.encode(), "in.ll")
+    run_pipeline(module, "print<lazy-value-info>,print<scalar-evolution>,default<O2>")
+    printed = print_module(module)
+    assert "splat (i32 7)" in printed and len(printed) < 30_000
+
+
+def test_folding_builds_no_constant_of_exponential_length():
+    types = [f"%t{depth + 1} = type {{ %t{depth}, %t{depth} }}" for depth in range(40)]
+    steps = [
+        f"%half{depth} = insertvalue %t{depth + 1} undef, %t{depth} %v{depth}, 0\n"
+        f"%v{depth + 1} = insertvalue %t{depth + 1} %half{depth}, %t{depth} %v{depth}, 1"
+        for depth in range(40)
+    ]
+    start = ["%t0 = type { i8 }", "define %t40 @f() {", "%v0 = insertvalue %t0 undef, i8 1, 0"]
+    module = load_module("\n".join([*types, *start, *steps, "ret %t40 %v40 }"]).encode(), "in.ll")
+    run_pipeline(module, "instsimplify")
+    assert len(print_module(module)) < 100_000
 
 
 def test_a_huge_array_of_zeros_stays_small():

@@ -103,6 +103,29 @@ def test_debug_intrinsics_become_records():
     assert r'filename: "\C3\A9, (x).c"' in print_module(module)
 
 
+@pytest.mark.parametrize(
+    ("fields", "printed"),
+    [
+        ("line: 7, column: 3, scope: !0", "line: 7, column: 3, scope: !1"),
+        ("scope:!0,\n column: u0x3, line: 7, inlinedAt: null", "line: 7, column: 3, scope: !1"),
+        ("scope: !0", "line: 0, scope: !1"),
+        ("line: 7, column: 0, scope: !0, inlinedAt: !4000000000", "line: 7, scope: !1, inlinedAt: !2"),
+        ("line: 1, column: 2, scope: !0, atomGroup: 4", "line: 1, column: 2, scope: !1, atomGroup: 4"),
+    ],
+)
+def test_a_location_reads_alike_in_any_spelling(fields, printed):
+    module = parse_module(f"""
+        !all = !{{!1, !2}}
+        !0 = distinct !DISubprogram()
+        !1 = !DILocation({fields})
+        !2 = !DILocation({fields})
+        !4000000000 = distinct !DILocation(line: 1, column: 1, scope: !0)
+    """)
+    first, second = module.named_metadata["all"]
+    assert first.fields() == second.fields()
+    assert print_module(module).count(f" = !DILocation({printed})\n") == 2
+
+
 def test_equal_tuples_become_one_node():
     module = parse_module("""
         define void @f() {

@@ -7,7 +7,8 @@ from midend.ir import flags
 from midend.ir import opcodes as op
 from midend.ir.constants import const_int
 from midend.ir.instruction import Instruction
-from midend.ir.types import I64
+from midend.ir.types import I64, VOID
+from midend.pipeline.manager import run_pipeline
 from midend.text.diagnostics import SourceError
 from midend.text.reader import parse_module
 from midend.verify.loading import load_module
@@ -21,6 +22,28 @@ define i32 @f(i32 %x, i1 %c, ptr %p) personality ptr @g {
 entry:
 """
 PAD = "pad: %e = landingpad i8 cleanup | "
+CLEANUP = (
+    "invoke i32 @g(i32 0) to label %done unwind label %a | done: ret i32 0 |"
+    "a: %outer = cleanuppad within none [] | "
+)
+DESCRIBED = """
+define i32 @f(i32 %x) !dbg !1 {
+  %slot = alloca i32
+    #dbg_declare(ptr %slot, !2, !DIExpression(DW_OP_LLVM_fragment, 0, 32), !4)
+  store i32 %x, ptr %slot
+  br label %end, !llvm.loop !5
+end:
+  %v = load i32, ptr %slot
+  ret i32 %v
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DISubprogram(name: "f")
+!2 = !DILocalVariable(scope: !1, type: !3)
+!3 = !DIBasicType(size: 64)
+!4 = !DILocation(line: 1, scope: !1)
+!5 = distinct !{!5, !4}
+"""
 DEBUG = """
 define void @f() !dbg !1 {
   ret void, !dbg !DILocation(line: 1, scope: !2)
@@ -77,6 +100,39 @@ def function_of(body):
         ("%v = musttail call i32 @g(i32 0) | ret i32 0", "must be returned"),
         ("%v = call i32 @llvm.abs.i32(i32 %x, i1 %c) | ret i32 0", "immediate"),
         ("call void @llvm.lifetime.end.p0(ptr %p) | ret i32 0", "on an alloca"),
+        ("call void @llvm.va_start(ptr %p) | ret i32 0", "variadic function"),
+        ("call ptr @llvm.ptrmask(ptr %p, i32 %x) | ret i32 0", "as wide as its index type"),
+        ("call void @llvm.prefetch(ptr %p, i32 0, i32 4, i32 1) | ret i32 0", "from 0 to 3"),
+        ("call i1 @llvm.scmp(i32 %x, i32 %x) | ret i32 0", "at least 2 bits"),
+        ("call i32 @llvm.smul.fix(i32 %x, i32 %x, i32 32) | ret i32 0", "scale is too large"),
+        ("call <2 x i8> @llvm.vector.extract(<4 x i8> poison, i64 1) | ret i32 0", "start at a multiple"),
+        ('call void @llvm.assume(i1 true) ["align"(ptr %p)] | ret i32 0', "an alignment"),
+        (
+            'call half @llvm.experimental.constrained.ceil(half 1.0, metadata !"loose") | ret i32 0',
+            "exception behaviour",
+        ),
+        ("call token @llvm.experimental.convergence.loop() | ret i32 0", "'convergencectrl' bundle"),
+        ("%v = load i32, ptr %p, !llvm.access.group !1 | ret i32 0", "empty distinct node"),
+        (CLEANUP + "cleanupret from %outer unwind label %a", "raised within it"),
+        (
+            CLEANUP + "br i1 %c, label %l, label %r | l: cleanupret from %outer unwind to caller |"
+            "r: cleanupret from %outer unwind label %b | b: %next = cleanuppad within none [] | unreachable",
+            "one destination",
+        ),
+        (
+            CLEANUP + "cleanupret from %outer unwind label %b | b: cleanuppad within %outer [] | unreachable",
+            "must leave its cleanup",
+        ),
+        (
+            CLEANUP + "invoke i32 @g(i32 0) to label %done unwind label %b |"
+            "b: cleanuppad within %outer [] | unreachable",
+            "only one pad",
+        ),
+        (
+            CLEANUP + "cleanupret from %outer unwind label %b |"
+            "b: %next = cleanuppad within none [] | cleanupret from %next unwind label %a",
+            "each other's exceptions",
+        ),
         ("br label %pad |" + PAD + "ret i32 0", "only an unwind edge"),
         ("invoke i32 @g(i32 0) to label %a unwind label %a | a: ret i32 0", "must start with a pad"),
     ],
@@ -147,3 +203,45 @@ def test_invalid_debug_info_is_an_error_but_in_input(capsys):
         verify_module(parse_module(DEBUG))
     assert "!dbg" not in str(load_module(DEBUG.encode(), "in.ll"))
     assert "ignoring invalid debug info" in capsys.readouterr().err
+
+
+def test_an_instruction_with_no_value_cannot_be_returned():
+    function = parse_module("define void @f() {\n fence acquire\n ret void\n}").functions["f"]
+    function.entry.last.erase()
+    function.entry.insert(Instruction(op.RET, VOID, [function.entry.first]), None)
+    with pytest.raises(VerifyError, match="result type 'void'"):
+        verify_function(function)
+
+
+def test_a_constant_may_not_mention_another_module():
+    function = function_of("%v = load i32, ptr %p | ret i32 %v")
+    foreign = parse_module("@g = global ptr getelementptr (i8, ptr @g, i64 1)").variables["g"]
+    function.entry.first.set_operand(0, foreign.initializer)
+    with pytest.raises(VerifyError, match="@g is in another module"):
+        verify_function(function)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("", "", ""),
+        ("0, 32", "48, 32", "must lie within its variable"),
+        ("0, 32", "0, 64", "less than all of it"),
+        ("0, 32", "0, DW_OP_deref", "invalid DIExpression"),
+        ("(ptr %slot", "(half 0.0", "must be a pointer"),
+        ("!{!5, !4}", "!{!5, !DILocation(scope: !3)}", "in !llvm.loop"),
+        ("type: !3", "type: !1", "'type' of this !DILocalVariable refers to the wrong kind"),
+        ("BasicType(", "CompositeType(tag: DW_TAG_union_type, rank: 1, ", "cannot have the field 'rank'"),
+        ("32), !4", "32), !0", "must be a DILocation"),
+    ],
+)
+def test_debug_info_that_makes_no_sense_is_dropped_for_good(old, new, rule, capsys):
+    module = load_module(DESCRIBED.replace(old, new).encode(), "in.ll")
+    warning = capsys.readouterr().err
+    run_pipeline(module, "mem2reg,verify")
+    assert rule in warning and bool(rule) == bool(warning) == ("#dbg" not in str(module))
+
+
+def test_a_bad_debug_node_that_cannot_be_dropped_is_an_error():
+    with pytest.raises(SourceError, match="in.ll:2:56: error: the field 'baseType'"):
+        load_module(b"!kept = !{!0}\n!0 = !DIDerivedType(tag: DW_TAG_const_type, baseType:  !{})", "in.ll")

@@ -118,7 +118,11 @@ def _described_bits(record: DebugRecord) -> int:
     fragment = split_fragment(expression_items(record.operands[2]))[1]
     if len(fragment) == 3:
         return int(fragment[2])
-    variable = record.operands[1]
+    return variable_bits(record.operands[1])
+
+
+def variable_bits(variable: Metadata) -> int:
+    """The size of a variable; 0 if it is not known."""
     type = variable.node_field("type") if isinstance(variable, MetadataNode) else None
     for _ in range(_LONGEST_TYPEDEF_CHAIN):
         if type is None:

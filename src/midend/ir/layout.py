@@ -22,6 +22,8 @@ from midend.ir.types import (
 from midend.support.errors import MidendError
 
 UNSIZED: Final = -1
+# An array too large for any memory has no size either, or nested ones would have sizes of a million digits.
+_WIDEST_SIZE: Final = 256
 
 
 def align_up(offset: int, alignment: int) -> int:
@@ -187,7 +189,7 @@ class DataLayout:
         if isinstance(type, ArrayType):
             element = self._member_shape(type.element)
             bits = UNSIZED if element.size < 0 else element.size * type.count * 8
-            return Shape(bits, element.alignment, element.preferred, [])
+            return Shape(UNSIZED if bits >> _WIDEST_SIZE else bits, element.alignment, element.preferred, [])
         assert isinstance(type, StructType)
         offsets: list[int] = []
         end = 0

@@ -2,10 +2,14 @@
 
 from typing import Final
 
+from midend.ir.metadata import MetadataNode
 from midend.support.errors import MidendError
 
 _CONTEXT: Final = 160  # How much of a very long line is shown on each side of the caret.
 _LONGEST_MESSAGE: Final = 1000
+
+# Debug nodes that are well written but make no sense, each with the position of its fault and a message.
+NodeFaults = dict[MetadataNode, tuple[int, str]]
 
 
 class SourceError(MidendError):

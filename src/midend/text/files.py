@@ -8,7 +8,7 @@ from typing import Final
 from midend.ir.module import Module
 from midend.support.encodings import as_utf8
 from midend.text.bitcode import bitcode_to_text, is_bitcode, text_to_bitcode
-from midend.text.diagnostics import SourceError
+from midend.text.diagnostics import NodeFaults, SourceError
 from midend.text.limits import LARGEST_FILE
 from midend.text.printer import print_module
 from midend.text.reader import parse_bytes
@@ -53,11 +53,13 @@ def module_text(data: bytes, filename: str) -> bytes:
     return text if b"\n" in text else text.replace(b"\r", b"\n")
 
 
-def read_module(data: bytes, filename: str, triple: str = "", layout: str = "") -> Module:
+def read_module(
+    data: bytes, filename: str, triple: str = "", layout: str = "", node_faults: NodeFaults | None = None
+) -> Module:
     """The module in a file, not yet verified. A triple or a data layout overrides the module's own."""
     text = module_text(data, filename)
     try:
-        return parse_bytes(text, filename, triple, layout)
+        return parse_bytes(text, filename, triple, layout, None, node_faults)
     except SourceError as error:
         cause = _likely_cause(text)
         if not cause:

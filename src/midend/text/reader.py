@@ -14,7 +14,7 @@ from midend.ir.module import Module
 from midend.ir.triples import implied_layout
 from midend.ir.types import Type
 from midend.support.errors import MidendError
-from midend.text.diagnostics import SourceError
+from midend.text.diagnostics import NodeFaults, SourceError
 from midend.text.reading import lexer as token
 from midend.text.reading.attributes import read_group
 from midend.text.reading.bodies import check_defined, read_body, read_use_list_order, skip_permutation
@@ -25,7 +25,12 @@ from midend.text.reading.globals import (
     read_function_head,
     read_variable_or_alias,
 )
-from midend.text.reading.metadata import read_named_metadata, read_node_definition, settle_metadata
+from midend.text.reading.metadata import (
+    check_references,
+    read_named_metadata,
+    read_node_definition,
+    settle_metadata,
+)
 from midend.text.reading.parser import Parser
 from midend.text.reading.types import find_recursive_struct, read_type_definition
 from midend.text.reading.upgrade import upgrade_intrinsics
@@ -42,10 +47,12 @@ def parse_bytes(
     triple: str = "",
     layout: str = "",
     positions: dict[object, int] | None = None,
+    node_faults: NodeFaults | None = None,
 ) -> Module:
     """Read UTF-8 text. A triple or a data layout overrides the module's own.
 
-    A dictionary of `positions` is filled with where each global, block, instruction and node starts.
+    A dictionary of `positions` is filled with where each global, block, instruction and node starts, and one of
+    `node_faults` with the debug nodes that the verifier may object to.
     """
     parser = Parser(data, filename)
     parser.positions = positions
@@ -68,6 +75,9 @@ def parse_bytes(
     for scope in parser.scopes.values():
         check_defined(parser, scope)
     _check_defined(parser)
+    if node_faults is not None:
+        check_references(parser)
+        node_faults.update(parser.node_faults)
     try:
         upgrade_intrinsics(parser.module, list(parser.implicit_intrinsics.values()))
     except MidendError as error:

@@ -8,7 +8,8 @@ from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
-from midend.ir.metadata import MetadataNode, ValueMetadata
+from midend.ir.metadata import Metadata, MetadataNode, ValueMetadata
+from midend.ir.type_rules import takes_fast_math
 from midend.ir.types import I32, I64, Type
 
 _MEMORY_OPCODES: Final = (op.LOAD, op.STORE, op.CALL, op.VA_ARG, op.ATOMICRMW, op.CMPXCHG)
@@ -57,9 +58,16 @@ def _fault(instruction: Instruction, kind: str, node: MetadataNode) -> str:
         return _size_fault(node)
     if kind == "invariant.group" and opcode != op.LOAD and opcode != op.STORE:
         return "is only for loads and stores"
-    if kind == "fpmath" and not instruction.type.scalar.is_float:
-        return "needs a floating-point result"
+    if kind == "fpmath" and not (takes_fast_math(instruction.type) and len(node.operands) == 1):
+        return "needs a floating-point result, and holds one accuracy"
+    if kind == "llvm.access.group" and not _is_access_group(node):
+        if not all(_is_access_group(operand) for operand in node.operands):
+            return "must be an empty distinct node, or a list of them"
     return "must have an operand" if kind == "annotation" and not node.operands else ""
+
+
+def _is_access_group(node: Metadata | None) -> bool:
+    return isinstance(node, MetadataNode) and node.distinct and not node.operands
 
 
 def _integer(node: MetadataNode, index: int, type: Type) -> ConstantInt | None:

@@ -7,7 +7,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.attributes import NO_ATTRIBUTES, AttributeList
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import is_undef_or_poison
 from midend.ir.function import Function
 from midend.ir.instructions import Alloca
@@ -42,6 +42,9 @@ def call_fault(call: Call, rules: AttributeRules) -> str:
             return f"argument {index + 1} has type '{type}', but the call's type expects '{expected[index]}'"
         if not intrinsic and is_for_intrinsics(type):
             return f"only an intrinsic can take a value of type '{type}'"
+    for index in range(len(expected), len(call.operands) - 1):
+        if call.operands[index].type is VOID:
+            return "an instruction that gives no value cannot be an argument"
     if not intrinsic and is_for_intrinsics(signature.result):
         return f"only an intrinsic can return a value of type '{signature.result}'"
     fault = flags_fault(call) if call.flags else ""
@@ -99,6 +102,14 @@ def _bundle_fault(call: Call) -> str:
             len(operands) != 1 or operands[0].opcode not in (op.CATCHPAD, op.CLEANUPPAD)
         ):
             return "a 'funclet' bundle must hold one catchpad or cleanuppad"
+        if tag == "convergencectrl" and (
+            len(operands) != 1 or not intrinsic_of(operands[0]).startswith("experimental.convergence.")
+        ):
+            return "a 'convergencectrl' bundle must hold the token of one convergence intrinsic"
+        if tag == "align" and call.intrinsic == "assume":
+            types = [operand.type for operand in operands]
+            if not (2 <= len(types) <= 3 and types[0].is_pointer and types[1].is_int and types[-1].is_int):
+                return "an 'align' assumption holds a pointer, an alignment and perhaps an offset"
         if tag == "kcfi" and (
             len(operands) != 1 or operands[0].opcode != op.CONSTANT_INT or operands[0].type is not I32
         ):
@@ -107,7 +118,9 @@ def _bundle_fault(call: Call) -> str:
 
 
 def _abi_text(attributes: AttributeList, index: int) -> list[str]:
-    return [each.text for each in attributes.parameter(index).attributes if each.name in _ABI_ATTRIBUTES]
+    parameter = attributes.parameter(index)
+    names = _ABI_ATTRIBUTES + (["align"] if parameter.has("byval") or parameter.has("byref") else [])
+    return [each.text for each in parameter.attributes if each.name in names]
 
 
 def _tail_fault(call: Call) -> str:
@@ -116,6 +129,8 @@ def _tail_fault(call: Call) -> str:
         return "cannot guarantee tail call due to mismatched calling conventions"
     following = call.next
     result = call if following is None or following.opcode != op.BITCAST else following
+    if result is not call and result.operands[0] is not call:
+        return "a bitcast after a musttail call must be of its result"
     following = result.next
     if following is None or following.opcode != op.RET:
         return "a musttail call must come just before a ret"

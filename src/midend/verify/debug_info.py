@@ -1,6 +1,6 @@
 """The rules of debug information that a pass can break: locations, scopes, records and expressions.
 
-Types and other nodes that passes never touch are not looked into, which keeps `-g` cheap. As in LLVM, debug
+Types and other nodes that passes never touch are left to `debug_nodes`, which keeps `-g` cheap. As in LLVM, debug
 information counts only in a module that states its version.
 """
 
@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.ir.call import Call
-from midend.ir.debug_info import expression_items
+from midend.ir import opcodes as op
+from midend.ir.call import Call, intrinsic_of
+from midend.ir.debug_info import expression_items, split_fragment, variable_bits
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
@@ -32,8 +33,12 @@ _ARGUMENT_COUNTS: Final = {
 }
 
 
+def has_debug_version(module: Module) -> bool:
+    return module.flag("Debug Info Version") == _VERSION
+
+
 def verify_debug_info(module: Module, functions: list[Function]) -> None:
-    if module.flag("Debug Info Version") != _VERSION:
+    if not has_debug_version(module):
         return
     scopes = _Scopes()
     owners: dict[MetadataNode, Function] = {}
@@ -63,7 +68,15 @@ class _Scopes:
     def __init__(self) -> None:
         self._subprograms: dict[MetadataNode, MetadataNode | None] = {}
         self._outermost: dict[MetadataNode, MetadataNode | None] = {}
-        self.valid_expressions: set[MetadataNode] = set()
+        # Valid expressions, each with where its fragment starts and ends; zeros if it has none.
+        self.fragments: dict[MetadataNode, tuple[int, int]] = {}
+        self._bits: dict[MetadataNode | None, int] = {}
+
+    def bits(self, variable: MetadataNode) -> int:
+        type = variable.node_field("type")
+        if type not in self._bits:
+            self._bits[type] = variable_bits(variable)
+        return self._bits[type]
 
     def subprogram(self, scope: MetadataNode | None) -> MetadataNode | None:
         """The subprogram in whose source a scope, a variable or a label stands."""
@@ -117,6 +130,10 @@ def _instruction_fault(instruction: Instruction, subprogram: MetadataNode | None
             )
             if fault:
                 return f"in a #dbg_{record.kind} before this: {fault}"
+    if instruction.metadata is not None and instruction.opcode != op.STORE:
+        fault = _attachment_fault(instruction, subprogram, scopes)
+        if fault:
+            return fault
     if instruction.location is not None:
         return _location_fault(instruction.location, subprogram, scopes)
     if subprogram is not None and isinstance(instruction, Call):
@@ -128,6 +145,20 @@ def _instruction_fault(instruction: Instruction, subprogram: MetadataNode | None
             and not callee.is_interposable
         ):
             return "an inlinable call in a function with debug info must have a !dbg location"
+    return ""
+
+
+def _attachment_fault(instruction: Instruction, subprogram: MetadataNode | None, scopes: _Scopes) -> str:
+    loop = instruction.get_metadata("llvm.loop") if op.is_terminator(instruction.opcode) else None
+    if loop is not None:
+        for operand in loop.operands:
+            if isinstance(operand, MetadataNode) and operand.kind == "DILocation":
+                fault = _location_fault(operand, subprogram, scopes)
+                if fault:
+                    return "in !llvm.loop: " + fault
+    if instruction.get_metadata("DIAssignID") is not None:
+        if instruction.opcode != op.ALLOCA and not intrinsic_of(instruction):
+            return "!DIAssignID is only for stores, allocas and calls of intrinsics"
     return ""
 
 
@@ -158,16 +189,30 @@ def _record_fault(record: DebugRecord, function: Function, scopes: _Scopes) -> s
             return "the value is another function's"
         if isinstance(value, Instruction) and (value.parent is None or value.parent.function is not function):
             return "the value is not in this function"
+        if record.kind == "declare" and not (value.type.is_pointer or value.type.is_int):
+            return "the address must be a pointer or an integer"
     elif not isinstance(held, MetadataNode) or (held.operands and held.kind != "DIArgList"):
         return "expected a value, a DIArgList or an empty node"
     expression = record.operands[2]
     if not isinstance(expression, MetadataNode) or expression.kind != "DIExpression":
         return "expected a DIExpression"
-    if expression not in scopes.valid_expressions:
-        if not _is_valid_expression(expression_items(expression)):
+    if record.kind == "assign" and not _is_kind(record.operands[3], "DIAssignID"):
+        return "expected a DIAssignID"
+    if expression not in scopes.fragments:
+        items = expression_items(expression)
+        if not _is_valid_expression(items):
             return "invalid DIExpression"
-        scopes.valid_expressions.add(expression)
+        fragment = [int(item) for item in split_fragment(items)[1][1:]]
+        scopes.fragments[expression] = (fragment[0], sum(fragment)) if fragment else (0, 0)
+    start, end = scopes.fragments[expression]
+    bits = scopes.bits(subject) if end else 0
+    if bits and (end > bits or end - start == bits) and "DIFlagArtificial" not in subject.text_field("flags"):
+        return "a fragment must lie within its variable, and be less than all of it"
     return ""
+
+
+def _is_kind(metadata: Metadata, kind: str) -> bool:
+    return isinstance(metadata, MetadataNode) and metadata.kind == kind
 
 
 def _is_valid_expression(items: list[str]) -> bool:
@@ -175,8 +220,15 @@ def _is_valid_expression(items: list[str]) -> bool:
     while index < len(items):
         operation = items[index]
         index += 1 + _ARGUMENT_COUNTS.get(operation, 0)
-        if index > len(items) or (operation == "DW_OP_LLVM_fragment" and index < len(items)):
+        if index > len(items) or (operation == "DW_OP_swap" and len(items) == 1):
             return False
+        if operation == "DW_OP_LLVM_fragment":
+            return (
+                index == len(items)
+                and items[-1].isdigit()
+                and items[-2].isdigit()
+                and items.count(operation) == 1
+            )
         if operation == "DW_OP_stack_value" and index < len(items) and items[index] != "DW_OP_LLVM_fragment":
             return False
-    return True
+    return "DW_OP_LLVM_fragment" not in items

@@ -57,6 +57,8 @@ def _pad_fault(pad: Instruction) -> str:
                 clause.type.is_pointer or isinstance(clause.type, ArrayType)
             ):
                 return "the clauses of a landingpad must be constant pointers, or arrays of them"
+            if clause.type.is_aggregate and clause.opcode != op.ZERO and clause.opcode != op.AGGREGATE:
+                return "a filter must list its types"
         return "" if pad.operands or pad.cleanup else "a landingpad needs a clause, or 'cleanup'"
     if pad.opcode == op.CATCHPAD:
         return "" if pad.operands[0].opcode == op.CATCHSWITCH else "a catchpad must be within a catchswitch"

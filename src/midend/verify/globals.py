@@ -139,6 +139,9 @@ def _alias_fault(alias: GlobalAlias, sound: set[Value]) -> str:
             break
         seen.add(target)
         target = _base_of(target.aliasee)
+    resolver = alias.aliasee
+    if alias.is_ifunc and isinstance(resolver, ConstantExpression) and not op.is_cast(resolver.operation):
+        return "the resolver of an ifunc must be a function, not an address within one"
     if alias.is_ifunc and not (isinstance(target, Function) and target.signature.result.is_pointer):
         return "the resolver of an ifunc must be a function that returns a pointer"
     if isinstance(target, Global) and target.is_declaration:

@@ -11,10 +11,12 @@ from midend.ir.function import Function
 from midend.ir.globals import Global
 from midend.ir.intrinsic_table import find_intrinsic
 from midend.ir.metadata import MetadataNode, MetadataValue
-from midend.ir.types import I1
+from midend.ir.type_rules import is_sized, same_shape
+from midend.ir.types import FunctionType, int_type, pointer_type
+from midend.ir.value import Value
+from midend.verify.arithmetic_intrinsics import arithmetic_fault
 from midend.verify.attachments import scope_list_fault
 
-_INTEGER_REDUCTIONS: Final = "add mul and or xor smax smin umax umin".split()
 _NEED_A_COLLECTOR: Final = ("gcroot", "gcread", "gcwrite", "experimental.gc.statepoint")
 
 
@@ -26,7 +28,7 @@ def intrinsic_declaration_fault(function: Function) -> str:
     while use is not None:
         user = use.user
         if not isinstance(user, Call) or use.index < user.argument_count:
-            if op.is_instruction(user.opcode) or isinstance(user, Global):
+            if op.is_instruction(user.opcode) or isinstance(user, Global) or _is_used_by_code(user):
                 return "the address of an intrinsic cannot be taken"
         use = use.next
     intrinsic = find_intrinsic(function.intrinsic)
@@ -35,43 +37,75 @@ def intrinsic_declaration_fault(function: Function) -> str:
     return f"the intrinsic llvm.{function.intrinsic} cannot have the type '{function.signature}'"
 
 
+def _is_used_by_code(constant: Value) -> bool:
+    return any(op.is_instruction(user.opcode) for user in constant.users())
+
+
 def intrinsic_call_fault(call: Call, callee: Function) -> str:
     if call.signature is not callee.signature:
         return "an intrinsic must be called with the type of its declaration"
     for index, attributes in enumerate(callee.attributes.parameters):
         # A constant that mentions no global is untracked, and LLVM folds it to a number.
         argument = call.operands[index]
-        if (argument.tracked or is_undef_or_poison(argument)) and attributes.has("immarg"):
+        is_number = not argument.tracked and not is_undef_or_poison(argument) and not argument.type.is_vector
+        if not is_number and attributes.has("immarg"):
             return f"argument {index + 1} of this intrinsic must be an immediate constant"
     stem = callee.intrinsic
     if stem in _NEED_A_COLLECTOR and not call.function.garbage_collector:
         return "this intrinsic needs a function that names a 'gc'"
+    if stem == "experimental.gc.statepoint":
+        return _statepoint_fault(call)
     # The rules below rely on the signature, and only a declaration that fits it gets the table's attributes.
     intrinsic = find_intrinsic(stem)
     if intrinsic is None or callee.attributes is not intrinsic.attributes:
         return ""
     if call.opcode == op.INVOKE and stem != "donothing":
         return "this intrinsic cannot be invoked"
-    return _argument_fault(call, stem)
+    if stem.startswith("lifetime."):
+        fits = call.operands[0].opcode == op.ALLOCA or call.operands[0].opcode == op.POISON
+        return "" if fits else "a lifetime marker can only be used on an alloca or poison"
+    return _argument_fault(call, stem) or arithmetic_fault(call, stem)
+
+
+def _statepoint_fault(call: Call) -> str:
+    target = call.attributes.parameter(2).get("elementtype")
+    signature = None if target is None else target.type
+    if not isinstance(signature, FunctionType) or call.argument_count < 5:
+        return "the callee of a statepoint needs a function type as its 'elementtype'"
+    count = call.operands[3]
+    fixed = len(signature.parameters)
+    types = [argument.type for argument in call.arguments[5 : 5 + fixed]]
+    if isinstance(count, ConstantInt) and types == signature.parameters:
+        if count.signed == fixed or (signature.variadic and count.signed > fixed):
+            return ""
+    return "the arguments of a statepoint do not match the type of its callee"
 
 
 def _argument_fault(call: Call, stem: str) -> str:
     first = call.operands[0]
-    if stem.startswith("lifetime."):
-        fits = first.opcode == op.ALLOCA or first.opcode == op.POISON
-        return "" if fits else "a lifetime marker can only be used on an alloca or poison"
-    if stem.startswith("vector.reduce."):
-        fits = call.type.is_int if stem[14:] in _INTEGER_REDUCTIONS else call.type.is_float
-        return "" if fits else "this reduction cannot take a vector of this type"
-    if stem == "bswap" and call.type.width % 16:
-        return "bswap needs an even number of bytes"
-    if stem == "stepvector" and not (call.type.scalar.is_int and call.type.width >= 8):
-        return "stepvector needs integers of at least 8 bits"
-    if stem == "get.active.lane.mask" and call.type.scalar is not I1:
-        return "get.active.lane.mask must give a vector of i1"
-    if stem == "experimental.get.vector.length":
-        factor = call.operands[1]
-        return "" if isinstance(factor, ConstantInt) and factor.signed > 0 else "the factor must be positive"
+    layout = call.function.layout
+    if stem == "va_start" and not call.function.signature.variadic:
+        return "llvm.va_start needs a variadic function"
+    if stem == "ptrmask" and not (
+        first.type.scalar.is_pointer
+        and same_shape(first.type, call.operands[1].type)
+        and call.operands[1].type.width == layout.index_bits(first.type)
+    ):
+        return "llvm.ptrmask needs a pointer, and a mask as wide as its index type"
+    if stem == "get.dynamic.area.offset":
+        bits = layout.pointer_bits(pointer_type(layout.alloca_address_space))
+        return (
+            "" if call.type is int_type(bits) else "this intrinsic must give an integer as wide as a pointer"
+        )
+    if stem == "experimental.memset.pattern" and not is_sized(call.operands[1].type):
+        return "the pattern must have a sized type"
+    if stem.startswith("experimental.convergence."):
+        if ("convergencectrl" in [tag for tag, _ in call.bundles]) != stem.endswith(".loop"):
+            return (
+                "of the convergence intrinsics, the loop's has a 'convergencectrl' bundle and no other does"
+            )
+        if stem.endswith(".entry") and not call.block.is_entry:
+            return "this intrinsic must be in the entry block"
     if stem == "threadlocal.address" and not (isinstance(first, Global) and first.thread_local):
         return "llvm.threadlocal.address needs a thread-local global"
     if stem == "experimental.noalias.scope.decl":

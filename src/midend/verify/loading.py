@@ -6,9 +6,11 @@ import sys
 
 from midend.ir.module import Module
 from midend.ir.strip_debug_info import strip_debug_info
-from midend.text.diagnostics import SourceError, error_at
+from midend.text.diagnostics import NodeFaults, SourceError, error_at
 from midend.text.files import module_text, read_module
 from midend.text.reader import parse_bytes
+from midend.verify.debug_info import has_debug_version
+from midend.verify.debug_nodes import debug_info_fault, lasting_fault
 from midend.verify.faults import DebugInfoError, VerifyError
 from midend.verify.verifier import verify_module
 
@@ -18,14 +20,24 @@ def load_module(data: bytes, filename: str, triple: str = "", layout: str = "") 
 
     As in LLVM, invalid debug information is dropped with a warning.
     """
-    module = read_module(data, filename, triple, layout)
+    faults: NodeFaults = {}
+    module = read_module(data, filename, triple, layout, faults)
+    warning = ""
     try:
         verify_module(module)
-    except DebugInfoError as warning:
-        print(f"{filename}: warning: ignoring invalid debug info: {warning}", file=sys.stderr)
-        strip_debug_info(module)
+    except DebugInfoError as invalid:
+        warning = str(invalid)
     except VerifyError as error:
         raise _placed(error, module_text(data, filename), filename, triple, layout) from None
+    if faults:
+        fault = lasting_fault(module, faults)
+        if fault is not None:
+            raise error_at(module_text(data, filename), filename, fault[0], fault[1])
+        fault = debug_info_fault(module, faults) if has_debug_version(module) else None
+        warning = warning if fault is None else fault[1]
+    if warning:
+        print(f"{filename}: warning: ignoring invalid debug info: {warning}", file=sys.stderr)
+        strip_debug_info(module)
     return module
 
 

@@ -38,6 +38,10 @@ def _flag_fault(flag: MetadataNode, seen: set[str]) -> str:
         return f"the module flag '{name}' needs an integer"
     if behaviour in (_REQUIRE, _APPEND, _APPEND_UNIQUE) and flag.node(2) is None:
         return f"the module flag '{name}' needs a node"
+    edges = flag.node(2) if name == "CG Profile" else None
+    for edge in [] if edges is None else edges.operands:
+        if not isinstance(edge, MetadataNode) or len(edge.operands) != 3 or edge.integer(2) is None:
+            return "each entry of the module flag 'CG Profile' must hold a caller, a callee and a count"
     if behaviour != _REQUIRE:
         if name in seen:
             return f"the module flag '{name}' is given twice"

@@ -50,6 +50,8 @@ def operation_fault(instruction: Instruction, function: Function) -> str:
     if isinstance(instruction, Alloca):
         return _alloca_fault(instruction)
     if op.is_arithmetic(opcode) or opcode == op.FREEZE:
+        if instruction.type is VOID or instruction.type is METADATA:
+            return f"{instruction.opname} cannot give a value of type '{instruction.type}'"
         if len(instruction.operands) != _operand_count(opcode):
             return f"{instruction.opname} takes {_operand_count(opcode)} operands"
         return _computation_fault(instruction, function.layout)
@@ -57,7 +59,11 @@ def operation_fault(instruction: Instruction, function: Function) -> str:
         return "a fence must be acquire, release, acq_rel or seq_cst"
     if opcode == op.PHI and instruction.type is TOKEN:
         return "a phi cannot have token type"
-    if instruction.type is METADATA or instruction.type is LABEL:
+    if (
+        instruction.type is METADATA
+        or instruction.type is LABEL
+        or (opcode == op.PHI and instruction.type is VOID)
+    ):
         return f"an instruction cannot give a value of type '{instruction.type}'"
     return ""
 
@@ -200,6 +206,8 @@ def _access_fault(access: MemoryAccess, function: Function) -> str:
         return f"a {access.opname} needs a sized type"
     if access.ordering or isinstance(access, Atomic):
         return _ordering_fault(access) or _atomic_type_fault(access, type, function.layout)
+    if access.scope:
+        return "only an atomic access can have a synchronization scope"
     return _alignment_fault(access.alignment)
 
 
@@ -240,7 +248,7 @@ def _terminator_fault(instruction: Instruction, function: Function) -> str:
         return "branch condition must have 'i1' type" if operands and operands[0].type is not I1 else ""
     if opcode == op.RET:
         result = function.signature.result
-        fits = (operands[0].type if operands else VOID) is result
+        fits = not operands if result is VOID else len(operands) == 1 and operands[0].type is result
         return "" if fits else f"value doesn't match function result type '{result}'"
     if opcode == op.SWITCH:
         return _switch_fault(instruction)

@@ -12,13 +12,14 @@ from midend.cfg.dominators import DominatorTree
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
+from midend.ir.constants import Composite
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.metadata import MetadataNode
 from midend.ir.module import Module
-from midend.ir.types import Type
+from midend.ir.types import TOKEN, Type
 from midend.ir.value import Value, fresh_mark
 from midend.text.printer import Names
 from midend.verify.attachments import attachment_fault
@@ -27,6 +28,7 @@ from midend.verify.calls import call_fault
 from midend.verify.debug_info import verify_debug_info
 from midend.verify.exceptions import exception_fault
 from midend.verify.faults import VerifyError
+from midend.verify.funclets import verify_funclets
 from midend.verify.globals import function_fault, global_fault
 from midend.verify.named_metadata import verify_named_metadata
 from midend.verify.operations import operation_fault
@@ -37,10 +39,11 @@ __all__ = ["VerifyError", "verify_function", "verify_module"]
 def verify_module(module: Module) -> None:
     """Raise `VerifyError` at the first fault."""
     attributes = AttributeRules(module.layout)
+    checked_nodes: dict[MetadataNode, str] = {}
     sound_aliases: set[Value] = set()
     for value in module.globals():
         if isinstance(value, Function):
-            _Verifier(value, attributes).run()
+            _Verifier(value, attributes, checked_nodes).run()
         else:
             fault = global_fault(value, sound_aliases)
             if fault:
@@ -51,19 +54,22 @@ def verify_module(module: Module) -> None:
 
 def verify_function(function: Function) -> None:
     """Raise `VerifyError` at the first fault."""
-    _Verifier(function, AttributeRules(function.layout)).run()
+    _Verifier(function, AttributeRules(function.layout), {}).run()
     verify_debug_info(function.module, [function])
 
 
 @final
 class _Verifier:
-    def __init__(self, function: Function, attributes: AttributeRules) -> None:
+    def __init__(
+        self, function: Function, attributes: AttributeRules, checked_nodes: dict[MetadataNode, str]
+    ) -> None:
         self.function = function
         self.attributes = attributes
         self._tree: DominatorTree | None = None
         # The mark of the instructions that the walk has passed.
         self.passed = fresh_mark()
-        self.checked_nodes: dict[MetadataNode, str] = {}
+        self.checked_nodes = checked_nodes
+        self.has_funclets = False
         self.landing_pad: Instruction | None = None
 
     def tree(self) -> DominatorTree:
@@ -89,6 +95,8 @@ class _Verifier:
         while block is not None:
             self._check_instructions(block)
             block = block.next
+        if self.has_funclets:
+            verify_funclets(function)
 
     def _check_edges(self, block: Block) -> None:
         function = self.function
@@ -152,6 +160,8 @@ class _Verifier:
             return "" if operand.function is self.function else f"{operand.label()} is another function's"
         if isinstance(operand, Global):
             return "" if operand.module is self.function.module else f"{operand.label()} is in another module"
+        if isinstance(operand, Composite):
+            return self._operand_fault(_mentioned(operand), block, at_end)
         return "a placeholder was never replaced" if operand.opcode == op.PLACEHOLDER else ""
 
     def _spell(self, value: Value) -> str:
@@ -204,11 +214,22 @@ class _Verifier:
 
     def _pad_type_fault(self, instruction: Instruction) -> str:
         if instruction.opcode != op.LANDINGPAD and instruction.opcode != op.RESUME:
+            self.has_funclets = self.has_funclets or instruction.type is TOKEN
             return ""
         first = self.landing_pad = self.landing_pad or instruction
         if _exception_type(first) is _exception_type(instruction):
             return ""
         return "the landingpads and resumes of a function must all have one type"
+
+
+def _mentioned(constant: Value) -> Value:
+    """The first global or block address in a constant that has one."""
+    while isinstance(constant, Composite):
+        index = 0
+        while not constant.operands[index].tracked:
+            index += 1
+        constant = constant.operands[index]
+    return constant
 
 
 def _is_in(value: Value, block: Block) -> bool:

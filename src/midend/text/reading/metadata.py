@@ -232,7 +232,11 @@ def _read_fields(parser: Parser, node: MetadataNode, schema: Schema) -> None:
             if not _skip_plain_value(parser, field):
                 piece = _piece(parser, cut, parser.start)
                 pieces.append(piece if listed or piece.endswith(": ") else piece.rstrip() + " ")
-                node.operands.append(read_metadata(parser))
+                position: int = parser.start
+                operand = read_metadata(parser)
+                node.operands.append(operand)
+                if field.is_checked and (field.is_tuple or not field.admits(operand)):
+                    parser.doubtful_fields.append((field, node, operand, position))
                 cut = parser.previous_end
             inner = listed and parser.continues(token.CLOSE_BRACE)
         more = parser.accept(token.COMMA)
@@ -242,6 +246,26 @@ def _read_fields(parser: Parser, node: MetadataNode, schema: Schema) -> None:
     pieces.append(_piece(parser, cut, parser.start))
     parser.expect(token.CLOSE_PARENTHESIS)
     node.pieces = pieces
+    if seen & schema.tied_to_tags:
+        _check_tag(parser, node, [each for each in schema.fields.values() if each.tags and each.bit & seen])
+
+
+def _check_tag(parser: Parser, node: MetadataNode, fields: list[Field]) -> None:
+    tag = node.text_field("tag")
+    for field in fields:
+        if tag.startswith("DW_TAG_") and tag not in field.tags:
+            parser.node_faults[node] = (
+                parser.previous_end - 1,
+                f"a {tag} cannot have the field '{field.name}'",
+            )
+
+
+def check_references(parser: Parser) -> None:
+    """Once every node is defined: note those with a field that refers to the wrong kind of node."""
+    for field, node, operand, position in parser.doubtful_fields:
+        if not field.admits(operand):
+            message = f"the field '{field.name}' of this !{node.kind} refers to the wrong kind of metadata"
+            parser.node_faults[node] = (position, message)
 
 
 def _skip_plain_value(parser: Parser, field: Field) -> bool:
@@ -260,7 +284,7 @@ def _skip_plain_value(parser: Parser, field: Field) -> bool:
         parser.advance()
     elif not field.takes_metadata:
         raise parser.error(f"invalid value for the field '{field.name}'")
-    elif form == schemas.SCOPE and parser.at_word("null"):
+    elif form == schemas.NOT_NULL and parser.at_word("null"):
         raise parser.error(f"'{field.name}' cannot be null")
     elif parser.at_word("null") or (form == schemas.ANY and (kind == token.WORD or kind == token.INTEGER)):
         parser.advance()

@@ -13,8 +13,10 @@ from midend.ir.module import Module
 from midend.ir.spelling import spell_name
 from midend.ir.types import LABEL, Type
 from midend.ir.value import Placeholder, Value
+from midend.text.diagnostics import NodeFaults
 from midend.text.limits import DEEPEST_NESTING
 from midend.text.reading import lexer as token
+from midend.text.reading.debug_schema import Field
 from midend.text.reading.lexer import Lexer
 from midend.text.tuples import TupleTable
 
@@ -70,6 +72,9 @@ class Parser(Lexer):
         # Tuples of the top level wait to be merged with their equals until their operands are known.
         self.new_tuples: list[MetadataNode] = []
         self.tuples = TupleTable()
+        self.node_faults: NodeFaults = {}
+        # Fields to look at again when all nodes are known, each with its node, its operand and its position.
+        self.doubtful_fields: list[tuple[Field, MetadataNode, Metadata, int]] = []
         self.expressions: dict[str, MetadataNode] = {}
         self.inline_nodes: list[MetadataNode] = []
         # Constants in metadata that were skimmed, with where each starts.
