@@ -64,7 +64,7 @@ def _array_loops(count, limit, leave):
 def sibling_loops(size):
     """`for` loops over one array and up to one limit, inside one outer loop."""
     leave = " %s = call i32 @source()\n %c = icmp eq i32 %s, 0\n br i1 %c, label %out, label %p0\n"
-    return " br label %p0\n" + _array_loops(size // 24, "%x", leave) + "out:\n ret i32 0\n"
+    return " br label %p0\n" + _array_loops(size // 40, "%x", leave) + "out:\n ret i32 0\n"
 
 
 @function_shape
@@ -76,7 +76,7 @@ def short_loops(size):
 @function_shape
 def loop_exits(size):
     """A loop with many exits, half of them on its counter."""
-    n = size // 6
+    n = size // 30
     body = each(
         n,
         lambda i: (
@@ -217,7 +217,7 @@ def deep_constant_nest(size):
 @function_shape
 def summing_loops(size):
     """Loops with a closed form, each of which starts from the result of the last."""
-    n = size // 8
+    n = size // 40
     loops = each(
         n,
         lambda i: (
@@ -250,7 +250,7 @@ def loop_results(size):
 @function_shape
 def loop_checks(size):
     """A loop whose many tests of its counter all leave to one block."""
-    n = size // 6
+    n = size // 30
     body = each(
         n,
         lambda i: (

@@ -33,7 +33,7 @@ from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi, Switch, unreachable
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.value import Value
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
+from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish, loops_to_optimize
 from midend.rewrite.scopes import renew_scopes, scope_declarations
 from midend.rewrite.simplify import simplify
 from midend.rewrite.ssa_repair import records_in
@@ -212,7 +212,7 @@ class LoopPlanner:
 def transform_loops(function: Function, planner: LoopPlanner) -> None:
     """Offer each loop that is there now to the planner, after the changes to the loops inside it are made."""
     levels: list[list[Loop]] = []
-    for loop in loops(function).inner_first():
+    for loop in loops_to_optimize(function):
         if loop.height == len(levels):
             levels.append([])
         levels[loop.height].append(loop)

@@ -32,6 +32,9 @@ from midend.rewrite.promotion import is_lifetime_marker
 
 SIMPLIFIED: Final = 1
 CLOSED: Final = 2
+# Work on a loop costs as much as all that is in it, so working on every level of a deep nest would be quadratic.
+# The loops with more levels than this inside them run too seldom to matter.
+GREATEST_HEIGHT: Final = 16
 
 
 @final
@@ -54,6 +57,11 @@ def establish(function: Function, form: int) -> None:
     if form & CLOSED and known.closed_at != function.epoch:
         _close(function)
         known.closed_at = function.epoch
+
+
+def loops_to_optimize(function: Function) -> list[Loop]:
+    """The loops up to `GREATEST_HEIGHT`, each after those inside it."""
+    return [loop for loop in loops(function).inner_first() if loop.height <= GREATEST_HEIGHT]
 
 
 @final
@@ -265,6 +273,8 @@ class _Closer:
         return phi
 
     def _gate_above(self, block: Block, loop: Loop) -> Block:
+        if len(block.predecessors) == 1 and loop.contains(block.predecessors[0]):
+            return block
         if loop not in self._only_exits:
             exits = loop.exit_blocks()
             self._only_exits[loop] = exits[0] if len(exits) == 1 else None

@@ -31,7 +31,7 @@ from midend.ir.value import Use, Value, fresh_mark
 from midend.rewrite.simplify import simplify
 
 # The edges that the search for live ranges may follow: for each block of the function, and for each access.
-_STEPS_PER_BLOCK: Final = 64
+_STEPS_PER_BLOCK: Final = 32
 _STEPS_PER_ACCESS: Final = 16
 
 

@@ -122,6 +122,8 @@ class Solver:
             if self._new_blocks:
                 instruction = self._new_blocks.pop().first
                 while instruction is not None:
+                    if isinstance(instruction, Call):
+                        self._pass_arguments(instruction, 0, instruction.argument_count)
                     self._visit(instruction, False)
                     instruction = instruction.next
             elif self._grown:
@@ -156,6 +158,8 @@ class Solver:
         while use is not None:
             user = use.user
             if isinstance(user, Instruction) and user.parent in self._running:
+                if isinstance(user, Call):
+                    self._pass_arguments(user, use.index, use.index + 1)
                 if not isinstance(user, Phi):
                     self._visit(user, False)
                 elif cell.value.opcode > op.ALIAS and (user.blocks[use.index], user.block) in self._edges:
@@ -187,11 +191,7 @@ class Solver:
             return
         if op.is_terminator(opcode):
             self._visit_terminator(instruction)
-        if isinstance(instruction, Call):
-            callee = instruction.called_function
-            if callee is not None and callee in self._with_arguments:
-                self._pass_arguments(instruction, callee)
-        elif isinstance(instruction, Store) and instruction.pointer.opcode == op.VARIABLE:
+        if isinstance(instruction, Store) and instruction.pointer.opcode == op.VARIABLE:
             if instruction.pointer in self._cells:
                 stored = self.operand(instruction, 0)
                 # Another thread may load it, to which such a constant would mean another address.
@@ -200,9 +200,12 @@ class Solver:
         if instruction.type is not VOID and self.fact(instruction) is not ANYTHING:
             self._grow(instruction, self._evaluate(instruction, forced))
 
-    def _pass_arguments(self, call: Call, callee: Function) -> None:
+    def _pass_arguments(self, call: Call, first: int, end: int) -> None:
+        callee = call.called_function
+        if callee is None or callee not in self._with_arguments:
+            return
         self._reach(callee.entry)
-        for argument in callee.arguments:
+        for argument in callee.arguments[first:end]:
             if self.fact(argument) is not ANYTHING:
                 fact = self.operand(call, argument.index)
                 for name in _COPIED_ARGUMENTS:

@@ -29,7 +29,7 @@ from midend.ir.types import I1, VOID, struct_type
 from midend.ir.value import Value
 from midend.rewrite.counters import entry_of, pinned
 from midend.rewrite.expander import Expander
-from midend.rewrite.loop_form import SIMPLIFIED, establish
+from midend.rewrite.loop_form import SIMPLIFIED, establish, loops_to_optimize
 from midend.support.errors import MidendError
 from midend.target.description import HardwareLoop
 from midend.target.machines import target_of
@@ -103,7 +103,7 @@ def _plan(function: Function, counter: HardwareLoop, decrement: int, expander: E
     plans: list[_Conversion] = []
     occupied: dict[Loop, bool] = {}
     taken = {} if counter.nests else _inside_hardware_loops(function)
-    for loop in loops(function).inner_first():
+    for loop in loops_to_optimize(function):
         at = loop.header.terminator
         if loop in taken:
             occupied[loop] = True

@@ -13,7 +13,7 @@ from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression, NoAnswer
 from midend.analysis.termination import runs_on_every_trip
 from midend.cfg.dominators import dominators
-from midend.cfg.loops import Loop, loops
+from midend.cfg.loops import Loop
 from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.constants import Constant, ConstantInt, is_zero, zero
@@ -26,7 +26,7 @@ from midend.ir.types import I8, PTR, Type
 from midend.ir.value import Value
 from midend.rewrite.expander import Expander
 from midend.rewrite.fold import load_from_constant
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
+from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, loops_to_optimize
 
 FORM: Final = SIMPLIFIED | CLOSED
 
@@ -39,7 +39,7 @@ def run(function: Function) -> None:
     if function.has_attribute('"no-builtins"') or function.has_attribute("null_pointer_is_valid"):
         return
     aliases = AliasAnalysis(function)
-    for loop in loops(function).inner_first():
+    for loop in loops_to_optimize(function):
         if loop.is_simplified():
             writes = _candidates(loop)
             if writes:

@@ -19,13 +19,17 @@ from midend.passes.loop.indvars.exit_values import replace_exit_values
 from midend.passes.loop.indvars.floats import convert_float_counters
 from midend.passes.loop.indvars.users import simplify_users
 from midend.passes.loop.indvars.widening import widen_counters
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
+from midend.rewrite.loop_form import CLOSED, GREATEST_HEIGHT, SIMPLIFIED, establish
 
 FORM: Final = SIMPLIFIED | CLOSED
 
 
 def run(function: Function) -> None:
-    nest = [loop for loop in loops(function).outer_first() if loop.is_simplified()]
+    nest = [
+        loop
+        for loop in loops(function).outer_first()
+        if loop.height <= GREATEST_HEIGHT and loop.is_simplified()
+    ]
     if not nest:
         return
     convert_float_counters(nest)

@@ -12,13 +12,12 @@ from typing import Final
 
 from midend.analysis.alias import AliasAnalysis
 from midend.cfg.loop_metadata import has_option
-from midend.cfg.loops import loops
 from midend.ir.function import Function
 from midend.passes.loop.licm.hoisting import hoist
 from midend.passes.loop.licm.promotion import promote
 from midend.passes.loop.licm.sinking import sink
 from midend.passes.loop.licm.survey import Survey
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
+from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, loops_to_optimize
 
 FORM: Final = SIMPLIFIED | CLOSED
 
@@ -34,7 +33,7 @@ class Options:
 
 def run(function: Function, options: Options) -> None:
     aliases = AliasAnalysis(function)
-    for loop in loops(function).inner_first():
+    for loop in loops_to_optimize(function):
         preheader = loop.preheader()
         if preheader is None or has_option(loop, "llvm.licm.disable"):
             continue

@@ -27,6 +27,8 @@ _MINIMUM_SIZE_THRESHOLD: Final = 5
 _LAST_CALL_BONUS: Final = 1500
 _STACK_LIMIT: Final = 1 << 20
 _RECURSIVE_STACK_LIMIT: Final = 1024
+# Inlining reads the whole callee, however little of it the arguments leave.
+_MOST_SHARED_BLOCKS: Final = 512
 _DEEPEST_HISTORY: Final = 8
 # How many calls may be inlined in the wake of one of the caller's own. Depth alone would allow exponentially many.
 _MOST_FOLLOWERS: Final = 64
@@ -97,6 +99,8 @@ def _decide(call: Call, callee: Function, options: Options, stack_limit: int) ->
             return "it is `noinline`"
         if options.only_mandatory:
             return "it is not `alwaysinline`"
+        if callee.block_count > _MOST_SHARED_BLOCKS and not callee.has_one_use():
+            return "it is too large"
         threshold = _threshold(call, callee, options)
         cost = inlining_cost(call, callee, threshold, stack_limit)
         if cost == PROHIBITIVE:
