@@ -16,6 +16,8 @@ import time
 from pathlib import Path
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").iterdir())
+# These get a second row, built with -g.
+ALSO_WITH_DEBUG_INFO = ("image", "json")
 FRONT_END = "-w -O2 -ffp-contract=off -I/usr/share/duktape -Xclang -disable-llvm-passes -S -emit-llvm".split()
 
 
@@ -33,7 +35,7 @@ def measure(command, repeats):
     return min(runs)
 
 
-def compare_jobs(source, raw, options):
+def compare_jobs(name, raw, options):
     """Runs alternate, so that a change in the machine's load falls on both sides."""
     seconds, outputs = {1: [], options.jobs: []}, set()
     for _ in range(options.repeats):
@@ -44,12 +46,12 @@ def compare_jobs(source, raw, options):
             times.append(time.perf_counter() - start)
             outputs.add(optimized.read_bytes())
     if len(outputs) > 1:
-        sys.exit(f"{source.name}: the output depends on the run or on the number of jobs")
+        sys.exit(f"{name}: the output depends on the run or on the number of jobs")
     alone, shared = min(seconds[1]), min(seconds[options.jobs])
-    print(f"{source.name:10} {alone:8.2f} {shared:8.2f} {alone / shared:7.2f}x", flush=True)
+    print(f"{name:12} {alone:8.2f} {shared:8.2f} {alone / shared:7.2f}x", flush=True)
 
 
-def compare(source, raw, options):
+def compare(name, raw, options):
     folder = raw.parent
     compiling, running = [], []
     for tool in ("midend-opt", "opt-22"):
@@ -65,8 +67,8 @@ def compare(source, raw, options):
             subprocess.run(["clang-22", code, "-o", program, "-lm", "-lstdc++"], check=True)
             running.append(measure([program], options.repeats))
     if running and running[0][2] != running[1][2]:
-        sys.exit(f"{source.name}: the two programs print different results")
-    row = f"{source.name:10}"
+        sys.exit(f"{name}: the two programs print different results")
+    row = f"{name:12}"
     for ours, theirs in [compiling, running] if running else [compiling]:
         row += f" {ours[0]:8.2f} {theirs[0]:6.2f} {ours[0] / theirs[0]:5.2f}x"
         row += f" {ours[1]:7.0f} {theirs[1]:5.0f}" if ours is compiling[0] else ""
@@ -78,7 +80,7 @@ def main():
     parser.add_argument("names", nargs="*", metavar="WORKLOAD")
     parser.add_argument("--passes", default="default<O2>")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--debug-info", action="store_true", help="compile with -g")
+    parser.add_argument("--debug-info", action="store_true", help="compile every workload with -g")
     parser.add_argument("--no-run", action="store_true", help="time the optimizer alone")
     parser.add_argument("-j", dest="jobs", type=int, metavar="N", help="compare N cores with one")
     options = parser.parse_args()
@@ -87,21 +89,24 @@ def main():
             sys.exit(f"{tool} is not installed")
     subprocess.run(["midend-opt", "--version"], check=True)
     if options.jobs:
-        print(f"{'wall, s':10} {'-j 1':>8} {f'-j {options.jobs}':>8} speed-up")
+        print(f"{'wall, s':12} {'-j 1':>8} {f'-j {options.jobs}':>8} speed-up")
     else:
         print(
-            f"{'':11}{'compile, s':^22} {'memory, MB':^13}" + ("" if options.no_run else f" {'run, s':^22}")
+            f"{'':13}{'compile, s':^22} {'memory, MB':^13}" + ("" if options.no_run else f" {'run, s':^22}")
         )
         print(
-            f"{'':10}   midend    opt         midend   opt" + ("" if options.no_run else "   midend    opt")
+            f"{'':12}   midend    opt         midend   opt" + ("" if options.no_run else "   midend    opt")
         )
     for source in WORKLOADS:
         if not options.names or source.stem in options.names or source.name in options.names:
-            with tempfile.TemporaryDirectory() as folder:
-                raw = Path(folder, "raw.ll")
-                front_end = ["clang-22", *FRONT_END, *(["-g"] * options.debug_info)]
-                subprocess.run([*front_end, source, "-o", raw], check=True)
-                (compare_jobs if options.jobs else compare)(source, raw, options)
+            builds = (
+                [["-g"]] if options.debug_info else [[]] + [["-g"]] * (source.stem in ALSO_WITH_DEBUG_INFO)
+            )
+            for flags in builds:
+                with tempfile.TemporaryDirectory() as folder:
+                    raw = Path(folder, "raw.ll")
+                    subprocess.run(["clang-22", *FRONT_END, *flags, source, "-o", raw], check=True)
+                    (compare_jobs if options.jobs else compare)(" ".join([source.name, *flags]), raw, options)
 
 
 if __name__ == "__main__":
