@@ -108,7 +108,6 @@ def test_comparisons_are_exact(predicate, pairs):
     for right in ALL:
         values = members(right)
         assert members(Range.allowed(predicate, right)) == {x for x in range(16) if holds[x] & values}
-        assert members(Range.satisfying(predicate, right)) == {x for x in range(16) if holds[x] >= values}
     for left, right in pairs:
         outcomes = {y in holds[x] for x, y in itertools.product(members(left), members(right))}
         if outcomes:
@@ -138,7 +137,6 @@ def test_bounds_casts_and_unary_operations():
         assert (each.signed_min, each.signed_max) == (min(map(signed, values)), max(map(signed, values)))
         assert (each.is_non_negative, each.is_negative) == (max(values) < 8, min(values) >= 8)
         assert members(each.negate()) == {-x % 16 for x in values}
-        assert members(each.complement()) == {15 - x for x in values}
         assert members(each.truncate(2)) == {x % 4 for x in values}
         zeros, ones = each.known_bits()
         for x in values:

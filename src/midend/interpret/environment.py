@@ -236,9 +236,7 @@ def _has_any(call: Call, index: int, names: list[str]) -> bool:
 
 def _is_borrowed(call: Call, index: int) -> bool:
     captures = call.parameter_attribute(index, "captures")
-    return (captures is not None and captures.argument == "none") or _has_any(
-        call, index, ["nocapture", "byval"]
-    )
+    return (captures is not None and captures.argument == "none") or _has_any(call, index, ["byval"])
 
 
 def _holds_numbers(type: Type) -> bool:

@@ -44,7 +44,7 @@ def call_intrinsic(machine: Machine, frame: Frame, call: Call, arguments: list[o
         return machine.operations.evaluate(call, arguments)
     if name == "lifetime.start" or name == "lifetime.end":
         _mark_lifetime(machine, arguments[-1], name == "lifetime.start")
-    elif name in MEMORY_INTRINSICS or name == "memmove.inline":
+    elif name in MEMORY_INTRINSICS:
         _transfer(machine, call, arguments)
     elif name in OVERFLOW_INTRINSICS:
         return _with_overflow(machine, call, arguments)

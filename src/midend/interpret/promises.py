@@ -13,21 +13,8 @@ from midend.ir.instruction import Instruction
 from midend.ir.types import Type, element_type
 from midend.ir.value import Value
 from midend.semantics.arithmetic import format_of
-from midend.support import floats
+from midend.support.floats import named_classes
 from midend.support.integers import mask
-
-_FLOAT_CLASSES: Final = {
-    "snan": floats.SIGNALING_NAN,
-    "qnan": floats.QUIET_NAN,
-    "ninf": floats.NEGATIVE_INFINITY,
-    "nnorm": floats.NEGATIVE_NORMAL,
-    "nsub": floats.NEGATIVE_SUBNORMAL,
-    "nzero": floats.NEGATIVE_ZERO,
-    "pzero": floats.POSITIVE_ZERO,
-    "psub": floats.POSITIVE_SUBNORMAL,
-    "pnorm": floats.POSITIVE_NORMAL,
-    "pinf": floats.POSITIVE_INFINITY,
-}
 
 
 @final
@@ -139,12 +126,7 @@ def _read_attributes(attributes: AttributeSet) -> Promises:
         promises.ranges = [(int(words[-2]), int(words[-1]))]
     classes = attributes.get("nofpclass")
     if classes is not None:
-        for word in classes.argument.split():
-            if word.isdigit():
-                promises.excluded_classes |= int(word)
-            for name, bit in _FLOAT_CLASSES.items():
-                if word == name or word == name[1:] or word == "all":
-                    promises.excluded_classes |= bit
+        promises.excluded_classes = named_classes(classes.argument)
     return promises
 
 

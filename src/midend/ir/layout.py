@@ -20,14 +20,11 @@ from midend.ir.types import (
     int_type,
 )
 from midend.support.errors import MidendError
+from midend.support.integers import align_up
 
 UNSIZED: Final = -1
 # An array too large for any memory has no size either, or nested ones would have sizes of a million digits.
 _WIDEST_SIZE: Final = 256
-
-
-def align_up(offset: int, alignment: int) -> int:
-    return (offset + alignment - 1) // alignment * alignment
 
 
 def common_alignment(alignment: int, offset: int) -> int:

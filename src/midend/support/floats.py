@@ -31,6 +31,7 @@ POSITIVE_ZERO: Final = 64
 POSITIVE_SUBNORMAL: Final = 128
 POSITIVE_NORMAL: Final = 256
 POSITIVE_INFINITY: Final = 512
+_CLASS_NAMES: Final = "snan qnan ninf nnorm nsub nzero pzero psub pnorm pinf".split()
 
 # The directions of `round_to_integral`.
 TOWARD_ZERO: Final = 0
@@ -338,6 +339,18 @@ class FloatFormat:
                 return right if self.is_nan(left) else left
             return self._nan_from(left, right)
         return left if (self.order_key(left) > self.order_key(right)) == largest else right
+
+
+def named_classes(argument: str) -> int:
+    """The classes in the argument of `nofpclass`. A name without its first letter stands for a pair."""
+    classes = 0
+    for word in argument.split():
+        if word.isdigit():
+            classes |= int(word)
+        for position, name in enumerate(_CLASS_NAMES):
+            if word == name or word == name[1:] or word == "all":
+                classes |= 1 << position
+    return classes
 
 
 def _shift_rounding(number: int, shift: int, direction: int) -> int:

@@ -18,11 +18,6 @@ def mask(width: int) -> int:
     return _MASKS[width] if width <= _TABLE_WIDTH else (1 << width) - 1
 
 
-def high_mask(count: int, width: int) -> int:
-    """The top `count` bits of a value of `width` bits."""
-    return mask(width) ^ mask(width - count)
-
-
 def sign_bit(width: int) -> int:
     """The top bit alone, which is also the bits of the smallest signed value."""
     return _SIGN_BITS[width] if width <= _TABLE_WIDTH else 1 << (width - 1)
@@ -64,18 +59,6 @@ def fits_unsigned(number: int, width: int) -> bool:
 def sign_extend(value: int, width: int, new_width: int) -> int:
     """Sign-extend, or truncate when `new_width` is the smaller."""
     return to_signed(value, width) & mask(new_width)
-
-
-def negate(value: int, width: int) -> int:
-    return -value & mask(width)
-
-
-def invert(value: int, width: int) -> int:
-    return value ^ mask(width)
-
-
-def shift_right_arithmetic(value: int, amount: int, width: int) -> int:
-    return (to_signed(value, width) >> amount) & mask(width)
 
 
 def signed_quotient(dividend: int, divisor: int) -> int:
@@ -120,17 +103,9 @@ def trailing_zeros(value: int, width: int) -> int:
     return (value & -value).bit_length() - 1 if value else width
 
 
-def leading_ones(value: int, width: int) -> int:
-    return leading_zeros(invert(value, width), width)
-
-
-def trailing_ones(value: int, width: int) -> int:
-    return trailing_zeros(invert(value, width), width)
-
-
 def count_sign_bits(value: int, width: int) -> int:
     """How many of the top bits equal the sign bit, itself included."""
-    return leading_ones(value, width) if is_negative(value, width) else leading_zeros(value, width)
+    return leading_zeros(value ^ mask(width) if is_negative(value, width) else value, width)
 
 
 def reverse_bits(value: int, width: int) -> int:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.support.integers import to_decimal
+from midend.support.integers import signed_quotient, to_decimal
 
 # Which range to take when the exact result has two pieces.
 SMALLEST: Final = 0
@@ -95,11 +95,6 @@ class Range:
         if predicate == "sge":
             return Range.between(other.signed_min, half - 1, width)
         raise ValueError(f"unknown integer predicate '{predicate}'")
-
-    @staticmethod
-    def satisfying(predicate: str, other: Range) -> Range:
-        """All x such that `x predicate y` for every y in `other`. Exact."""
-        return Range.allowed(_INVERSE[predicate], other).inverse()
 
     @staticmethod
     def no_wrap_region(operation: str, other: Range, signed: bool) -> Range:
@@ -335,10 +330,6 @@ class Range:
     def negate(self) -> Range:
         return Range(self.width, 1 - self.lower - self.size, self.size)
 
-    def complement(self) -> Range:
-        """The bitwise not of every member. Exact."""
-        return Range(self.width, -self.lower - self.size, self.size)
-
     def add(self, other: Range) -> Range:
         if self.size == 0 or other.size == 0:
             return Range(self.width, 0, 0)
@@ -488,11 +479,13 @@ def _bounds(operation: str, a: int, b: int, c: int, d: int) -> tuple[int, int]:
     if operation == "lshr" or operation == "ashr":
         return _extremes(a >> c, a >> d, b >> c, b >> d)
     if operation == "udiv" or operation == "sdiv":
-        return _extremes(_quotient(a, c), _quotient(a, d), _quotient(b, c), _quotient(b, d))
+        return _extremes(
+            signed_quotient(a, c), signed_quotient(a, d), signed_quotient(b, c), signed_quotient(b, d)
+        )
     if operation == "urem" or operation == "srem":
         smallest, largest = min(abs(c), abs(d)), max(abs(c), abs(d))
-        quotient = _quotient(a, smallest)
-        if quotient == _quotient(b, smallest) and (quotient == 0 or c == d):
+        quotient = signed_quotient(a, smallest)
+        if quotient == signed_quotient(b, smallest) and (quotient == 0 or c == d):
             return a - quotient * smallest, b - quotient * smallest
         return max(min(a, 0), 1 - largest), min(max(b, 0), largest - 1)
     if operation == "umin" or operation == "smin":
@@ -519,9 +512,3 @@ def _bitwise_bounds(operation: str, a: int, b: int, c: int, d: int) -> tuple[int
 
 def _extremes(p: int, q: int, r: int, s: int) -> tuple[int, int]:
     return min(min(p, q), min(r, s)), max(max(p, q), max(r, s))
-
-
-def _quotient(dividend: int, divisor: int) -> int:
-    """Division that rounds towards zero."""
-    quotient = abs(dividend) // abs(divisor)
-    return quotient if (dividend < 0) == (divisor < 0) else -quotient

@@ -15,6 +15,7 @@ from midend.ir.attributes import ANY_ACCESS, Attribute, AttributeList, Attribute
 from midend.ir.call import Call
 from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
+from midend.support.floats import named_classes
 
 _CONSTRAINTS: Final = frozenset(
     "noundef nonnull align range nofpclass dereferenceable dereferenceable_or_null noreturn memory".split()
@@ -37,12 +38,6 @@ _HINTS: Final = frozenset(
 _HARMLESS_METADATA: Final = frozenset(
     "align annotation dereferenceable dereferenceable_or_null DIAssignID heapallocsite irr_loop llvm.loop "
     "make.implicit nofpclass nonnull nontemporal nosanitize noundef prof range srcloc unpredictable".split()
-)
-_FLOAT_CLASSES: Final = dict(
-    zip(
-        "snan qnan ninf nnorm nsub nzero pzero psub pnorm pinf nan inf norm sub zero all".split(),
-        (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 3, 516, 264, 144, 96, 1023),
-    )
 )
 
 
@@ -72,8 +67,7 @@ def attribute_constraints(*sets: AttributeSet) -> Constraints:
             low, high = attribute.argument.replace(",", " ").split()[1:]
             ranges.append(((_integer(low), _integer(high)),))
         elif attribute.name == "nofpclass":
-            for word in attribute.argument.split():
-                classes |= int(word) if word.isdigit() else _FLOAT_CLASSES[word]
+            classes |= named_classes(attribute.argument)
     size, or_null = most("dereferenceable"), most("dereferenceable_or_null")
     defined = bool(size or or_null) or any(each.has("noundef") for each in sets)
     nonnull = any(each.has("nonnull") for each in sets)

@@ -26,10 +26,6 @@ NEGATIVE: Final = 60
 POSITIVE: Final = 960
 BELOW_ZERO: Final = 28
 
-_CLASS_NAMES: Final = {
-    "all": ANY_CLASS, "nan": NAN, "snan": 1, "qnan": 2, "inf": INFINITE, "ninf": 4, "pinf": 512, "norm": 264,
-    "nnorm": 8, "pnorm": 256, "sub": SUBNORMAL, "nsub": 16, "psub": 128, "zero": ZERO, "nzero": 32, "pzero": 64,
-}  # fmt: skip
 ROUNDING_INTRINSICS: Final = frozenset("floor ceil trunc rint nearbyint round roundeven".split())
 _EXTREMES: Final = frozenset("minnum maxnum minimum maximum minimumnum maximumnum".split())
 
@@ -112,8 +108,7 @@ def classes_of(value: Value, query: Query, depth: int = 0) -> int:
     classes &= ~((NAN if flags & NNAN else 0) | (INFINITE if flags & NINF else 0))
     excluded = stated_attribute(value, "nofpclass", query)
     if excluded is not None:
-        for word in excluded.argument.split():
-            classes &= ~(int(word) if word.isdigit() else _CLASS_NAMES.get(word, 0))
+        classes &= ~floats.named_classes(excluded.argument)
     return classes
 
 

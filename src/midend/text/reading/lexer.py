@@ -48,7 +48,6 @@ OPEN_BRACE: Final = 123
 BAR: Final = 124
 CLOSE_BRACE: Final = 125
 
-_NEWLINE: Final = 10
 _QUOTE: Final = 34
 _HASH: Final = 35
 _DOLLAR: Final = 36
