@@ -182,3 +182,52 @@ def repeats(size):
         f" %v0 = icmp eq i32 %x, %y\n{steps} br i1 %v{n}, label %yes, label %no\n"
         "yes:\n call void @sink(i32 0)\n ret i32 1\nno:\n ret i32 0\n"
     )
+
+
+@function_shape
+def slot_chain(size):
+    """Each slot holds the address of the one before, so each can be promoted only after the next."""
+    n = size // 3
+    slots = each(n, lambda i: f" %s{i + 1} = alloca ptr\n store ptr %s{i}, ptr %s{i + 1}\n")
+    loads = each(n, lambda i: f" %l{i + 1} = load ptr, ptr %l{i}\n")
+    return (
+        f" %s0 = alloca i32\n store i32 %x, ptr %s0\n{slots} %l0 = getelementptr i8, ptr %s{n}, i64 0\n{loads}"
+        f" %r = load i32, ptr %l{n}\n ret i32 %r\n"
+    )
+
+
+@function_shape
+def typed_chains(size):
+    """Chains of floats, vectors, casts, extremes, addresses and truth values."""
+    n = size // 12
+    steps = each(
+        n,
+        lambda i: (
+            f" %s{i} = call i32 @source()\n %u{i} = sitofp i32 %s{i} to float\n"
+            f" %f{i + 1} = {'fmul' if i % 9 == 0 else 'fadd'} fast float %f{i}, %u{i}\n"
+            f" %v{i + 1} = insertelement <8 x i32> %v{i}, i32 %s{i}, i32 {'%x' if i % 5 == 0 else i % 8}\n"
+            f" %w{i} = zext i32 %k{i} to i64\n %z{i} = mul nuw i64 %w{i}, %w{i}\n %h{i} = lshr i64 %z{i}, 7\n"
+            f" %k{i + 1} = trunc i64 %h{i} to i32\n %e{i + 1} = call i32 @llvm.smax.i32(i32 %e{i}, i32 %s{i})\n"
+            f" %c{i} = icmp sgt i32 %s{i}, %y\n %p{i + 1} = select i1 %c{i}, ptr %p{i}, ptr %o\n"
+            f" %t{i + 1} = select i1 %t{i}, i1 %c{i}, i1 false\n"
+        ),
+    )
+    return (
+        " %f0 = sitofp i32 %x to float\n %v0 = load <8 x i32>, ptr %m\n %k0 = freeze i32 %x\n %e0 = freeze i32 %y\n"
+        f" %p0 = load ptr, ptr %m\n %t0 = icmp eq i32 %x, 0\n{steps} br i1 %t{n}, label %yes, label %no\n"
+        f"yes:\n store float %f{n}, ptr %p{n}\n store <8 x i32> %v{n}, ptr %m\n ret i32 %k{n}\nno:\n ret i32 %e{n}\n"
+    )
+
+
+@function_shape
+def dead_stores(size):
+    """A buffer that is cleared, filled at its own offsets twice over, and given away."""
+    n = size // 4
+    stores = each(
+        2 * n,
+        lambda i: f" %g{i} = getelementptr inbounds i32, ptr %s, i64 {i % n}\n store i32 %x, ptr %g{i}\n",
+    )
+    return (
+        f" %s = alloca [{n} x i32]\n call void @llvm.memset.p0.i64(ptr %s, i8 0, i64 {4 * n}, i1 false)\n"
+        f"{stores} call void @escape(ptr %s)\n ret i32 0\n"
+    )

@@ -158,3 +158,38 @@ def cleanups(size):
         f"{slots} %caught = alloca {{ ptr, i32 }}\n br label %b0\n{steps}b{n}:\n ret i32 0\n"
         "d0:\n %e = load { ptr, i32 }, ptr %caught\n resume { ptr, i32 } %e\n"
     )
+
+
+@function_shape
+def error_flag(size):
+    """Steps that run while a flag is clear, and move a pointer on."""
+    n = size // 8
+    steps = each(
+        n,
+        lambda i: (
+            f"b{i}:\n br i1 %failed{i}, label %j{i}, label %t{i}\n"
+            f"t{i}:\n %v{i} = call i32 @source()\n store i32 %v{i}, ptr %p{i}\n %c{i} = icmp slt i32 %v{i}, 0\n"
+            f" %g{i} = getelementptr inbounds i32, ptr %p{i}, i64 1\n br label %j{i}\n"
+            f"j{i}:\n %failed{i + 1} = phi i1 [true, %b{i}], [%c{i}, %t{i}]\n"
+            f" %p{i + 1} = phi ptr [%p{i}, %b{i}], [%g{i}, %t{i}]\n br label %b{i + 1}\n"
+        ),
+    )
+    return (
+        f" %failed0 = icmp eq i32 %x, 0\n %p0 = load ptr, ptr %m\n br label %b0\n{steps}"
+        f"b{n}:\n %r = load i32, ptr %p{n}\n ret i32 %r\n"
+    )
+
+
+@function_shape
+def late_uses(size):
+    """Values that are all made at the top, and each used by one rung of a ladder."""
+    n = size // 5
+    values = each(n, lambda i: f" %a{i} = udiv i32 %y, {2 * i + 3}\n")
+    rungs = each(
+        n,
+        lambda i: (
+            f"b{i}:\n %v{i} = call i32 @source()\n %c{i} = icmp eq i32 %v{i}, %a{i}\n"
+            f" br i1 %c{i}, label %t{i}, label %b{i + 1}\nt{i}:\n ret i32 {i}\n"
+        ),
+    )
+    return f"{values} br label %b0\n{rungs}b{n}:\n ret i32 %x\n"

@@ -118,3 +118,34 @@ def recursive_descent(size):
         f"@depth = internal global i32 0\n{callees}define i32 @f(i32 %x) {{\n"
         f" switch i32 %x, label %out [{cases(n, lambda i: f'a{i}')} ]\n{arms}out:\n ret i32 0\n}}\n"
     )
+
+
+@module_shape
+def wrappers(size):
+    """Functions of one block that each add a step to the next, and are all inlined."""
+    n = size // 12
+    functions = each(
+        n,
+        lambda i: (
+            f"define {'internal' if i else ''} i32 @f{i}(i32 %x, ptr %m) {{\n %v = call i32 @f{i + 1}(i32 %x, ptr %m)\n"
+            " %a = mul i32 %v, %v\n %b = xor i32 %a, %x\n ret i32 %b\n}\n"
+        ),
+    )
+    return f"{functions}declare i32 @f{n}(i32, ptr)\n"
+
+
+@module_shape
+def tail_calls(size):
+    """A function that calls itself from many places, last of all."""
+    n = size // 5
+    arms = each(
+        n,
+        lambda i: (
+            f"a{i}:\n %s{i} = call i32 @source()\n %v{i} = call i32 @f(i32 %s{i})\n %r{i} = add i32 %v{i}, {i}\n"
+            f" ret i32 %r{i}\n"
+        ),
+    )
+    return (
+        f"define i32 @f(i32 %x) {{\n switch i32 %x, label %out [{cases(n, lambda i: f'a{i}')} ]\n"
+        f"{arms}out:\n ret i32 0\n}}\n"
+    )

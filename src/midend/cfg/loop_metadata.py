@@ -15,7 +15,7 @@ LOOP_ID: Final = "llvm.loop"
 _PREFIX: Final = "llvm.loop."
 
 
-def loop_id(loop: Loop) -> MetadataNode | None:
+def _loop_id(loop: Loop) -> MetadataNode | None:
     """The node that all back edges carry."""
     found: MetadataNode | None = None
     for latch in loop.latches():
@@ -26,7 +26,7 @@ def loop_id(loop: Loop) -> MetadataNode | None:
     return found
 
 
-def find_option(identity: MetadataNode | None, name: str) -> MetadataNode | None:
+def _find_option(identity: MetadataNode | None, name: str) -> MetadataNode | None:
     if identity is not None:
         spelling = name if name.startswith("llvm.") else _PREFIX + name
         for operand in identity.operands:
@@ -37,19 +37,19 @@ def find_option(identity: MetadataNode | None, name: str) -> MetadataNode | None
 
 def has_option(loop: Loop, name: str) -> bool:
     """Whether an option such as `mustprogress` is there, and not given as false."""
-    option = find_option(loop_id(loop), name)
+    option = _find_option(_loop_id(loop), name)
     return option is not None and option.integer(1) != 0
 
 
 def option_number(loop: Loop, name: str) -> int | None:
     """The argument of an option such as `unroll.count`."""
-    option = find_option(loop_id(loop), name)
+    option = _find_option(_loop_id(loop), name)
     return None if option is None else option.integer(1)
 
 
 def loop_location(loop: Loop) -> MetadataNode | None:
     """Where the loop begins in the source."""
-    identity = loop_id(loop)
+    identity = _loop_id(loop)
     if identity is not None:
         for operand in identity.operands:
             if isinstance(operand, MetadataNode) and operand.kind == "DILocation":

@@ -114,13 +114,6 @@ class BlockTree(Analysis):
             self.rebuild()
         return self._preorder
 
-    def subtree(self, block: Block) -> list[Block]:
-        """The blocks that it dominates, each after its parent, as a new list."""
-        found = [block]
-        for member in found:
-            found.extend(self.children(member))
-        return found
-
     # What follows is for this package alone.
 
     def parent_node(self, block: Block) -> int:

@@ -117,9 +117,6 @@ class Builder:
     def neg(self, value: Value, flags: int = 0, name: str = "") -> Instruction:
         return self.binary(op.SUB, const_int(value.type, 0), value, flags, name)
 
-    def fneg(self, value: Value, flags: int = 0, name: str = "") -> Instruction:
-        return self.insert(Instruction(op.FNEG, value.type, [value], flags), name)
-
     def compare(
         self, predicate: int, left: Value, right: Value | int, flags: int = 0, name: str = ""
     ) -> Compare:

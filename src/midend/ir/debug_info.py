@@ -40,7 +40,7 @@ def split_fragment(items: list[str]) -> tuple[list[str], list[str]]:
     return items[:cut], items[cut:]
 
 
-def describe_through(record: DebugRecord, source: Value, operations: list[str]) -> None:
+def _describe_through(record: DebugRecord, source: Value, operations: list[str]) -> None:
     """Make a value record say that its value is `source` put through these DWARF operations."""
     body, fragment = split_fragment(expression_items(record.operands[2]))
     if len(body) > _LONGEST_EXPRESSION or "DW_OP_LLVM_arg" in body or "DW_OP_LLVM_entry_value" in body:
@@ -59,7 +59,7 @@ def salvage_debug_values(instruction: Value, records: list[DebugRecord]) -> None
     for record in records.copy():
         held = record.operands[0]
         if record.kind == "value" and isinstance(held, ValueMetadata) and held.value is instruction:
-            describe_through(record, instruction.operands[0], operations)
+            _describe_through(record, instruction.operands[0], operations)
 
 
 def _as_dwarf(instruction: Value) -> list[str] | None:

@@ -126,11 +126,6 @@ class Module:
         printer = ACTIVITY.printer
         return repr(self) if printer is None else printer(self)
 
-    def _repr_html_(self) -> str:
-        import html
-
-        return f"<pre>{html.escape(str(self))}</pre>"
-
     def __repr__(self) -> str:
         return (
             f"<Module {self.identifier!r}: {len(self.functions)} functions, {len(self.variables)} variables>"

@@ -11,8 +11,8 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.metadata import same_metadata
 
-_POISON_METADATA: Final = ["range", "nonnull", "align", "nofpclass"]
-_POISON_ATTRIBUTES: Final = ["range", "nonnull", "align", "nofpclass"]
+# As metadata or as attributes of a result, these give poison when they are broken.
+_POISON_FACTS: Final = ["range", "nonnull", "align", "nofpclass"]
 _UNDEFINED_BEHAVIOUR_ATTRIBUTES: Final = ["noundef", "dereferenceable", "dereferenceable_or_null"]
 # Metadata that says nothing about what is allowed to happen.
 _HINTS: Final = ["annotation", "prof", "unpredictable", "fpmath", "llvm.loop", "DIAssignID", "srcloc"]
@@ -37,12 +37,12 @@ def states_poison(instruction: Instruction) -> bool:
     if instruction.flags & POISON_FLAGS:
         return True
     if instruction.metadata is not None:
-        for name in _POISON_METADATA:
+        for name in _POISON_FACTS:
             if name in instruction.metadata:
                 return True
     if isinstance(instruction, Call):
         result = instruction.attributes.result
-        return result.without(_POISON_ATTRIBUTES) is not result
+        return result.without(_POISON_FACTS) is not result
     return False
 
 
@@ -50,17 +50,17 @@ def drop_poison_facts(instruction: Instruction) -> None:
     """Remove the flags, metadata and result attributes that can make its value poison."""
     instruction.set_flags(instruction.flags & ~POISON_FLAGS)
     if instruction.metadata is not None:
-        for name in _POISON_METADATA:
+        for name in _POISON_FACTS:
             instruction.set_metadata(name, None)
     if isinstance(instruction, Call):
         attributes = instruction.attributes
-        instruction.set_attributes(attributes.with_result(attributes.result.without(_POISON_ATTRIBUTES)))
+        instruction.set_attributes(attributes.with_result(attributes.result.without(_POISON_FACTS)))
 
 
 def drop_facts_for_speculation(instruction: Instruction) -> None:
     """Remove what would be undefined behaviour to break, before it runs where it did not run before."""
     if instruction.metadata is not None:
-        keep_metadata(instruction, _POISON_METADATA + _HINTS)
+        keep_metadata(instruction, _POISON_FACTS + _HINTS)
     if isinstance(instruction, Call):
         old = instruction.attributes
         parameters = [each.without(_UNDEFINED_BEHAVIOUR_ATTRIBUTES) for each in old.parameters]
@@ -84,7 +84,7 @@ def _shared(first: AttributeSet, second: AttributeSet) -> AttributeSet | None:
     return attribute_set(kept)
 
 
-def shared_attributes(first: Call, second: Call) -> AttributeList | None:
+def _shared_attributes(first: Call, second: Call) -> AttributeList | None:
     """The attributes that both calls have; None if they differ in one that cannot be dropped."""
     mine = first.attributes
     theirs = second.attributes
@@ -106,7 +106,7 @@ def can_merge(first: Instruction, second: Instruction) -> bool:
     if not first.same_operation(second):
         return False
     if isinstance(first, Call) and isinstance(second, Call):
-        return shared_attributes(first, second) is not None
+        return _shared_attributes(first, second) is not None
     return True
 
 
@@ -122,13 +122,13 @@ def intersect_facts(survivor: Instruction, twin: Instruction, moves: bool = Fals
         # With !noundef, a broken !range was undefined behaviour before, and not merely poison.
         certain = not moves and "noundef" in metadata
         for name, node in metadata.items():
-            if moves or (name in _POISON_METADATA and not certain) or name == "fpmath":
+            if moves or (name in _POISON_FACTS and not certain) or name == "fpmath":
                 if survivor.type is not twin.type or not same_metadata(node, twin.get_metadata(name)):
                     survivor.set_metadata(name, None)
     if moves and isinstance(survivor, MemoryAccess) and isinstance(twin, MemoryAccess):
         survivor.set_alignment(min(survivor.alignment, twin.alignment))
     if isinstance(survivor, Call):
-        shared = shared_attributes(survivor, twin) if isinstance(twin, Call) else None
+        shared = _shared_attributes(survivor, twin) if isinstance(twin, Call) else None
         if shared is None:
             drop_poison_facts(survivor)
         else:

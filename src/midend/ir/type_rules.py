@@ -38,7 +38,7 @@ def is_storable(type: Type) -> bool:
     return is_first_class(type) and type is not LABEL and type is not METADATA and type is not TOKEN
 
 
-def leaf_types(type: Type) -> list[Type]:
+def _leaf_types(type: Type) -> list[Type]:
     """The distinct types in a type that have no members: opaque structs, and all that is no aggregate."""
     leaves: list[Type] = []
     pending = [type]
@@ -67,7 +67,7 @@ def _is_scalable_leaf(type: Type) -> bool:
 
 def is_scalable(type: Type) -> bool:
     """Whether its size depends on `vscale`."""
-    return any(_is_scalable_leaf(leaf) for leaf in leaf_types(type))
+    return any(_is_scalable_leaf(leaf) for leaf in _leaf_types(type))
 
 
 def is_sized(type: Type) -> bool:
@@ -78,7 +78,7 @@ def is_sized(type: Type) -> bool:
         return type.name.startswith(_SIZED_TARGETS)
     if not type.is_aggregate:
         return False
-    leaves = leaf_types(type)
+    leaves = _leaf_types(type)
     if any(leaf.is_aggregate or not is_sized(leaf) for leaf in leaves):
         return False
     while isinstance(type, ArrayType):

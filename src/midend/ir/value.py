@@ -226,11 +226,6 @@ class Value:
         printer = ACTIVITY.printer
         return self.label() if printer is None or self.erased else printer(self)
 
-    def _repr_html_(self) -> str:
-        import html
-
-        return f"<pre>{html.escape(str(self))}</pre>"
-
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.label()}{' (erased)' if self.erased else ''}>"
 

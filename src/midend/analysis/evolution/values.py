@@ -7,7 +7,7 @@ a value from a loop that has been left is an unknown.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from midend.analysis.evolution.algebra import extreme_kind
 from midend.analysis.evolution.expression import (
@@ -42,6 +42,9 @@ from midend.support.integers import is_low_mask, mask, sign_bit, trailing_zeros
 
 if TYPE_CHECKING:
     from midend.analysis.evolution.session import Session
+
+# Proofs about counters that start from one another cost the cube of their number.
+_MOST_NESTED_STARTS: Final = 8
 
 
 @final
@@ -347,6 +350,8 @@ class Translator:
             return None
         session = self.session
         start = session.seen_from(first, phi.block)
+        if _nested_starts(start) >= _MOST_NESTED_STARTS:
+            start = self.algebra.unknown(first)
         if following.opcode == op.ADD and following.operands[0] is phi:
             if loop.is_invariant(following.operands[1]):
                 session.memo.read(following)
@@ -375,3 +380,12 @@ class Translator:
         if step.is_invariant(loop):
             return algebra.recurrence([start, step], loop)
         return algebra.recurrence([start, *step.operands], loop) if step.loop is loop else None
+
+
+def _nested_starts(expression: Expression) -> int:
+    """How many recurrences start from one another here."""
+    count = 0
+    while expression.loop is not None:
+        expression = expression.operands[0]
+        count += 1
+    return count
