@@ -13,10 +13,11 @@ from typing import final
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.call import Call
-from midend.ir.constants import poison
+from midend.ir.constants import ConstantInt, poison
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Phi, branch, unreachable
+from midend.ir.instructions import Phi, Switch, branch, unreachable
+from midend.ir.value import Value
 from midend.support.errors import IRError
 
 
@@ -44,6 +45,15 @@ def replace_terminator(block: Block, terminator: Instruction) -> None:
     with CfgEdit(block.function):
         old.erase()
         block.append(terminator)
+
+
+def decided_successor(terminator: Instruction, condition: Value) -> Block | None:
+    """Where a conditional branch or a switch goes if its operand is `condition`; None unless that is an integer."""
+    if not isinstance(condition, ConstantInt):
+        return None
+    if isinstance(terminator, Switch):
+        return terminator.successors[terminator.index_for(condition)]
+    return terminator.successors[0 if condition.value else 1] if terminator.opcode == op.BR else None
 
 
 def branch_always(block: Block, target: Block) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.lattice import Fact, of_constant
 from midend.analysis.value_facts.float_classes import may_flush_subnormals
 from midend.ir import opcodes as op
 from midend.ir.call import Call
@@ -28,6 +29,7 @@ __all__ = [
     "fold_binary",
     "fold_cast",
     "fold_compare",
+    "fold_facts",
     "fold_values",
     "load_from_constant",
     "load_through",
@@ -59,6 +61,20 @@ def fold_values(instruction: Instruction, operands: list[Value], layout: DataLay
         if (_has_subnormal(operands) or _has_subnormal([result])) and may_flush_subnormals(instruction):
             return None
     return result
+
+
+def fold_facts(instruction: Instruction, inputs: list[Fact]) -> Fact | None:
+    """The fact of the instruction's value, if those of its operands are all constants and it folds."""
+    constants: list[Value] = []
+    undef = False
+    for index in range(len(inputs)):
+        constant = inputs[index].as_constant(instruction.operands[index].type)
+        if constant is None:
+            return None
+        constants.append(constant)
+        undef = undef or inputs[index].undef
+    result = fold_values(instruction, constants, instruction.function.layout)
+    return None if result is None else of_constant(result).or_undef(undef)
 
 
 def _has_subnormal(constants: list[Value]) -> bool:

@@ -22,6 +22,7 @@ from midend.ir.cfg_edit import (
     branch_always,
     can_merge_into_predecessor,
     can_redirect,
+    decided_successor,
     merge_into_predecessor,
     redirect_edges,
     replace_terminator,
@@ -30,7 +31,7 @@ from midend.ir.constants import ConstantInt, poison
 from midend.ir.deletion import erase_if_dead
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
-from midend.ir.instructions import Phi, Switch, unreachable
+from midend.ir.instructions import Phi, unreachable
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.value import Value
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish, loops_to_optimize
@@ -167,15 +168,6 @@ class Leftovers:
         for instruction in visited:
             erase_if_dead(instruction)
         return list(decided)
-
-
-def decided_successor(terminator: Instruction, condition: Value) -> Block | None:
-    """Where a conditional branch or a switch goes if its operand is `condition`; None unless that is an integer."""
-    if not isinstance(condition, ConstantInt):
-        return None
-    if isinstance(terminator, Switch):
-        return terminator.successors[terminator.index_for(condition)]
-    return terminator.successors[0 if condition.value else 1] if terminator.opcode == op.BR else None
 
 
 def cut_back_edge(latch: Block, header: Block) -> None:

@@ -7,11 +7,11 @@ from typing import final
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
+from midend.ir.cfg_edit import decided_successor
 from midend.ir.constants import Constant, is_undef_or_poison
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.value import Value
-from midend.rewrite.loop_batches import decided_successor
 from midend.rewrite.simplify import Query, simplify_with
 
 

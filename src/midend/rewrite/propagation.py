@@ -31,7 +31,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi, Store, Switch
 from midend.ir.types import TOKEN, VOID
 from midend.ir.value import Value
-from midend.rewrite.fold import fold
+from midend.rewrite.fold import fold_facts
 from midend.rewrite.simplify import simplify_with
 
 # How often a fact may grow: where a cycle can close, and elsewhere.
@@ -289,7 +289,7 @@ class Solver:
                 else ANYTHING
             )
         if decided == count and (forced or not ruled or not operands[0].type.is_int):
-            folded = self._fold(instruction, inputs)
+            folded = fold_facts(instruction, inputs)
             if folded is not None:
                 return folded
         fact = transfer(instruction, inputs[:ruled]) if ruled else ANYTHING
@@ -302,19 +302,7 @@ class Solver:
 
     def _select_or_member(self, instruction: Instruction, inputs: list[Fact]) -> Fact:
         if instruction.opcode == op.SELECT and inputs[0].constant is not None:
-            folded = self._fold(instruction, inputs)
+            folded = fold_facts(instruction, inputs)
             if folded is not None:
                 return folded
         return transfer(instruction, inputs)
-
-    def _fold(self, instruction: Instruction, inputs: list[Fact]) -> Fact | None:
-        constants: list[Constant] = []
-        undef = False
-        for index in range(len(inputs)):
-            constant = inputs[index].as_constant(instruction.operands[index].type)
-            if constant is None:
-                return None
-            constants.append(constant)
-            undef = undef or inputs[index].undef
-        result = fold(instruction, constants, instruction.function.layout)
-        return None if result is None else self.fact(result).or_undef(undef)

@@ -13,7 +13,7 @@ from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import intrinsic_of
-from midend.ir.cfg_edit import branch_always, replace_terminator
+from midend.ir.cfg_edit import branch_always, decided_successor, replace_terminator
 from midend.ir.constants import poison
 from midend.ir.effects import NOTES, effects, has_side_effects
 from midend.ir.function import Function
@@ -30,7 +30,6 @@ from midend.rewrite.loop_batches import (
     LoopChange,
     LoopPlanner,
     cut_back_edge,
-    decided_successor,
     transform_loops,
 )
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED

@@ -11,6 +11,7 @@ from typing import Final, final
 from midend.analysis.alias import AFTER, AliasAnalysis, Location
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression, NoAnswer
+from midend.analysis.library import may_introduce_call
 from midend.analysis.termination import runs_on_every_trip
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop
@@ -44,11 +45,6 @@ def run(function: Function) -> None:
             writes = _candidates(loop)
             if writes:
                 _Recognizer(loop, aliases).replace(writes)
-
-
-def _may_call(function: Function, name: str) -> bool:
-    """Not inside the library function itself, which would then call itself."""
-    return function.name != name and not function.has_attribute(f'"no-builtin-{name}"')
 
 
 @final
@@ -237,7 +233,7 @@ class _Recognizer:
         builder.location = first.instruction.location
         name = "memset" if first.source is None else self._kind_of_copy(group, first.source, written)
         others = members if first.source is None or name == "memcpy" else [*members, first.source]
-        if not name or not _may_call(self.loop.function, name):
+        if not name or not may_introduce_call(self.loop.function, name):
             return
         if self._is_touched(written, ACCESSES_MEMORY, others):
             remark(

@@ -21,7 +21,7 @@ from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import branch_always, replace_terminator, split_edge
+from midend.ir.cfg_edit import branch_always, decided_successor, replace_terminator, split_edge
 from midend.ir.constants import FALSE, TRUE, const_bool
 from midend.ir.copying import mapped_block
 from midend.ir.effects import has_side_effects
@@ -37,7 +37,6 @@ from midend.rewrite.loop_batches import (
     LoopBody,
     LoopChange,
     LoopPlanner,
-    decided_successor,
     transform_loops,
 )
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED

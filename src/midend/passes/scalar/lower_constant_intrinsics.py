@@ -12,12 +12,11 @@ from midend.analysis.pointers import decompose, object_size
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.call import Call
-from midend.ir.cfg_edit import branch_always
-from midend.ir.constants import ConstantInt, const_bool, const_int, is_zero
+from midend.ir.cfg_edit import branch_always, decided_successor
+from midend.ir.constants import const_bool, const_int, is_zero
 from midend.ir.deletion import erase_if_dead
 from midend.ir.function import Function
-from midend.ir.instruction import Instruction, instruction_users
-from midend.ir.instructions import Switch
+from midend.ir.instruction import instruction_users
 from midend.ir.layout import DataLayout
 from midend.ir.reporting import count
 from midend.ir.types import address_space_of
@@ -83,17 +82,12 @@ def _propagate(call: Call, answer: Value) -> None:
         if user.erased:
             continue
         if user.opcode == op.BR or user.opcode == op.SWITCH:
-            _fold_branch(user)
+            target = decided_successor(user, user.operands[0])
+            if target is not None:
+                branch_always(user.block, target)
             continue
         value = simplify(user) if user.has_uses() else None
         if value is not None:
             pending.extend(instruction_users(user))
             user.replace_all_uses_with(value)
             erase_if_dead(user)
-
-
-def _fold_branch(terminator: Instruction) -> None:
-    condition = terminator.operands[0]
-    if isinstance(condition, ConstantInt):
-        index = terminator.index_for(condition) if isinstance(terminator, Switch) else 1 - condition.value
-        branch_always(terminator.block, terminator.successors[index])

@@ -7,10 +7,11 @@ from typing import final
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.constants import Constant, ConstantInt
+from midend.ir.cfg_edit import decided_successor
+from midend.ir.constants import Constant
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Phi, Switch, branch
+from midend.ir.instructions import Phi, branch
 from midend.ir.layout import DataLayout
 from midend.ir.metadata import DebugRecord, MetadataValue
 from midend.ir.value import Value
@@ -34,10 +35,7 @@ def folded(instruction: Instruction, known: dict[Value, Value], layout: DataLayo
 
 def decided_target(terminator: Instruction, known: dict[Value, Value]) -> Block | None:
     if (terminator.opcode == op.BR or terminator.opcode == op.SWITCH) and terminator.operands:
-        choice = known.get(terminator.operands[0], terminator.operands[0])
-        if isinstance(choice, ConstantInt):
-            index = terminator.index_for(choice) if isinstance(terminator, Switch) else 1 - choice.value
-            return terminator.successors[index]
+        return decided_successor(terminator, known.get(terminator.operands[0], terminator.operands[0]))
     return None
 
 

@@ -22,7 +22,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Phi, Switch
 from midend.ir.types import I1
 from midend.ir.value import Value
-from midend.rewrite.fold import fold
+from midend.rewrite.fold import fold_facts
 
 _DEEPEST_EXPRESSION: Final = 6
 _DEEPEST_OFF_PATH: Final = 2
@@ -121,7 +121,8 @@ class Viewpoint:
             inputs = [self._evaluate(operands[index], depth, private) for index in range(count)]
             fact = transfer(instruction, inputs)
         if not fact.is_decided and len(inputs) == len(operands):
-            fact = _folded(instruction, inputs).meet(fact)
+            folded = fold_facts(instruction, inputs)
+            fact = fact if folded is None else folded.meet(fact)
         if fact is ANYTHING and isinstance(instruction, Compare) and instruction.type is I1:
             return of_truth(self._relate(instruction))
         return fact
@@ -157,19 +158,6 @@ class Viewpoint:
             target = source
             source = target.unique_predecessor()
         return None
-
-
-def _folded(instruction: Instruction, inputs: list[Fact]) -> Fact:
-    constants: list[Constant] = []
-    undef = False
-    for index in range(len(inputs)):
-        constant = inputs[index].as_constant(instruction.operands[index].type)
-        if constant is None:
-            return ANYTHING
-        constants.append(constant)
-        undef = undef or inputs[index].undef
-    result = fold(instruction, constants, instruction.function.layout)
-    return ANYTHING if result is None else of_constant(result).or_undef(undef)
 
 
 def repeats_frozen_test(block: Block) -> Block | None:

@@ -11,13 +11,13 @@ from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.branch_weights import branch_weights, set_branch_weights
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import CfgEdit, can_redirect, redirect_edges
+from midend.ir.cfg_edit import CfgEdit, can_redirect, decided_successor, redirect_edges
 from midend.ir.constants import BlockAddress, ConstantInt, is_undef_or_poison
 from midend.ir.debug_info import line_zero
 from midend.ir.deletion import erase_if_dead
 from midend.ir.effects import can_duplicate
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Compare, Phi, Switch, branch, conditional_branch, unreachable
+from midend.ir.instructions import Compare, Phi, branch, conditional_branch, unreachable
 from midend.ir.stated_facts import drop_facts_for_speculation
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import (
@@ -47,8 +47,7 @@ def fold_decided(block: Block) -> bool:
     choice = terminator.operands[0]
     target = block.unique_successor()
     if isinstance(choice, ConstantInt):
-        index = terminator.index_for(choice) if isinstance(terminator, Switch) else 1 - choice.value
-        target = block.successors[index]
+        target = decided_successor(terminator, choice)
     elif isinstance(choice, BlockAddress):
         target = choice.block if block.edge_count(choice.block) else None
     if target is not None:
