@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import termios
 import threading
 import time
 from pathlib import Path
@@ -117,9 +118,13 @@ def test_update_checks():
         assert done.returncode == status, done.stderr
 
 
-def test_generated_checks_are_up_to_date():
-    paths = [str(path) for path in TESTS.glob("lit/*/*.ll") if "by midend update-checks" in path.read_text()]
-    assert paths and dispatch(["update-checks", "--check", *paths]) == 0
+def test_generated_checks_are_up_to_date(long_profile):
+    paths = [
+        str(path)
+        for path in sorted(TESTS.glob("lit/*/*.ll"))
+        if "by midend update-checks" in path.read_text()
+    ]
+    assert paths and dispatch(["update-checks", "--check", *(paths if long_profile else paths[:1])]) == 0
 
 
 def test_an_installed_package_offers_its_pass(monkeypatch):
@@ -196,6 +201,30 @@ def test_folders_go_on_past_bad_files_and_resume(capsys):
     assert results("out/results.jsonl")["good.ll"] == first["good.ll"]
     assert dispatch(["check", "in/deep", "out/deep"]) == 0
     assert json.loads(capsys.readouterr().out)["functions"][0]["verdict"] == "proved"
+
+
+def test_the_progress_bar_shows_on_a_terminal_and_leaves_no_trace(monkeypatch):
+    Path("in").mkdir()
+    for name in ("a.ll", "b.ll"):
+        Path("in", name).write_text(VICTIM)
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 39))
+    with open(terminal, "w") as stream, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stream)
+        patch.setattr(sys, "stderr", stream)
+        assert dispatch(["opt", "in", "-passes=dce", "-disable-output", "--jobs=1"]) == 0
+    shown = ""
+    while not shown.endswith("2 ok\r\n"):
+        shown += os.read(screen, 1 << 16).decode()
+    os.close(screen)
+    bars = re.findall(r"\[(#*) *\] (\d)/2(.*?)\r", shown)
+    assert [(len(bar), done, len(rest) <= 2) for bar, done, rest in bars] == [
+        (0, "0", True),
+        (15, "1", True),
+        (30, "2", True),
+    ]
+    *records, summary = [line.rpartition("\x1b[K")[2] for line in shown.split("\r\n")[:-1]]
+    assert [json.loads(line)["status"] for line in records] == ["ok", "ok"] and summary == "2 files: 2 ok"
 
 
 def test_a_cluster_survives_a_dying_worker(tmp_path, long_profile):

@@ -58,7 +58,7 @@ def _load(path: str) -> Module:
 
 def main(arguments: list[str]) -> int:
     if any(map(os.path.isdir, arguments)):
-        from midend.cli import batch
+        from midend.cli.batch import run as batch
 
         if (code := batch.main("check", arguments)) is not None:
             return code

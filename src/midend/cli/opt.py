@@ -23,7 +23,7 @@ from midend.verify.verifier import verify_module
 
 def main(arguments: list[str]) -> int:
     if any(map(os.path.isdir, arguments)):
-        from midend.cli import batch
+        from midend.cli.batch import run as batch
 
         if (code := batch.main("opt", arguments)) is not None:
             return code

@@ -1,9 +1,10 @@
 "use strict";
-// Shows the data that report.py packs. Long lists come a page at a time, so that a large module stays quick.
+// Shows the data that recording.py packs. Long lists come a page at a time, so that a large module stays quick.
 const byId = (id) => document.getElementById(id);
 const index = JSON.parse(byId("index").textContent);
 const state = { number: -1, history: null, step: -1, tab: "Diff" };
-const milliseconds = (seconds) => (seconds * 1000).toFixed(1) + " ms";
+const grouped = (number) => number.toLocaleString("en");
+const milliseconds = (seconds) => (seconds < 0.1 ? (seconds * 1000).toFixed(1) : grouped(Math.round(seconds * 1000))) + " ms";
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -23,7 +24,9 @@ function paged(parent, items, render, size = 1000, start = 0) {
 
 function table(heads, rows) {
   if (!rows.length) return make("p", {}, "None.");
-  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, String(cell))));
+  const numeric = rows[0].map((cell) => typeof cell === "number" || / ms$/.test(cell));
+  const row = (tag, cells) => make("tr", {}, ...cells.map((cell, at) =>
+    make(tag, { className: numeric[at] ? "number" : "" }, typeof cell === "number" ? grouped(cell) : cell)));
   return paged(make("table", {}, row("th", heads)), rows, (cells) => row("td", cells));
 }
 
@@ -131,35 +134,51 @@ function drawing(blocks, lines) {
       // An edge that skips rows goes round on the left, and a back edge on the right.
       const [from, to] = [node, target].map((end) => end.x + side * end.width / 2);
       const bulge = side * (Math.max(side * from, side * to) + Math.min(35 + 14 * Math.abs(span), 150));
-      const d = span === 1 ? `M${node.x} ${node.y + 13}L${target.x} ${target.y - 13}`
+      const d = span === 1 ? `M${node.x} ${node.y + 13}C${node.x} ${node.y + 33} ${target.x} ${target.y - 38} ${target.x} ${target.y - 18}v5`
         : `M${from} ${node.y + 6}C${bulge} ${node.y + 22} ${bulge} ${target.y - 22} ${to} ${target.y - 6}`;
       svg.append(draw("path", { d, class: span > 0 ? "edge" : "edge back" }));
     }
   }
   for (const node of nodes) {
     const fill = node.depth ? `color-mix(in srgb, hsl(${node.header * 67 % 360} 70% 55%) ${Math.min(15 + 12 * node.depth, 60)}%, Canvas)` : "Canvas";
-    svg.append(draw("g", {}, draw("title", {}, code[node.number] ?? ""),
+    svg.append(node.element = draw("g", {}, draw("title", {}, code[node.number] ?? ""),
       draw("rect", { x: node.x - node.width / 2, y: node.y - 13, width: node.width, height: 26, rx: 4,
         style: `fill: ${fill}`, class: node.header === node.number ? "header" : "" }),
       draw("text", { x: node.x, y: node.y + 4 }, node.name.length > 24 ? "…" + node.name.slice(-23) : node.name)));
   }
-  return svg;
+  return { svg, nodes, width, height };
+}
+
+// A large graph is far wider than the window, so it opens at its entry, and can be shrunk or searched.
+function graphView(blocks, lines) {
+  const { svg, nodes, width, height } = drawing(blocks, lines), pane = make("div", { className: "graph" }, svg);
+  const zoom = (scale) => Object.assign(svg.style, { width: width * scale + "px", height: height * scale + "px" });
+  const visit = (node) => { zoom(1); node.element.scrollIntoView({ block: "center", inline: "center" }); };
+  for (const node of nodes) node.element.onclick = () => visit(node);
+  const headers = nodes.filter((node) => node.header === node.number);
+  const places = make("select", { ariaLabel: "Go to", onchange: () => visit(nodes[places.value]) }, new Option("Go to: the entry", 0),
+    ...headers.map((node) => new Option(`${"· ".repeat(node.depth - 1)}loop ${node.name}`, node.number)));
+  const fit = () => zoom(Math.min(1, pane.clientWidth / width, pane.clientHeight / height));
+  queueMicrotask(() => visit(nodes[0]));
+  return [make("p", {}, places, make("button", { onclick: fit }, "Show it all"),
+    make("small", {}, "Each loop has a colour, and its header a heavy border. Point at a block for its code.")), pane];
 }
 
 function showFunction() {
   const { versions, remarks, seconds, loops } = state.history, whole = state.step < 0;
   const at = whole ? versions.length - 1 : state.step, version = versions[at];
   const choose = (change) => () => { Object.assign(state, change); showFunction(); };
+  const growth = (step) => (versions[step].size - versions[step - 1].size).toLocaleString("en", { signDisplay: "always" });
   const marks = { proved: "✓ ", counterexample: "✗ ", bounded: "≈ ", unknown: "? " };
   byId("steps").replaceChildren(choice("All passes", `${versions.length - 1} changes`, whole, choose({ step: -1 })),
     ...versions.map((each, step) => choice((marks[each.verdict] ?? "") + each.name,
-      (step ? milliseconds(each.seconds) + " · " : "") + each.size, step === state.step, choose({ step }), each.verdict)));
+      step ? [each.seconds === undefined ? "" : milliseconds(each.seconds), growth(step)].filter(Boolean).join(" · ")
+        : `${grouped(each.size)} instructions`, step === state.step, choose({ step }), each.verdict)));
   const code = () => [listing(linesOf(version).map((line) => ["", line]))];
   const tabs = {
     Diff: () => at ? [listing(folded(diff(linesOf(versions[whole ? 0 : at - 1]), linesOf(version))))] : code(),
     Code: code,
-    CFG: () => [make("p", {}, make("small", {}, "Each loop has a colour, and its header a heavy border. Point at a block for its code.")),
-      drawing(versions.slice(0, at + 1).findLast((each) => each.cfg).cfg, linesOf(version))],
+    CFG: () => graphView(versions.slice(0, at + 1).findLast((each) => each.cfg).cfg, linesOf(version)),
     "Trip counts": () => [make("p", {}, "The loops that are left at the end:"), table(["Header", "Depth", "Blocks", "Trips"], loops)],
     Remarks: () => [table(["Pass", "Kind", "Remark"],
       remarks.filter((each) => whole || each.name === version.name).map((each) => [each.name, each.kind, each.text]))],
@@ -186,7 +205,7 @@ function showList() {
   const found = [...index.functions.entries()].filter(([, each]) => each.name.toLowerCase().includes(wanted))
     .sort(([, a], [, b]) => b.refuted - a.refuted || b.after - a.after);
   byId("functions").replaceChildren(choice("Whole module", "", state.number < 0, () => { location.hash = ""; }));
-  paged(byId("functions"), found, ([number, each]) => choice("@" + each.name, `${each.before} → ${each.after}`,
+  paged(byId("functions"), found, ([number, each]) => choice("@" + each.name, `${grouped(each.before)} → ${grouped(each.after)}`,
     number === state.number, () => { location.hash = encodeURIComponent(each.name); }, each.refuted ? "counterexample" : ""), 300);
 }
 
@@ -194,6 +213,7 @@ function showList() {
 async function follow() {
   const [name, tab] = location.hash.slice(1).split("/").map(decodeURIComponent);
   const number = state.number = index.functions.findIndex((each) => each.name === name);
+  document.body.className = number < 0 ? "module" : "";
   showList();
   if (number < 0) return showModule();
   byId("steps").replaceChildren();
@@ -205,8 +225,8 @@ async function follow() {
   showFunction();
 }
 
-const total = (key) => index.functions.reduce((sum, each) => sum + each[key], 0).toLocaleString("en");
-byId("totals").textContent = `${index.functions.length} functions, ${total("before")} → ${total("after")} instructions`;
+const total = (key) => grouped(index.functions.reduce((sum, each) => sum + each[key], 0));
+byId("totals").textContent = `${grouped(index.functions.length)} functions, ${total("before")} → ${total("after")} instructions`;
 byId("filter").oninput = showList;
 onhashchange = follow;
 follow();

@@ -1,43 +1,31 @@
-"""`midend report`: one web page of what each pass did to each function.
+"""Records each function's history while the passes run.
 
-The page holds each function's history apart and compressed, and unpacks only the one that is shown. A history
-lists each distinct line once; a version is the differences between the numbers of its lines, which are mostly 1.
+The page holds each history apart and compressed, and unpacks only the one that is shown. A history lists each
+distinct line once; a version is the differences between the numbers of its lines, which are mostly 1.
 """
 
 from __future__ import annotations
 
 import base64
 import gc
-import html
 import json
 import re
 import time
 import zlib
-from pathlib import Path
 from typing import Any
 
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import NoAnswer
 from midend.cfg.loops import loops
-from midend.cli.files import display_name, read_bytes
-from midend.cli.opt_flags import parse_flags
 from midend.ir.function import Function
 from midend.ir.module import Module
 from midend.ir.types import VOID
 from midend.ir.value import Value
-from midend.pipeline.manager import Manager, Observer, Run
-from midend.pipeline.plan import plan_pipeline
+from midend.pipeline.manager import Observer, Run
 from midend.pipeline.remarks import CollectRemarks
-from midend.support.errors import MidendError
-from midend.support.output import write_bytes
 from midend.text.printer import print_function
 from midend.text.printing.names import Names
-from midend.verify.loading import load_module
 
-_USAGE = """usage: midend report FILE [-O2 | -passes=PIPELINE] [-validate] [-o report.html]
-
-Writes a page that works offline. It also takes -load-pass-plugin, -mtriple, -mcpu, -validate-timeout and the
-options of passes, as midend-opt does."""
 # Metadata and attribute groups are numbered afresh each time, which would drown a diff.
 _NUMBERED = re.compile(
     r",? ![\w.]+ !\d+| #\d+|^ +#dbg_.*\n|^; Function Attrs.*\n| +; preds = .*", re.MULTILINE
@@ -148,7 +136,7 @@ class _Stopwatch(Observer):
         gc.enable()
 
 
-class _Recorder(CollectRemarks):
+class Recorder(CollectRemarks):
     def __init__(self, module: Module, changes: list[Any]) -> None:
         super().__init__()
         self.changes = changes
@@ -171,7 +159,10 @@ class _Recorder(CollectRemarks):
             history.seconds[run.name] = history.seconds.get(run.name, 0) + seconds
         for function in run.changed_functions():
             if not function.is_declaration:
-                details: dict[str, object] = {"name": run.name, "seconds": seconds}
+                details: dict[str, object] = {"name": run.name}
+                # The time of a pass over several functions belongs to none of them.
+                if len(run.functions) == 1:
+                    details["seconds"] = seconds
                 if change := verdicts.get(function.name):
                     details.update(verdict=change.verdict, proof=change.result and change.result.describe())
                 self.histories.setdefault(function.name, _History(function)).record(**details)
@@ -180,41 +171,3 @@ class _Recorder(CollectRemarks):
                 text = str(remark) if remark.file else remark.message
                 history.remarks.append({"name": remark.pass_name, "kind": remark.kind, "text": text})
         self.remarks.clear()
-
-
-def _page(title: str, recorder: _Recorder) -> str:
-    histories = list(recorder.histories.values())
-    index = {"functions": [each.summary() for each in histories], "passes": recorder.totals}
-    data = f'<script type="application/json" id="index">{json.dumps(index).replace("<", chr(92) + "u003c")}</script>\n'
-    for number, history in enumerate(histories):
-        data += f'<script type="text/plain" id="history-{number}">{history.packed()}</script>\n'
-    parts = {"title": html.escape(title), "data": data}
-    parts["script"] = Path(__file__).with_name("report.js").read_text(encoding="utf-8")
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], template)
-
-
-def main(arguments: list[str]) -> int:
-    flags = parse_flags(arguments)
-    if flags.has("help"):
-        print(_USAGE)
-        return 0
-    if len(flags.inputs) != 1:
-        raise MidendError(f"expected one input\n{_USAGE}")
-    pipeline = flags.pipeline or "default<O2>"
-    plan = plan_pipeline(pipeline, flags.settings)
-    name = display_name(flags.inputs[0])
-    module = load_module(read_bytes(flags.inputs[0]), name, flags.get("mtriple"), flags.get("data-layout"))
-    module.cpu = flags.get("mcpu")
-    checkers: list[Any] = []
-    if flags.has("validate"):
-        from midend.pipeline.validation import DEFAULT_TIMEOUT, Validation
-
-        checkers.append(
-            Validation(flags.number("validate-timeout", DEFAULT_TIMEOUT), flags.get("validate") == "revert")
-        )
-    recorder = _Recorder(module, checkers[0].changes if checkers else [])
-    Manager(module, [recorder, *checkers, recorder.stopwatch]).run(plan)
-    page = _page(f"{Path(name).name}: {pipeline}", recorder)
-    write_bytes(flags.get("o", "report.html"), page.encode("utf-8", "replace"))
-    return 0
