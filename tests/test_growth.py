@@ -45,6 +45,7 @@ def calls(shape, size, pipeline):
         ("equality_ladder", 160, "simplifycfg"),
         ("long_lives", 400, "mem2reg"),
         ("many_arguments", 100, "ipsccp,deadargelim"),
+        ("stacked_labels", 100, "simplifycfg"),
     ],
 )
 def test_four_times_the_size_takes_about_four_times_the_calls(shape, size, pipeline):

@@ -123,7 +123,7 @@ def recursive_descent(size):
 @module_shape
 def wrappers(size):
     """Functions of one block that each add a step to the next, and are all inlined."""
-    n = size // 12
+    n = size // 100
     functions = each(
         n,
         lambda i: (

@@ -154,3 +154,14 @@ def computed_goto(size):
         f" %to = load ptr, ptr %m\n indirectbr ptr %to, [label %out{each(n, lambda i: f', label %a{i}')}]\n"
         f"{arms}out:\n ret i32 %sum\n"
     )
+
+
+@function_shape
+def stacked_labels(size):
+    """Cases with no code of their own, one after another."""
+    n = size // 2
+    labels = each(n, lambda i: f"a{i}:\n br label %a{i + 1}\n")
+    return (
+        f" switch i32 %x, label %out [{cases(n, lambda i: f'a{i}')} ]\n{labels}"
+        f"a{n}:\n call void @sink(i32 0)\n br label %out\nout:\n ret i32 0\n"
+    )

@@ -132,13 +132,14 @@ def run(component: list[Function]) -> None:
     summary.access |= summary.passed * (summary.access & a.ARGUMENT_MEMORY)
     for function in component:
         before = function.attributes
-        attributes = before.with_function(_function_attributes(function, summary))
+        own = _function_attributes(function, summary)
+        parameters: list[AttributeSet] = []
         for argument in function.arguments:
             stated = _argument_attributes(argument) if argument.type.is_pointer else argument.attributes
-            if not attributes.function.memory & a.WRITE_ARGUMENTS:
+            if not own.memory & a.WRITE_ARGUMENTS:
                 stated = stated.without(["writable"])
-            attributes = attributes.with_parameter(argument.index, stated)
-        function.set_attributes(attributes)
+            parameters.append(stated)
+        function.set_attributes(a.AttributeList(own, before.result, parameters))
         count("Number of functions with inferred attributes", int(function.attributes is not before))
 
 

@@ -22,10 +22,11 @@ from midend.ir.instructions import Phi
 from midend.ir.stated_facts import intersect_facts
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
-from midend.passes.scalar.simplifycfg.context import Context
+from midend.passes.scalar.simplifycfg.context import Context, jump_target
 from midend.rewrite.bypassing import bypass, bypassing_sources
 
 _WIDEST_COMPARED_PHI: Final = 32
+_MOST_EDGES_HANDED_ON: Final = 16
 
 
 def absorb_successor(block: Block, context: Context) -> bool:
@@ -62,6 +63,27 @@ def bypass_if_empty(block: Block, context: Context) -> bool:
     """Send the predecessors of a block that only branches straight to its successor."""
     if block.first_non_phi() is not block.last:
         return False
+    if len(block.predecessors) > _MOST_EDGES_HANDED_ON:
+        # From the end of a chain of such blocks, or the edges that gather would move once for each.
+        for later in reversed(_empty_blocks_after(block, context)):
+            _bypass(later, context)
+    return _bypass(block, context)
+
+
+def _empty_blocks_after(block: Block, context: Context) -> list[Block]:
+    chain: list[Block] = []
+    later = jump_target(block)
+    while later is not None and later not in context.chained and later not in context.headers:
+        following = jump_target(later)
+        if following is None or later.first_non_phi() is not later.last:
+            break
+        context.chained.add(later)
+        chain.append(later)
+        later = following
+    return chain
+
+
+def _bypass(block: Block, context: Context) -> bool:
     target = block.successors[0]
     is_header = block in context.headers
     if (

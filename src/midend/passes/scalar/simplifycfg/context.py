@@ -50,6 +50,8 @@ class Context:
         self.options = options
         # Every cycle holds one of these. Nothing is copied out of one, so no loop is peeled without end.
         self.headers = cycle_headers(function)
+        # The empty blocks that have been tried as links of a chain.
+        self.chained: set[Block] = set()
 
     def hand_over(self, block: Block, heir: Block) -> None:
         """`block` is about to vanish into `heir`."""
