@@ -66,13 +66,13 @@ if TYPE_CHECKING:
     from midend.workbench.optimizing import optimize as optimize
     from midend.workbench.passes import check_pass as check_pass
     from midend.workbench.passes import function_pass as function_pass
-    from midend.workbench.passes import load_rules as load_rules
     from midend.workbench.passes import loop_pass as loop_pass
     from midend.workbench.passes import match as match
     from midend.workbench.passes import module_pass as module_pass
     from midend.workbench.passes import remark as remark
     from midend.workbench.rewriting import Expander as Expander
     from midend.workbench.rewriting import SsaRepair as SsaRepair
+    from midend.workbench.rules import load_rules as load_rules
     from midend.workbench.running import Pointer as Pointer
     from midend.workbench.running import RunResult as RunResult
     from midend.workbench.running import run as run
@@ -106,8 +106,9 @@ _EXPORTS = {
     "workbench.modules": "Module load parse save",
     "workbench.native": "Compiled from_llvmlite jit to_llvmlite",
     "workbench.optimizing": "Change Remark Report optimize",
-    "workbench.passes": "check_pass function_pass load_rules loop_pass match module_pass remark",
+    "workbench.passes": "check_pass function_pass loop_pass match module_pass remark",
     "workbench.rewriting": "Expander SsaRepair",
+    "workbench.rules": "load_rules",
     "workbench.running": "Pointer RunResult run",
     "workbench.targets": "AddressingMode HardwareLoop Target register_target",
     "workbench.value_types": "Type parse_type",

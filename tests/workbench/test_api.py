@@ -31,7 +31,7 @@ def test_it_feels_like_python(module):
     f = module.functions["f"]
     assert f["a"].block is f.entry is f["%entry"] and {f["a"]: 1}[f["b"].operands[1]] == 1
     assert repr(f["a"]) == "<Instruction %a = mul i32 %x, 8>" and repr(f) == "<Function @f: i32 (i32, i1)>"
-    assert module.functions["g"]["0"].label() == "%0"
+    assert module.functions["g"]["0"].label() == "%0" and "a" in f and f["a"] in f and "z" not in f
     with pytest.raises(KeyError, match="did you mean 'sum'"):
         module.functions["summ"]
     seen = []
@@ -156,6 +156,15 @@ def test_rules_are_proved_before_use(module, tmp_path):
     path.write_text("mul %x, 8 -> shl %x, 3\n")
     midend.optimize(module, midend.load_rules(path))
     assert "mul" not in str(module)
+
+
+def test_a_rule_is_proved_again_at_an_unusual_width(tmp_path):
+    (tmp_path / "narrow.rules").write_text("and %x, C -> %x if C == mask(min(width, 64))\n")
+    name = midend.load_rules(tmp_path / "narrow.rules")
+    for width, changed in ((7, True), (128, False)):
+        body = f"%y = and i{width} %x, {(1 << min(width, 64)) - 1}\n ret i{width} %y"
+        report = midend.optimize(midend.parse(f"define i{width} @f(i{width} %x) {{\n{body}\n}}"), name)
+        assert report.changed == changed and len(report.remarks) == (not changed)
 
 
 def test_the_random_tester_runs_a_users_pass():

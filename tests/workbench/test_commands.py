@@ -62,6 +62,7 @@ def test_blame(how, flags, finding, capsys):
     assert f"'faulty' {finding}: step 11, on victim" in capsys.readouterr().err
     test = Path("bug.ll").read_text()
     assert "RUN:" in test and "sdiv" in test and "other" not in test and "dce" not in test
+    assert "-load-pass-plugin=%S/faulty.py" in test
 
 
 def test_blame_finds_nothing_or_bad_input():
@@ -134,6 +135,47 @@ def test_an_installed_package_offers_its_pass(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.getcwd(), os.environ.get("PYTHONPATH", "")]))
     command = ["midend-opt", "-S", "-passes=faulty<how=wrong>"]
     assert "ashr" in subprocess.run(command, input=VICTIM, capture_output=True, text=True).stdout
+
+
+def test_a_misuse_in_a_plugin_names_its_line(capsys):
+    Path("misuse.py").write_text(PLUGIN.replace("ashr(x, 3)", "ashr(x, 0.5)"))
+    Path("in.ll").write_text(VICTIM)
+    assert dispatch(["opt", "in.ll", "-S", "-load-pass-plugin=misuse.py", "-passes=faulty<how=wrong>"]) == 1
+    assert re.search(r"0.5 is not a constant.*\nat .*misuse.py:11: division", capsys.readouterr().err)
+
+
+def test_remarks_say_what_was_done_and_what_was_not(capsys):
+    Path("in.ll").write_text("""
+declare i32 @unknown()
+define internal i32 @small(i32 %x) {
+  ret i32 %x
+}
+define void @f(ptr %p, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %square = mul i32 %n, %n
+  %step = call i32 @small(i32 %square)
+  %other = call i32 @unknown()
+  %limit = load i32, ptr %p
+  %next = add i32 %i, %step
+  %more = icmp ult i32 %next, %limit
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}""")
+    words = ["opt", "in.ll", "-disable-output", "-passes=inline,licm", "-pass-remarks-output=out.yaml"]
+    assert dispatch([*words, "-pass-remarks=inline", "-pass-remarks-missed=licm"]) == 0
+    document = r'^--- !(\w+)\nPass: +(.*)\nName: +\w+\nFunction: +f\nArgs:\n  - String: +"(.*)"\n\.{3}$'
+    records = re.findall(document, Path("out.yaml").read_text(), re.MULTILINE)
+    assert {record[:2] for record in records} >= {
+        ("Passed", "inline"),
+        ("Passed", "licm"),
+        ("Missed", "licm"),
+    }
+    wanted = [record[2] for record in records if record[:2] in (("Passed", "inline"), ("Missed", "licm"))]
+    assert capsys.readouterr().err.splitlines() == [f"remark: <unknown>:0:0: {message}" for message in wanted]
 
 
 def test_graphs_are_valid(tool):

@@ -1,4 +1,7 @@
-"""What the loop passes know of a machine. A target is plain data; `machines.py` has the built-in ones."""
+"""What the loop passes know of a machine. A target is plain data; `machines.py` has the built-in ones.
+
+The public classes of the same names, in `workbench/targets.py`, explain the fields.
+"""
 
 from __future__ import annotations
 
@@ -53,11 +56,7 @@ def access_of(instruction: MemoryAccess) -> Access:
 
 @final
 class AddressingMode:
-    """`base + scale * index + offset`, for some kinds of access. A scale of 0 means that there is no index.
-
-    The offset lies within `offsets`, both ends included, and is divisible by `multiple`. With `in_elements`,
-    scales and offsets count elements of the accessed size and not bytes.
-    """
+    """`base + scale * index + offset`, for some kinds of access. A scale of 0 means that there is no index."""
 
     def __init__(
         self,
@@ -93,13 +92,7 @@ class AddressingMode:
 
 @final
 class HardwareLoop:
-    """A loop counter of `width` bits.
-
-    `in_register`: it is an ordinary value, carried by a phi. `tests_entry`: setting it can also skip the loop.
-    `survives_calls`: the back end keeps it across calls. `nests`: an inner and an outer loop may each have one.
-    `register` is its name in the clobber lists of inline assembly. A loop that is known to make fewer than
-    `fewest_trips` is not worth it.
-    """
+    """A loop counter of `width` bits."""
 
     def __init__(
         self,
@@ -124,14 +117,7 @@ class HardwareLoop:
 
 @final
 class Target:
-    """One machine. The defaults are cautious: a bare register is the only address.
-
-    `registers` counts the integer registers that code may use, and `saved_registers` those that outlive a call.
-    `immediates` bounds the constants of an addition or a comparison. `pre_increment` and `post_increment` are the
-    accesses that also advance their base: by the mode's offset, or with a scale of 1 by a register.
-    `computes_addresses`: one instruction gives the value of any address. `tests_zero_for_free`: an addition
-    tells whether its result is zero.
-    """
+    """One machine. The defaults are cautious: a bare register is the only address."""
 
     def __init__(
         self,

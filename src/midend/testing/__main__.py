@@ -7,19 +7,9 @@ import re
 import sys
 from pathlib import Path
 
-from midend.pipeline.table import PASSES
 from midend.support.errors import MidendError
 from midend.testing.properties import Failure
 from midend.testing.tester import enrolled_passes, search
-
-
-def _is_installed(name: str) -> bool:
-    try:
-        PASSES[name].load()
-    except ImportError as error:
-        print(f"'{name}' is not tested: {error}", file=sys.stderr)
-        return False
-    return True
 
 
 def main(arguments: list[str]) -> int:
@@ -47,8 +37,7 @@ def main(arguments: list[str]) -> int:
         )
 
     try:
-        needs_all = not options.pipelines or options.mix == []
-        everything = [name for name in enrolled_passes() if needs_all and _is_installed(name)]
+        everything = enrolled_passes()
         mix = everything if options.mix == [] else options.mix
         campaign = search(
             options.pipelines or everything,

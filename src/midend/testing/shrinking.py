@@ -35,13 +35,16 @@ def _instructions(module: Module) -> list[Instruction]:
     return [each for function in module.definitions() for each in reversed(function.instructions)]
 
 
-def _drop_bodies(module: Module) -> list[Edit]:
-    def drop(function: Function) -> None:
-        function.delete_body()
-        function.linkage = "external"
-        function.set_role("personality", None)
+def drop_body(function: Function) -> None:
+    """Leave a declaration, without what only a definition may have."""
+    function.delete_body()
+    function.linkage, function.comdat = "external", None
+    function.metadata.clear()
+    function.set_role("personality", None)
 
-    return [partial(drop, function) for function in module.definitions()]
+
+def _drop_bodies(module: Module) -> list[Edit]:
+    return [partial(drop_body, function) for function in module.definitions()]
 
 
 def _drop_globals(module: Module) -> list[Edit]:

@@ -11,7 +11,6 @@ import random
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.plan import plan_pipeline
@@ -22,9 +21,6 @@ from midend.testing.properties import HANG, PATIENCE, Failure, Subject
 from midend.testing.shrinking import shrink
 from midend.text.printer import print_module
 from midend.text.reader import parse_module
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 _BATCH = 200
 
@@ -52,15 +48,6 @@ class Campaign:
 
 class _Enough(BaseException):
     """Ends the search from inside Hypothesis, which takes any `Exception` for a failure to shrink."""
-
-
-def modules(several_functions: bool = False) -> SearchStrategy[str]:
-    """A Hypothesis strategy for the text of valid modules."""
-    from hypothesis import strategies
-
-    return strategies.randoms(use_true_random=True).map(
-        lambda source: random_module(source, several_functions)
-    )
 
 
 def enrolled_passes() -> list[str]:

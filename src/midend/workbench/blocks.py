@@ -129,7 +129,9 @@ class CfgEdit:
 
     When it ends, phis lose the values of edges that are gone, the function is verified, and blocks that nothing
     reaches are erased. If that fails, or the scope raises, the function is put back as it was, with new blocks and
-    instructions. All this reads the whole function, so put many changes in one scope.
+    instructions; in a pass, once the error ends that.
+
+    All this reads the whole function, so put many changes in one scope.
     """
 
     def __init__(self, function: midend.Function) -> None:

@@ -33,7 +33,7 @@ class _Transaction:
     checkpoint: Checkpoint
     # The function of a function pass or a loop pass, which may edit only that and the globals that it adds.
     only: core.Function | None
-    added: list[core.Global]
+    added: dict[core.Global, None]
 
 
 _OPEN: dict[core.Module, _Transaction] = {}
@@ -46,7 +46,7 @@ def transaction(module: core.Module, only: core.Function | None = None) -> Itera
         yield _OPEN[module].checkpoint
         return
     checkpoint = Checkpoint(module)
-    _OPEN[module] = _Transaction(checkpoint, only, [])
+    _OPEN[module] = _Transaction(checkpoint, only, {})
     try:
         yield checkpoint
     except BaseException:
@@ -99,7 +99,7 @@ def editing_names(module: core.Module) -> None:
 
 def note_added(value: core.Global) -> None:
     if value.module in _OPEN:
-        _OPEN[value.module].added.append(value)
+        _OPEN[value.module].added[value] = None
 
 
 def editing_edges(function: core.Function, action: str) -> None:

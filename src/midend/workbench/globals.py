@@ -171,12 +171,20 @@ class Function(Global, HasAttributes):
         """The blocks that are here now and still here at their turn, so edits do no harm."""
         return iter(self.blocks)
 
-    def __getitem__(self, name: str) -> Any:
+    def _by_name(self) -> dict[str, core.Value]:
         function = alive(self._core)
-        wanted, names = expect(name, str, "the name").removeprefix("%"), names_in(function)
+        names = names_in(function)
         values: list[core.Value] = [*function.arguments, *function.blocks]
         values += [each for each in function.instructions if each.type.text != "void"]
-        known = {names.of(each)[1:].strip('"'): each for each in values}
+        return {names.of(each)[1:].strip('"'): each for each in values}
+
+    def __contains__(self, item: str | midend.Block | midend.Argument | midend.Instruction) -> bool:
+        if isinstance(item, str):
+            return item.removeprefix("%") in self._by_name()
+        return not item.erased and item.function is self
+
+    def __getitem__(self, name: str) -> Any:
+        wanted, known = expect(name, str, "the name").removeprefix("%"), self._by_name()
         if wanted not in known:
-            raise KeyError(f"{function.label()} has no %{wanted}{suggestion(wanted, known)}")
+            raise KeyError(f"{self.label()} has no %{wanted}{suggestion(wanted, known)}")
         return view(known[wanted])

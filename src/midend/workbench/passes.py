@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import os
+import linecache
+import traceback
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -14,11 +15,9 @@ from midend.ir import reporting
 from midend.pipeline import table
 from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
 from midend.rewrite.rules.search import Pattern
-from midend.rewrite.rules.syntax import read_rule_file, rule_lines
 from midend.support.errors import MidendError
 from midend.workbench import core
-from midend.workbench.editing import drop_unreachable_blocks, editing, finished, transaction, verify_edits
-from midend.workbench.making import as_seconds
+from midend.workbench.editing import drop_unreachable_blocks, finished, transaction, verify_edits
 from midend.workbench.views import expect, is_erased, unwrap, view
 
 Body = TypeVar("Body", bound=Callable[..., object])
@@ -76,7 +75,11 @@ def _decorator(name: str, kind: str, call: Callable[..., None]) -> Callable[[Bod
         def run(unit: core.Function | core.Module, options: object = None) -> None:
             module, only = (unit, None) if isinstance(unit, core.Module) else (unit.module, unit)
             with transaction(module, only):
-                call(body, unit, {} if options is None else vars(options))
+                try:
+                    call(body, unit, {} if options is None else vars(options))
+                except MidendError as error:
+                    _note_users_line(error)
+                    raise
                 verify_edits(module)
 
         form = _LOOP_FORM if kind == table.LOOP else None
@@ -84,6 +87,15 @@ def _decorator(name: str, kind: str, call: Callable[..., None]) -> Callable[[Bod
         return body
 
     return decorate
+
+
+def _note_users_line(error: MidendError) -> None:
+    """The commands print such an error without its traceback."""
+    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if str(frame.f_globals.get("__name__")).partition(".")[0] not in ("midend", "contextlib"):
+            path = frame.f_code.co_filename
+            error.add_note(f"at {path}:{number}: {linecache.getline(path, number).strip()}")
+            return
 
 
 def _options_class(name: str, kind: str, body: Callable[..., object]) -> type | None:
@@ -142,34 +154,6 @@ def _matches(pattern: Pattern, candidates: list[core.Instruction]) -> Iterator[t
                 )
 
 
-def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout: float = 10.0) -> str:
-    """Prove the rules in a file, one a line, and register a function pass that applies each once.
-
-    A rule is proved for integers of 1, 2, 4, 8, 16, 32 and 64 bits, for at most `timeout` seconds each. If one
-    is not, `MidendError` says why and nothing is registered. Gives the pass's name, by default the file's stem.
-    """
-    from midend.testing.rule_proof import prove_rule
-
-    patterns = []
-    for number, line in enumerate(read_rule_file(os.fspath(path)), 1):
-        try:
-            for rule in rule_lines(line):
-                result = prove_rule(rule, (1, 2, 4, 8, 16, 32, 64), as_seconds(timeout))
-                if result.verdict != "proved":
-                    raise MidendError(f"the rule `{rule}` is not proved\n{result.describe()}")
-                patterns.append(Pattern(rule))
-        except MidendError as error:
-            raise MidendError(f"{os.fspath(path)}:{number}: error: {error}") from None
-
-    def apply_rules(function: midend.Function) -> None:
-        for pattern in patterns:
-            pattern.apply_everywhere(editing(function._core))
-
-    name = name or os.path.splitext(os.path.basename(path))[0]
-    function_pass(name)(apply_rules)
-    return name
-
-
 def remark(at: midend.Instruction, message: str, *, missed: bool = False, name: str = "Remark") -> None:
     """Say what the running pass did at an instruction, or with `missed` why it did not."""
     kind, place = reporting.MISSED if missed else reporting.PASSED, unwrap(at, core.Instruction, "`at`")
@@ -182,8 +166,6 @@ def check_pass(pipeline: str, *, examples: int = 200, seconds: float | None = No
     Raises `AssertionError` with a small module if it crashes, leaves bad IR or changes behaviour; else gives a
     summary. Needs the `hypothesis` package.
     """
-    try:
-        from midend.testing import tester
-    except ModuleNotFoundError as error:
-        raise MidendError(f"the random tester needs a package: pip install {error.name}") from None
+    from midend.testing import tester
+
     return str(tester.check_pass(pipeline, examples=examples, seconds=seconds, seed=seed))

@@ -42,7 +42,7 @@ class ReadOnly:
     __slots__ = ("__weakref__", "_core")
     _core: Any
 
-    def __init__(self, *arguments: object) -> None:
+    def __init__(self) -> None:
         raise TypeError(
             f"a {type(self).__name__} is not made directly; see help(midend.{type(self).__name__})"
         )

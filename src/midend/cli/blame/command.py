@@ -80,6 +80,7 @@ def main(arguments: list[str]) -> int:
                 say("  " + line[:200])
         say(f"Shrunk from {len(text.splitlines())} lines to {len(small.splitlines())}.")
         write_bytes(
-            options.output, lit_test(search, fault, small, pipeline).encode("utf-8", "surrogateescape")
+            options.output,
+            lit_test(search, fault, small, pipeline, options.output).encode("utf-8", "surrogateescape"),
         )
     return 0

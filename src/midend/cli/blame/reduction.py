@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import shlex
 import time
 from collections import Counter
-from contextlib import suppress
 
-from midend.cli.blame.search import CRASHES, HANGS, Fault, Search
+from midend.cli.blame.search import CRASHES, HANGS, Fault, Search, say
 from midend.ir.module import Module
 from midend.support.errors import MidendError
-from midend.testing.shrinking import shrink
+from midend.testing.shrinking import drop_body, shrink
 from midend.text.printer import print_module
 from midend.text.reader import parse_module
 from midend.verify.loading import load_module
@@ -53,16 +53,17 @@ def shrunk(search: Search, fault: Fault, text: str, pipeline: str, budget: float
             best = candidate
         return best is candidate
 
-    with suppress(_OutOfTime):
+    try:
         shrink(text, still_fails, math.inf)
+    except _OutOfTime:
+        say("Shrinking ran out of time; a longer --shrink-time would go further.")
     candidates = dict.fromkeys([_tidied(best), best])
     return next((each for each in candidates if search.shows(fault, each, pipeline, search.timeout)), text)
 
 
-def lit_test(search: Search, fault: Fault, text: str, pipeline: str) -> str:
-    command = shlex.join(
-        [search.optimizer.program or "midend-opt", *search.optimizer.flags, f"-passes={pipeline}"]
-    )
+def lit_test(search: Search, fault: Fault, text: str, pipeline: str, path: str) -> str:
+    flags = [_from_folder_of(path, flag) for flag in search.optimizer.flags]
+    command = shlex.join([search.optimizer.program or "midend-opt", *flags, f"-passes={pipeline}"])
     runs = {
         CRASHES: [f"{command} -verify-each -disable-output %s"],
         HANGS: [f"timeout {search.timeout:g} {command} -disable-output %s"],
@@ -76,6 +77,14 @@ def lit_test(search: Search, fault: Fault, text: str, pipeline: str) -> str:
         f"; This fails for as long as {fault.step.pass_name} {fault.kind}.",
     ]
     return "\n".join([*lines, "", body])
+
+
+def _from_folder_of(test: str, flag: str) -> str:
+    """lit runs a test in another folder, so a plugin is named from the test's own."""
+    name, _, value = flag.partition("=")
+    if name.lstrip("-") != "load-pass-plugin":
+        return flag
+    return f"{name}=%S/{os.path.relpath(value, os.path.dirname(os.path.abspath(test)))}"
 
 
 def _extracted(text: str, name: str) -> str:
@@ -116,9 +125,6 @@ def _tidied(text: str) -> str:
 def _keep_only(module: Module, name: str) -> None:
     for function in module.definitions():
         if function.name != name:
-            function.delete_body()
-            function.linkage, function.comdat = "external", None
-            function.metadata.clear()
-            function.set_role("personality", None)
+            drop_body(function)
     while unused := [each for each in module.globals() if each.name != name and not each.has_uses()]:
         module.erase(unused)

@@ -1,0 +1,87 @@
+"""Users' one-line rules. None is applied at an integer width that it has not been proved for."""
+
+from __future__ import annotations
+
+import os
+
+import midend
+from midend.ir import reporting
+from midend.rewrite.rules import terms
+from midend.rewrite.rules.search import Pattern
+from midend.rewrite.rules.syntax import read_rule_file, rule_lines
+from midend.support.errors import MidendError
+from midend.testing.rule_proof import prove_rule
+from midend.workbench import core
+from midend.workbench.editing import editing
+from midend.workbench.making import as_seconds
+from midend.workbench.passes import function_pass
+
+_USUAL_WIDTHS = frozenset([1, 2, 4, 8, 16, 32, 64])
+
+
+def _depth(term: terms.Term) -> int:
+    return 1 + max(map(_depth, term.operands)) if term.kind == terms.OPERATION else 0
+
+
+class _ProvedRule:
+    def __init__(self, text: str, timeout: float) -> None:
+        self.text = text
+        self.timeout = timeout
+        result = prove_rule(text, sorted(_USUAL_WIDTHS), timeout)
+        if result.verdict != "proved":
+            raise MidendError(f"the rule `{text}` is not proved\n{result.describe()}")
+        self.pattern = Pattern(text)
+        self.depth = max(_depth(rule.source) for rule in self.pattern.rules)
+        self.verdicts: dict[tuple[int, ...], str] = {}
+
+    def _widths_at(self, root: core.Instruction) -> set[int]:
+        """Those of all integers that the pattern can reach."""
+        level: list[core.Value] = [root]
+        reached = set(level)
+        for _ in range(self.depth):
+            level = [
+                each for value in level if isinstance(value, core.Instruction) for each in value.operands
+            ]
+            reached.update(level)
+        return {value.type.width for value in reached if value.type.scalar.is_int}
+
+    def _holds_at(self, root: core.Instruction) -> bool:
+        widths = tuple(sorted(self._widths_at(root)))
+        if _USUAL_WIDTHS.issuperset(widths):
+            return True
+        if widths not in self.verdicts:
+            self.verdicts[widths] = prove_rule(self.text, widths, self.timeout).verdict
+        if self.verdicts[widths] != "proved":
+            message = f"`{self.text}` is not proved at {', '.join(map(str, widths))} bits"
+            reporting.remark(reporting.MISSED, "NotProved", root, f"{message}: {self.verdicts[widths]}")
+        return self.verdicts[widths] == "proved"
+
+    def apply(self, function: core.Function) -> None:
+        for each in function.instructions:
+            if not each.erased and self.pattern.bindings(each) is not None and self._holds_at(each):
+                editing(function)
+                self.pattern.apply(each)
+
+
+def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout: float = 10.0) -> str:
+    """Prove the rules in a file, one a line, and register a function pass that applies each once.
+
+    A rule is proved for integers of 1, 2, 4, 8, 16, 32 and 64 bits, for at most `timeout` seconds each. If one
+    is not, `MidendError` says why and nothing is registered. Where the pass meets another width it tries a proof
+    then, and without one leaves the code alone. Gives the pass's name, by default the file's stem.
+    """
+    file, seconds = os.fsdecode(path), as_seconds(timeout)
+    rules: list[_ProvedRule] = []
+    for number, line in enumerate(read_rule_file(file), 1):
+        try:
+            rules += [_ProvedRule(text, seconds) for text in rule_lines(line)]
+        except MidendError as error:
+            raise MidendError(f"{file}:{number}: error: {error}") from None
+
+    def apply_rules(function: midend.Function) -> None:
+        for rule in rules:
+            rule.apply(function._core)
+
+    name = name or os.path.splitext(os.path.basename(file))[0]
+    function_pass(name)(apply_rules)
+    return name
