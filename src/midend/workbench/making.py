@@ -44,14 +44,14 @@ def as_flags(words: str | Iterable[str]) -> int:
 
 
 def _parser(text: str, name: str, module: core.Module | None) -> Parser:
-    parser = Parser(text.strip().encode(), name)
+    parser = Parser(text.strip().encode(errors="replace"), name)
     parser.named_types.update({} if module is None else module.structs)
     parser.seek(0)
     return parser
 
 
 def _check_read(parser: Parser, text: str, what: str, module: core.Module | None) -> None:
-    if parser.previous_end != len(text.strip().encode()):
+    if parser.previous_end != len(text.strip().encode(errors="replace")):
         raise parser.error(f"expected {what}")
     for name in parser.named_types if "%" in text else ():
         if module is None or name not in module.structs:
