@@ -92,6 +92,19 @@ def test_fields_cannot_be_written_and_values_cannot_be_copied(module):
                 copier(value)
 
 
+def test_what_nests_without_end_is_refused(module):
+    nest = midend.parse("%s0 = type i8\n" + "".join(f"%s{n + 1} = type {{ %s{n} }}\n" for n in range(200)))
+    value = 1
+    with pytest.raises(midend.IRError, match="nested at most"):
+        for depth in range(1, 200):
+            value = midend.constant(midend.parse_type(f"%s{depth}", nest), [value])
+    function = module.functions["f"]
+    expression = midend.scalar_evolution(function).expression(function["x"])
+    with pytest.raises(midend.IRError, match="at most 400 nodes"):
+        for _ in range(100):
+            expression = expression // (expression + 1)
+
+
 def test_an_unfinished_module_is_refused_by_all_that_needs_it_whole(module, tmp_path):
     f = module.functions["f"]
     block = f.add_block("open")

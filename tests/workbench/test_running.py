@@ -13,6 +13,10 @@ def test_externals_of_the_interpreter(module):
     assert midend.run(module, "g", [4], externals={"outside": lambda number: "poison"}).value == "poison"
     with pytest.raises(midend.RunError, match="nothing catches it"):
         midend.run(module, "g", [4], externals={"outside": throw})
+    with pytest.raises(midend.IRError, match="while it runs"):
+        midend.run(
+            module, "g", [numpy.int32(4)], externals={"outside": module.functions["g"]["z"].replace_with}
+        )
     text = "declare ptr @h(ptr)\ndefine ptr @f(ptr %p) {\n %q = call ptr @h(ptr %p)\n ret ptr %q\n}"
     result = midend.run(midend.parse(text), "f", ["text"], externals={"h": lambda pointer: pointer + 1})
     assert result.value.string() == b"ext"

@@ -37,6 +37,22 @@ class _Transaction:
 
 
 _OPEN: dict[core.Module, _Transaction] = {}
+_RUNNING: list[core.Module] = []
+
+
+@contextmanager
+def frozen(module: core.Module) -> Iterator[None]:
+    """The interpreter reads the module as it goes, and calls the user's externals meanwhile."""
+    _RUNNING.append(module)
+    try:
+        yield
+    finally:
+        _RUNNING.remove(module)
+
+
+def check_not_running(module: core.Module) -> None:
+    if module in _RUNNING:
+        raise IRError("a module cannot be changed while it runs; change a copy")
 
 
 @contextmanager
@@ -65,6 +81,7 @@ def in_transaction(module: core.Module) -> bool:
 
 
 def _checkpoint_for(module: core.Module, value: core.Global | None) -> Checkpoint | None:
+    check_not_running(module)
     current = _OPEN.get(module)
     if current is None:
         return None

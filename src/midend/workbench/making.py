@@ -13,6 +13,7 @@ from midend.ir.types import LABEL, METADATA, TOKEN, element_count, element_type
 from midend.pipeline.options import suggestion
 from midend.semantics.arithmetic import format_of
 from midend.support.errors import IRError, MidendError
+from midend.text.limits import DEEPEST_NESTING
 from midend.text.reading.attributes import read_attributes
 from midend.text.reading.parser import Parser
 from midend.text.reading.types import read_result_type
@@ -86,6 +87,16 @@ def with_attributes(old: AttributeSet, text: str, place: int, module: core.Modul
 
 
 def as_constant(type: core.Type, value: object) -> core.Constant:
+    made = _constant(type, value)
+    level: set[core.Value] = {made}
+    for _ in range(DEEPEST_NESTING):
+        level = {each for part in level if isinstance(part, constants.Composite) for each in part.operands}
+        if not level:
+            return made
+    raise IRError(f"constants may be nested at most {DEEPEST_NESTING} deep")
+
+
+def _constant(type: core.Type, value: object) -> core.Constant:
     if not is_first_class(type) or type is LABEL or type is METADATA:
         raise IRError(f"there are no constants of type {type}")
     made: core.Constant | None = None
@@ -100,7 +111,7 @@ def as_constant(type: core.Type, value: object) -> core.Constant:
         made = constants.const_bytes(bytes(value))
     elif isinstance(value, list | tuple):
         if (type.is_aggregate or type.is_vector) and len(value) == element_count(type):
-            members = [as_constant(element_type(type, index), each) for index, each in enumerate(value)]
+            members = [_constant(element_type(type, index), each) for index, each in enumerate(value)]
             made = constants.aggregate(type, members)
     elif hasattr(value, "__index__"):
         number, scalar = int(value.__index__()), type.scalar

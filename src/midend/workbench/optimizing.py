@@ -13,7 +13,7 @@ from midend.pipeline.observers import unified_diff
 from midend.pipeline.remarks import CollectRemarks
 from midend.support.errors import MidendError
 from midend.text.printer import print_module
-from midend.workbench.editing import in_transaction, verified
+from midend.workbench.editing import check_not_running, in_transaction, verified
 from midend.workbench.making import as_seconds
 from midend.workbench.views import as_html, expect
 
@@ -118,6 +118,7 @@ def optimize(
     if callable(pipeline):
         raise TypeError('name the pass in the pipeline, as in optimize(module, "my-pass")')
     subject = verified(module)
+    check_not_running(subject)
     if in_transaction(subject):
         raise MidendError("a module cannot be optimized inside a pass or a `CfgEdit` on it; optimize a copy")
     remarks, validation = CollectRemarks(), None

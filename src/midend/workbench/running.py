@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import midend
@@ -13,7 +14,7 @@ from midend.interpret.machine import Limits
 from midend.interpret.values import Poison, Undef
 from midend.support.errors import MidendError
 from midend.workbench import core
-from midend.workbench.editing import defined, verified
+from midend.workbench.editing import defined, frozen, verified
 from midend.workbench.making import check_module_of
 from midend.workbench.views import ReadOnly, expect, unwrap, view_as
 
@@ -79,6 +80,8 @@ def _inward(value: object, module: core.Module) -> object:
         return constant
     if isinstance(value, int | float | str | bytes | bytearray | None):
         return value
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
     raise TypeError(f"the interpreter takes numbers, lists, text, bytes and None, not {type(value).__name__}")
 
 
@@ -115,14 +118,15 @@ def run(
     for name in externals or ():
         if name not in subject.functions or not subject.functions[name].is_declaration:
             raise MidendError(f"`externals` names @{name}, which the module does not declare")
-    result = running.run(
-        subject,
-        entry,
-        [_inward(each, subject) for each in arguments],
-        externals={name: _external(body, subject) for name, body in (externals or {}).items()},
-        chooser=choose_zero if seed is None else SeededChooser(expect(seed, int, "the seed")),
-        limits=None if steps is None else Limits(steps=expect(steps, int, "`steps`")),
-    )
+    with frozen(subject):
+        result = running.run(
+            subject,
+            entry,
+            [_inward(each, subject) for each in arguments],
+            externals={name: _external(body, subject) for name, body in (externals or {}).items()},
+            chooser=choose_zero if seed is None else SeededChooser(expect(seed, int, "the seed")),
+            limits=None if steps is None else Limits(steps=expect(steps, int, "`steps`")),
+        )
     return RunResult(
         _outward(result.value), result.exit_status, result.output, result.error_output, result.steps
     )

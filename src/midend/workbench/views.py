@@ -44,7 +44,7 @@ class ReadOnly:
 
     def __init__(self) -> None:
         raise TypeError(
-            f"a {type(self).__name__} is not made directly; see help(midend.{type(self).__name__})"
+            f"{type(self).__name__} objects are not made directly; see help(midend.{type(self).__name__})"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,7 +64,7 @@ def _refuse_assignment(subject: object, name: str) -> NoReturn:
     if hasattr(type(subject), name):
         raise AttributeError(f"`{name}` cannot be assigned; help(midend.{kind}) lists the methods that edit")
     raise AttributeError(
-        f"a {kind} has no field `{name}`; keep your own data in a dictionary, with it as key"
+        f"this {kind} has no field `{name}`; keep your own data in a dictionary, with it as key"
     )
 
 
