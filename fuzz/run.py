@@ -26,6 +26,8 @@ from mutation import mutate_module, mutate_rule, mutate_tokens
 _LONGEST_INPUT = 1 << 16
 _MOST_MEMORY = 2 << 30
 _HANG_SECONDS = 5
+# Than compiled code, when pure Python records its coverage.
+_TIMES_SLOWER = 20
 _HEADER = struct.Struct("3Q")
 
 
@@ -46,6 +48,7 @@ class Campaign:
         self.target, make_seeds = TARGETS[options.target]
         self.seeds = [] if options.replay else make_seeds(options.seeds)
         self.work = self.replay if options.replay else self.guide if guided else self.mutate
+        self.patience = _HANG_SECONDS * (_TIMES_SLOWER if guided else 1)
         self.deadline = time.time() + options.seconds
 
     def attempt(self, data):
@@ -53,7 +56,7 @@ class Campaign:
         executions, valid, _ = _HEADER.unpack_from(self.shared)
         self.shared[: _HEADER.size + len(data)] = _HEADER.pack(executions + 1, valid, len(data)) + data
         # Compiled loops run no Python handler, so this signal ends the process.
-        signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, self.patience)
         try:
             with open(os.devnull, "w", errors="replace") as silence, contextlib.redirect_stderr(silence):
                 accepted = self.target(data)

@@ -75,6 +75,7 @@ def test_identities_create_nothing():
         ("icmp %x, %y", "expected a predicate"),
         ("mul %x, 8 if not non_zero(%x)", "cannot be negated"),
         ("{add|sub} %x, {1|2|3}", "same number of choices"),
+        ("neg %a:(add %a, 1) -> not %a", "inside its own pattern"),
         ("add %x, %y -> add exact %y, %x", "cannot have the flag 'exact'"),
         ("select (fcmp P %x, %y), %a, %b -> icmp P %a, %b", "not a predicate of icmp"),
         ("fcmp P %x, %y -> fcmp to_signed(P) %x, %y", "a predicate of fcmp"),

@@ -170,6 +170,8 @@ class _Parser:
             self.expect("(")
             term = self.operation()
             self.expect(")")
+            if any(inner.slot == variable.slot for inner in term.walk()):
+                raise self.error(f"'{token}' cannot stand inside its own pattern")
             term.slot = variable.slot
             return term
         if self.in_source and self.accept("_"):
