@@ -2,6 +2,7 @@
 
 @g = global i32 0
 @table = constant [4 x i8] c"\01\02\04\08"
+declare i1 @more()
 declare void @see(i32)
 declare void @show(ptr)
 declare i32 @peek(i32) memory(read)
@@ -481,6 +482,69 @@ loop:
   br i1 false, label %loop, label %exit
 exit:
   ret i32 3000000
+}
+
+; proved
+define void @src_load_moved_to_the_edges(ptr noundef %p) {
+entry:
+  br label %loop
+loop:
+  %v = load i32, ptr %p
+  call void @see(i32 %v)
+  %w = load i32, ptr %p
+  %again = icmp ne i32 %w, 0
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+define void @tgt_load_moved_to_the_edges(ptr noundef %p) {
+entry:
+  %first = load i32, ptr %p
+  br label %loop
+loop:
+  %v = phi i32 [ %first, %entry ], [ %w, %loop ]
+  call void @see(i32 %v)
+  %w = load i32, ptr %p
+  %again = icmp ne i32 %w, 0
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+
+; proved
+define i32 @src_conditional_store_promoted() {
+entry:
+  %cell = alloca i32
+  store i32 0, ptr %cell
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %then, label %latch
+then:
+  store i32 1, ptr %cell
+  br label %latch
+latch:
+  %again = call i1 @more()
+  br i1 %again, label %loop, label %exit
+exit:
+  %r = load i32, ptr %cell
+  ret i32 %r
+}
+define i32 @tgt_conditional_store_promoted() {
+entry:
+  %cell = alloca i32
+  store i32 0, ptr %cell
+  br label %loop
+loop:
+  %held = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %c = call i1 @more()
+  %new = select i1 %c, i32 1, i32 %held
+  %again = call i1 @more()
+  br i1 %again, label %loop, label %exit
+exit:
+  store i32 %new, ptr %cell
+  %r = load i32, ptr %cell
+  ret i32 %r
 }
 
 ; proved

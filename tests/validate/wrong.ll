@@ -654,3 +654,24 @@ define i32 @tgt_write_only_read(ptr writeonly dereferenceable(4) align 4 %p) {
   %r = load i32, ptr %p
   ret i32 %r
 }
+
+define void @src_load_hoisted_above_a_call(ptr noundef %p) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @more()
+  %unused = load i32, ptr %p
+  br i1 %c, label %loop, label %exit
+exit:
+  ret void
+}
+define void @tgt_load_hoisted_above_a_call(ptr noundef %p) {
+entry:
+  %unused = load i32, ptr %p
+  br label %loop
+loop:
+  %c = call i1 @more()
+  br i1 %c, label %loop, label %exit
+exit:
+  ret void
+}

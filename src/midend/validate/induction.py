@@ -173,7 +173,22 @@ class Induction(Product):
             each.runs[1 - side].stop = stop
         return leaving
 
+    def _look_ahead(self, entry: State) -> None:
+        """Learn what the start of the source's first iteration needs, which pays for what the target has hoisted.
+
+        The source is sure to get that far with no event, so its undefined behaviour there counts already.
+        """
+        machine, run = self.machines[SOURCE], entry.runs[SOURCE].copy()
+        run.stop = Stop.NONE
+        machine.advance(run, entry.path)
+        while run.stop == Stop.STORE and not entry.path.is_impossible:
+            machine.finish_store(run)
+            machine.advance(run, entry.path)
+        entry.path.drop_paid_debts()
+
     def _cut(self, entry: State, cycles: dict[int, Cycle]) -> list[State]:
+        if len(cycles) == 2 and entry.path.debts:
+            self._look_ahead(entry)
         bodies = {
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())

@@ -425,6 +425,9 @@ class Invariant:
                     self._guesses.is_damaged |= region is SHARED
                     self._regroup()
                     changed = True
+        if changed:
+            # New cells cannot be judged by a state that was computed without them.
+            return True
         for slot in [slot for group in self._groups for slot in group.slots]:
             if isinstance(slot.place, Area):
                 reader = self._product.machines[slot.side].storage.reader
@@ -520,6 +523,8 @@ class Invariant:
             if leader.side == TARGET and SOURCE in self._bodies:
                 group.form = Form.DERIVED
                 self._weaken_origins(self._entry, self._entry, group, False)
+                # This guess is not weaker than the last, so states computed from that one cannot judge it.
+                self.is_stale |= group.form == Form.DERIVED
         if group.form in (Form.AFFINE, Form.FREE):
             group.varies |= not self._holds(state, t.negate(actual.varies), True)
             if group.poison == Poison.NEVER and not self._holds(state, t.negate(actual.poison), self._counts):
