@@ -547,6 +547,28 @@ exit:
   ret i32 %r
 }
 
+; counterexample
+define float @src_float_doubled(float noundef %x) {
+  %r = fadd nnan float %x, %x
+  ret float %r
+}
+define float @tgt_float_doubled(float noundef %x) {
+  %r = fadd nnan float %x, 2.0
+  ret float %r
+}
+
+; proved
+define i32 @src_attributes_inferred(ptr noundef %p, ptr noundef %q) {
+  %r = load i32, ptr %p
+  store i32 %r, ptr %q
+  ret i32 %r
+}
+define i32 @tgt_attributes_inferred(ptr noundef readonly captures(none) %p, ptr noundef writeonly %q) nofree norecurse nosync nounwind willreturn memory(argmem: readwrite) {
+  %r = load i32, ptr %p
+  store i32 %r, ptr %q
+  ret i32 %r
+}
+
 ; proved
 define void @src_null_called() {
   call void null()

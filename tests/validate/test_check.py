@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,15 @@ def check():
 def test_verdict(check, verdict, name):
     result = check(name)
     assert result.verdict == verdict, result.describe()
+
+
+@pytest.mark.parametrize(
+    "name", ["double", "thaw", "alias", "must_end", "null_called", "steps_of_three_folded", "float_doubled"]
+)
+def test_cvc5_alone_gives_the_same_verdict(check, name, monkeypatch):
+    monkeypatch.setitem(sys.modules, "bitwuzla", None)
+    result = check(name)
+    assert (result.verdict, name) in DUE, result.describe()
 
 
 def test_a_proof_names_its_assumptions(check):
@@ -99,3 +109,34 @@ def test_a_wrong_target_is_not_proved(wrong, name):
 def test_a_change_outside_the_function_is_noticed(text, old, new):
     source, target = (parse_module(each).functions["f"] for each in (text, text.replace(old, new)))
     assert check_functions(source, target, 120).reason.startswith("not modelled")
+
+
+SPINS = "br label %loop\nloop:\n{}br i1 %c, label %loop, label %exit\nexit:"
+
+
+@pytest.mark.parametrize(
+    "given, added, body",
+    [
+        *[
+            ("", name, "call void @g(ptr %p)")
+            for name in ("nofree", "nosync", "nounwind", "norecurse", "willreturn")
+        ],
+        ("", "nosync", "fence seq_cst"),
+        ("", "willreturn", SPINS.format("")),
+        ("", "mustprogress", SPINS.format("")),
+        ("mustprogress", "willreturn", SPINS.format("call void @g(ptr %p) willreturn\n")),
+        ("", "memory(argmem: read)", "store i8 0, ptr %p"),
+        ("", "memory(argmem: readwrite)", "store i8 0, ptr @v"),
+        ("", "memory(argmem: readwrite)", "%q = load ptr, ptr %p\nstore i8 0, ptr %q"),
+        ("", "memory(argmem: readwrite)", "call void @g(ptr @v) memory(argmem: write)"),
+        ("", "memory(readwrite, argmem: none)", "call void @g(ptr %p) memory(argmem: write)"),
+        ("", "memory(argmem: read)", "%x = load volatile i8, ptr %p"),
+        ("memory(argmem: write)", "memory(none)", "%q = inttoptr i64 4096 to ptr\nstore i8 0, ptr %q"),
+    ],
+)
+def test_an_attribute_that_the_body_breaks_is_not_proved(given, added, body):
+    text = "@v = global i8 0\ndeclare void @g(ptr)\n"
+    text += "define void @f(ptr noundef %p, i1 noundef %c) {} {{\n{}\nret void\n}}"
+    source, target = (parse_module(text.format(each, body)).functions["f"] for each in (given, added))
+    result = check_functions(source, target, 120)
+    assert result.verdict != "proved" and "internal error" not in result.reason

@@ -113,6 +113,8 @@ def module_of(body, width, first, second, result):
 
 @pytest.mark.parametrize("width, bodies, pool", [(8, ON_INTEGERS, INTEGERS), (16, ON_FLOATS, HALVES)])
 def test_each_operation_agrees_with_the_interpreter(width, bodies, pool, long_profile):
+    if width == 16:
+        pytest.importorskip("bitwuzla", reason="cvc5 does not decide half floats")
     source = random.Random(width)
     for body in bodies * 5 if long_profile else source.sample(bodies, len(bodies) // 4):
         first, second = source.choices(pool, k=LANES), source.choices(pool, k=LANES)

@@ -481,13 +481,21 @@ define i32 @tgt_pointer_from_number(i64 noundef %address) {
   ret i32 7
 }
 
-define i32 @src_pointer_load_above_number_store(ptr noundef %slot, ptr noundef %other, i64 noundef %address) {
+define i32 @src_pointer_load_above_number_store(i1 noundef %c, i64 noundef %address) {
+  %slot = alloca ptr
+  %spare = alloca ptr
+  store ptr @0, ptr %slot
+  %other = select i1 %c, ptr %slot, ptr %spare
   store i64 %address, ptr %other
   %p = load ptr, ptr %slot
   %r = load i32, ptr %p
   ret i32 %r
 }
-define i32 @tgt_pointer_load_above_number_store(ptr noundef %slot, ptr noundef %other, i64 noundef %address) {
+define i32 @tgt_pointer_load_above_number_store(i1 noundef %c, i64 noundef %address) {
+  %slot = alloca ptr
+  %spare = alloca ptr
+  store ptr @0, ptr %slot
+  %other = select i1 %c, ptr %slot, ptr %spare
   %p = load ptr, ptr %slot
   store i64 %address, ptr %other
   %r = load i32, ptr %p

@@ -93,6 +93,7 @@ class Uses:
     has_variable_offset: bool = False
     # Whether anything depends on its address, as opposed to its contents.
     is_observed: bool = False
+    is_read: bool = False
     is_written: bool = False
     has_start: bool = False
     has_markers: bool = False
@@ -116,10 +117,11 @@ def find_uses(flow: Flow, root: Value) -> Uses:
                     derived.add(user)
                     pending.append(user)
             elif isinstance(user, Call) and known_function(user):
-                continue
+                uses.is_read = True
             elif user.opcode == op.ICMP:
                 uses.is_observed = True
             elif isinstance(user, Call) and user.intrinsic in _ADDRESS_ONLY and not is_volatile(user):
+                uses.is_read |= pointer in user.operands[1:]
                 uses.is_written |= user.operands[0] is pointer
                 uses.access_types.update(["bytes"] if user.intrinsic in MEMORY_INTRINSICS else ())
                 uses.has_start |= user.intrinsic == "lifetime.start"
@@ -127,6 +129,7 @@ def find_uses(flow: Flow, root: Value) -> Uses:
             elif isinstance(user, MemoryAccess) and not user.ordering and _only_accesses(user, pointer):
                 uses.access_types.add(user.accessed_type.text)
                 uses.is_observed |= user.volatile
+                uses.is_read |= user.opcode == op.LOAD
                 uses.is_written |= user.opcode == op.STORE
             else:
                 uses.escapes.append(user)

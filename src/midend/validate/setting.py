@@ -14,6 +14,7 @@ from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instructions import Fence, MemoryAccess
 from midend.ir.types import PTR
 from midend.ir.value import Value
+from midend.validate.additions import keeps_promise, keeps_to_its_memory
 from midend.validate.contracts import claiming_metadata, contract_of
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
@@ -221,16 +222,6 @@ def constant_key(value: Value | None) -> Hashable:
     return value.opcode, value.type.text, detail, members
 
 
-def _is_kept(flow: Flow, place: int, promise: str) -> bool:
-    """Whether the text of a function shows that it keeps a promise about an argument."""
-    if place < 0 or promise == "returned":
-        return promise == "returned"  # The encoding checks this one.
-    uses = find_uses(flow, flow.function.arguments[place])
-    if promise.startswith("captures"):
-        return not uses.is_observed
-    return promise == "readonly" and not uses.escapes and not uses.is_written
-
-
 def _check_interfaces(source: Function, flow: Flow) -> None:
     target = flow.function
     layout = source.layout
@@ -250,8 +241,10 @@ def _check_interfaces(source: Function, flow: Flow) -> None:
     if outline(source) != outline(target) or mine.interface != theirs.interface:
         raise NotModelled("a change of signature")
     theirs = replace(
-        theirs, promises=frozenset(each for each in theirs.promises if not _is_kept(flow, *each))
+        theirs, promises=frozenset(each for each in theirs.promises if not keeps_promise(flow, *each))
     )
+    if mine.access & ~theirs.access and keeps_to_its_memory(flow):
+        theirs = replace(theirs, access=mine.access)
     if theirs.excess_over(mine):
         raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which the target adds")
     for function in (source, target):

@@ -1,6 +1,7 @@
 """Satisfiability of terms: Bitwuzla, then cvc5 with bit-vectors solved as integers.
 
-Both are imported on first use. The limits here are the solvers' own; the hard one is in `isolation`.
+Where Bitwuzla is not installed, cvc5 takes its turn too, by bit-blasting. Both are imported on first use.
+The limits here are the solvers' own; the hard one is in `isolation`.
 """
 
 import importlib
@@ -45,6 +46,15 @@ _KINDS: Final[dict[Hashable, tuple[str, str]]] = {
     ("overflows", ("mul", False)): ("BV_UMUL_OVERFLOW", "BITVECTOR_UMULO"),
     ("overflows", ("mul", True)): ("BV_SMUL_OVERFLOW", "BITVECTOR_SMULO"),
 }
+# cvc5's names for those of Bitwuzla's float operations that differ by more than the prefix, and for rounding modes.
+_FLOAT_KINDS: Final = {"FP_MUL": "FP_MULT", "FP_TO_FP_FROM_BV": "FP_TO_FP_FROM_IEEE_BV"}
+_ROUNDINGS: Final = {
+    "RNE": "ROUND_NEAREST_TIES_TO_EVEN",
+    "RNA": "ROUND_NEAREST_TIES_TO_AWAY",
+    "RTN": "ROUND_TOWARD_NEGATIVE",
+    "RTP": "ROUND_TOWARD_POSITIVE",
+    "RTZ": "ROUND_TOWARD_ZERO",
+}
 _HARD_ARITHMETIC: Final = frozenset(("product", "udiv", "urem", "sdiv", "srem", "overflows"))
 
 
@@ -54,6 +64,7 @@ class _Backend:
     def __init__(self) -> None:
         self._translated: dict[Term, Any] = {}
         self._functions: dict[Hashable, Any] = {}
+        self.float_definitions: dict[Term, Any] = {}
 
     def number(self, value: int, width: int) -> Any:
         raise NotImplementedError
@@ -64,8 +75,44 @@ class _Backend:
     def operation(self, name: Hashable, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
         raise NotImplementedError
 
-    def floating(self, term: Term, arguments: list[Any]) -> Any:
+    def float_operation(self, kind: str, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
         raise NotImplementedError
+
+    def rounding(self, name: str) -> Any:
+        raise NotImplementedError
+
+    def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> "Answer":
+        """Decide by bit-blasting."""
+        raise NotImplementedError
+
+    def read(self, solver: Any, term: Term) -> int:
+        """The value of a term in the solver's model."""
+        raise NotImplementedError
+
+    def floating(self, term: Term, arguments: list[Any]) -> Any:
+        """SMT-LIB cannot take a float apart, so the bits of a result are a variable with a definition."""
+        kind, rounding, operand_format, result_format = term.data
+        if operand_format:
+            arguments = [
+                self.float_operation("FP_TO_FP_FROM_BV", [bits], operand_format) for bits in arguments
+            ]
+        if rounding:
+            arguments.insert(0, self.rounding(rounding))
+        if not result_format:
+            return self.float_operation(kind, arguments, (term.width,))
+        result = self.float_operation(kind, arguments, result_format if kind.startswith("FP_TO_FP") else ())
+        bits = self.symbol(term.width)
+        same = self.operation(
+            "equal", [self.float_operation("FP_TO_FP_FROM_BV", [bits], result_format), result]
+        )
+        self.float_definitions[term] = same
+        return bits
+
+    def definitions(self, assertions: Sequence[Term]) -> list[Any]:
+        """Those of the float results in assertions that have been translated."""
+        return [
+            self.float_definitions[term] for term in terms.walk(assertions) if term in self.float_definitions
+        ]
 
     def translate(self, root: Term) -> Any:
         translated = self._translated
@@ -122,7 +169,6 @@ class _Bitwuzla(_Backend):
         self.library = bitwuzla
         self.manager = bitwuzla.TermManager()
         self._kinds = {name: getattr(bitwuzla.Kind, kinds[0]) for name, kinds in _KINDS.items()}
-        self.float_definitions: dict[Term, Any] = {}
 
     def sort(self, width: int) -> Any:
         return self.manager.mk_bv_sort(width) if width else self.manager.mk_bool_sort()
@@ -141,25 +187,23 @@ class _Bitwuzla(_Backend):
     def operation(self, name: Hashable, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
         return self.manager.mk_term(self._kinds[name], arguments, list(indices))
 
-    def _named(self, kind: str, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
+    def float_operation(self, kind: str, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
         return self.manager.mk_term(getattr(self.library.Kind, kind), arguments, list(indices))
 
-    def floating(self, term: Term, arguments: list[Any]) -> Any:
-        """SMT-LIB cannot take a float apart, so the bits of a result are a variable with a definition."""
-        kind, rounding, operand_format, result_format = term.data
-        if operand_format:
-            arguments = [self._named("FP_TO_FP_FROM_BV", [bits], operand_format) for bits in arguments]
-        if rounding:
-            arguments.insert(0, self.manager.mk_rm_value(getattr(self.library.RoundingMode, rounding)))
-        if not result_format:
-            return self._named(kind, arguments, (term.width,))
-        result = self._named(kind, arguments, result_format if kind.startswith("FP_TO_FP") else ())
-        bits = self.symbol(term.width)
-        same = self._named("EQUAL", [self._named("FP_TO_FP_FROM_BV", [bits], result_format), result])
-        self.float_definitions[term] = same
-        return bits
+    def rounding(self, name: str) -> Any:
+        return self.manager.mk_rm_value(getattr(self.library.RoundingMode, name))
+
+    def read(self, solver: Any, term: Term) -> int:
+        value = solver.get_value(self.translate(term))
+        return int(value.value()) if term.width == BOOLEAN else int(value.value(2), 2)
 
     def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> "Answer":
+        try:
+            return self._solve(assertions, seconds, for_all)
+        except self.library.BitwuzlaException:  # A float format that this build lacks.
+            return UNDECIDED
+
+    def _solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> "Answer":
         library = self.library
         options = library.Options()
         options.set(library.Option.PRODUCE_MODELS, True)
@@ -167,14 +211,14 @@ class _Bitwuzla(_Backend):
         options.set(library.Option.ABSTRACTION_BV_SIZE, 32)
         solver = library.Bitwuzla(self.manager, options)
         formulas = [self.translate(assertion) for assertion in assertions]
-        floats = [term for term in terms.walk(assertions) if term in self.float_definitions]
+        floats = self.definitions(assertions)
         if for_all:
             if floats:
                 return UNDECIDED
             bound = {self.translate(v): self.manager.mk_var(self.sort(v.width)) for v in for_all}
             body = self.manager.substitute_term(self.translate(terms.all_of(*assertions)), bound)
-            formulas = [self._named("FORALL", [*bound.values(), body])]
-        solver.assert_formula(*formulas, *[self.float_definitions[term] for term in floats])
+            formulas = [self.manager.mk_term(library.Kind.FORALL, [*bound.values(), body])]
+        solver.assert_formula(*formulas, *floats)
         result = solver.check_sat()
         if result == library.Result.SAT:
             return Answer(model=Model(self, solver))
@@ -209,28 +253,65 @@ class _Cvc5(_Backend):
         kind = getattr(self.library.Kind, _KINDS[name][1])
         return self.manager.mkTerm(self.manager.mkOp(kind, *indices) if indices else kind, *arguments)
 
-    def is_impossible(self, assertions: Sequence[Term], seconds: float) -> bool:
+    def float_operation(self, kind: str, arguments: list[Any], indices: Sequence[int] = ()) -> Any:
+        own = getattr(self.library.Kind, "FLOATINGPOINT" + _FLOAT_KINDS.get(kind, kind).removeprefix("FP"))
+        return self.manager.mkTerm(self.manager.mkOp(own, *indices) if indices else own, *arguments)
+
+    def rounding(self, name: str) -> Any:
+        return self.manager.mkRoundingMode(getattr(self.library.RoundingMode, _ROUNDINGS[name]))
+
+    def _check(
+        self, formulas: list[Any], seconds: float, logic: str, options: dict[str, str]
+    ) -> tuple[Any, Any]:
         solver = self.library.Solver(self.manager)
-        solver.setOption("solve-bv-as-int", "sum")
-        solver.setOption("tlimit-per", str(max(1, int(seconds * 1000))))
-        solver.setLogic("ALL")
-        for assertion in assertions:
-            solver.assertFormula(self.translate(assertion))
-        return bool(solver.checkSat().isUnsat())
+        for name, value in (options | {"tlimit-per": str(max(1, int(seconds * 1000)))}).items():
+            solver.setOption(name, value)
+        solver.setLogic(logic)
+        for formula in formulas:
+            solver.assertFormula(formula)
+        return solver, solver.checkSat()
+
+    def is_impossible(self, assertions: Sequence[Term], seconds: float) -> bool:
+        """Decide over the integers."""
+        formulas = [self.translate(assertion) for assertion in assertions]
+        return bool(self._check(formulas, seconds, "ALL", {"solve-bv-as-int": "sum"})[1].isUnsat())
+
+    def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> "Answer":
+        formulas = [self.translate(assertion) for assertion in assertions]
+        floats = self.definitions(assertions)
+        if for_all:
+            if floats:
+                return UNDECIDED
+            kind, bound = self.library.Kind, [self.manager.mkVar(self.sort(each.width)) for each in for_all]
+            body = self.translate(terms.all_of(*assertions)).substitute(
+                list(map(self.translate, for_all)), bound
+            )
+            formulas = [
+                self.manager.mkTerm(kind.FORALL, self.manager.mkTerm(kind.VARIABLE_LIST, *bound), body)
+            ]
+        logic = "ALL" if for_all else "QF_UFBVFP"
+        try:
+            solver, result = self._check(formulas + floats, seconds, logic, {"produce-models": "true"})
+        except RuntimeError:  # A float format other than the two common ones, for which it is not trusted.
+            return UNDECIDED
+        if result.isSat():
+            return Answer(model=Model(self, solver))
+        return IMPOSSIBLE if result.isUnsat() else UNDECIDED
+
+    def read(self, solver: Any, term: Term) -> int:
+        value = solver.getValue(self.translate(term))
+        return int(value.getBooleanValue()) if term.width == BOOLEAN else int(value.getBitVectorValue(16), 16)
 
 
 class Model:
     """An assignment under which the assertions hold."""
 
-    def __init__(self, backend: _Bitwuzla, solver: Any) -> None:
+    def __init__(self, backend: _Backend, solver: Any) -> None:
         self._backend = backend
         self._solver = solver
 
     def value(self, term: Term) -> int:
-        if term.is_constant:
-            return int(term.data)
-        value = self._solver.get_value(self._backend.translate(term))
-        return int(value.value()) if term.width == BOOLEAN else int(value.value(2), 2)
+        return int(term.data) if term.is_constant else self._backend.read(self._solver, term)
 
 
 @dataclass(frozen=True)
@@ -250,39 +331,37 @@ def _suits_integers(assertions: Iterable[Term]) -> bool:
     return "float" not in operators and not operators.isdisjoint(_HARD_ARITHMETIC)
 
 
-def load_first_solver() -> None:
+def load_first_solver() -> type[_Backend]:
     """Import it before forking, so that each child need not."""
-    importlib.import_module("bitwuzla")
+    try:
+        importlib.import_module("bitwuzla")
+    except ImportError:
+        importlib.import_module("cvc5")
+        return _Cvc5
+    return _Bitwuzla
 
 
 class Solver:
     def __init__(self) -> None:
-        self._bitwuzla: _Bitwuzla | None = None
+        self._first: _Backend | None = None
         self._cvc5: _Cvc5 | None = None
 
     def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term] = ()) -> Answer:
         """Whether the assertions can hold together, for every value of the variables in `for_all`."""
         if FALSE in assertions:
             return IMPOSSIBLE
-        if self._bitwuzla is None:
-            self._bitwuzla = _Bitwuzla()
+        if self._first is None:
+            self._first = load_first_solver()()
         end = time.monotonic() + seconds
-        # Bitwuzla answers most questions at once or never, so cvc5 gets its turn early.
+        # Bit-blasting answers most questions at once or never, so the integers get their turn early.
         shared = seconds >= 0.5 and not for_all and _suits_integers(assertions)
-        answer = self._by_bits(assertions, seconds / 4 if shared else seconds, for_all)
+        answer = self._first.solve(assertions, seconds / 4 if shared else seconds, for_all)
         if answer is UNDECIDED and shared:
             if self._by_integers(assertions, seconds / 3):
                 return IMPOSSIBLE
             if end - time.monotonic() > seconds / 3:
-                answer = self._by_bits(assertions, end - time.monotonic(), for_all)
+                answer = self._first.solve(assertions, end - time.monotonic(), for_all)
         return answer
-
-    def _by_bits(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term]) -> Answer:
-        assert self._bitwuzla is not None
-        try:
-            return self._bitwuzla.solve(assertions, seconds, for_all)
-        except self._bitwuzla.library.BitwuzlaException:  # A float format that this build lacks.
-            return UNDECIDED
 
     def _by_integers(self, assertions: Sequence[Term], seconds: float) -> bool:
         if self._cvc5 is None:

@@ -343,14 +343,20 @@ class Storage:
 
     def _presumed(self, why: str, pointer: Lane) -> Term:
         """Like `excused`, for an access that nothing speaks against: a counterexample takes it to be legal."""
-        legal = t.apply(why, BOOLEAN, pointer.provenance, pointer.bits)
+        legal = self._excuse(why, pointer)
         self.presumptions[legal] = None
         return legal
 
     def excused(self, why: str, pointer: Lane) -> Term:
         """An access that may well be legal: the source is not undefined for it, and the target may repeat it."""
         self._setting.approximate(why)
-        return t.apply(why, BOOLEAN, pointer.provenance, pointer.bits)
+        return self._excuse(why, pointer)
+
+    def _excuse(self, why: str, pointer: Lane) -> Term:
+        # What is legal under one `memory` attribute says nothing of a stricter one.
+        return t.apply(
+            (why, self._function.attributes.function.memory), BOOLEAN, pointer.provenance, pointer.bits
+        )
 
 
 def _spare_bits(bits: Term, width: int) -> Term:
