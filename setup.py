@@ -22,7 +22,7 @@ EXCEPTION_CLASS = re.compile(r"^class \w+\(\w*(Error|Exception)\):", re.MULTILIN
 PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
 # Each of these reads rule files. mypyc is shown the decision trees of those rules in its place.
 RULE_MODULES = ["midend.rewrite.simplification.rule_files", "midend.passes.scalar.instcombine.rule_files"]
-FAST_PATHS = Path("scripts/fast_paths.h")
+FAST_PATHS = Path("native/fast_paths.h")
 JOBS = os.cpu_count() or 1
 
 

@@ -100,6 +100,8 @@ class Memo:
             entry = journal.pop()
             if entry.valid:
                 entry.valid = False
+                # Other values still list it as a reader, and must not keep its answer alive.
+                entry.answer = None
                 if entry.home.get(entry.key) is entry:
                     del entry.home[entry.key]
                 if entry.readers is not None:

@@ -106,13 +106,20 @@ class Partition:
         """Have a node visited: in this sweep if that has not passed it yet."""
         if not node.queued:
             node.queued = True
-            if node.position > self._position:
-                heappush(self._queue, node.position)
-            else:
+            if node.position <= self._position:
                 self._next_queue.append(node.position)
+            elif self.sweep:
+                heappush(self._queue, node.position)
 
     def next(self) -> Node | None:
         """The node to visit; None at the fixed point."""
+        # The first sweep touches nearly every node, so it looks at each and keeps no queue.
+        while self.sweep == 0 and self._position + 1 < len(self.nodes):
+            self._position += 1
+            node = self.nodes[self._position]
+            if node.queued:
+                node.queued = False
+                return node
         if not self._queue:
             if not self._next_queue:
                 return None
@@ -125,6 +132,15 @@ class Partition:
         node = self.nodes[self._position]
         node.queued = False
         return node
+
+    def dissolve(self) -> None:
+        """Part nodes from classes, so that counting references frees both."""
+        for node in self.nodes:
+            if node.congruence is not None:
+                node.congruence.key = None
+            node.congruence = None
+            node.former = None
+            node.watchers = None
 
     def join(self, node: Node, wanted: Congruence) -> bool:
         """Put a node in a class that has its value for certain, if descent allows that."""

@@ -33,6 +33,7 @@ def number_values(memory: MemorySSA, simplified_at: int = -1) -> None:
         forwarded = plan_forwarding(memory)
         cfg_epoch = function.cfg_epoch
         eliminate(solver)
+        solver.partition.dissolve()
         uncovered = commit_forwarding(forwarded)
         if function.epoch == epoch:
             break

@@ -83,10 +83,17 @@ class _Loads:
         self.budget = 0
         # The predecessors of the nearest join that lack the value.
         self.gaps: list[Block] = []
+        # The visits of this search whose blocks leave the address untouched.
+        self.transparent: list[_Visit] = []
 
     def run(self) -> None:
         for load in self.candidates():
             self.try_load(load)
+            # Visits point at one another, which counting references alone would never free.
+            while self.transparent:
+                visit = self.transparent.pop()
+                visit.sources = None
+                visit.dependents.clear()
         self.code.finish()
         for value in self.replaced:
             erase_if_dead(value)
@@ -163,14 +170,14 @@ class _Loads:
         self.budget = _BUDGET
         self.gaps = []
         visits: dict[Block, list[_Visit]] = {}
-        transparent = [start]
+        self.transparent = [start]
         join = start
         approach = 0
-        for visit in transparent:
+        for visit in self.transparent:
             if visit is not start and not _is_wanted(visit):
                 visit.dormant = True
                 continue
-            self.expand(load, visit, join, visits, transparent)
+            self.expand(load, visit, join, visits)
             if join.lacking or len(self.gaps) > 1:
                 return None
             if visit is join and visit.sources is not None and len(visit.sources) == 1:
@@ -182,14 +189,7 @@ class _Loads:
                 return None
         return join
 
-    def expand(
-        self,
-        load: Load,
-        visit: _Visit,
-        join: _Visit,
-        visits: dict[Block, list[_Visit]],
-        transparent: list[_Visit],
-    ) -> None:
+    def expand(self, load: Load, visit: _Visit, join: _Visit, visits: dict[Block, list[_Visit]]) -> None:
         """Look for the value in the predecessors of a block that leaves it untouched."""
         block = visit.block
         self.budget -= len(block.predecessors)
@@ -216,7 +216,7 @@ class _Loads:
                 self.gaps.append(source)
             elif found.dormant:
                 found.dormant = False
-                transparent.append(found)
+                self.transparent.append(found)
 
     def mark_lacking(self, first: _Visit, join: _Visit) -> None:
         """The mark does not spread through the join, which is to have the value on all its edges."""
