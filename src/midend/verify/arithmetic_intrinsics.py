@@ -61,7 +61,7 @@ def _constrained_fault(call: Call, stem: str) -> str:
     modes = [_string(argument) for argument in call.arguments if argument.type is METADATA]
     if modes[-1] not in _EXCEPTIONS:
         return "invalid exception behaviour"
-    if len(modes) == 2 and ".fcmp" not in stem and modes[0] not in [*_ROUNDINGS, "round.dynamic"]:
+    if len(modes) == 2 and ".fcmp" not in stem and modes[0] not in _ROUNDINGS and modes[0] != "round.dynamic":
         return "invalid rounding mode"
     return ""
 
