@@ -13,10 +13,10 @@ from midend.ir.module import Module
 from midend.ir.predicates import swapped
 from midend.ir.types import VOID, function_type, vector_type
 from midend.passes.scalar.instcombine.rule_files import RULES as COMBINING
-from midend.rewrite.rules import terms
+from midend.rewrite.rules import rule_set, terms
 from midend.rewrite.rules.match import Match, float_bits
 from midend.rewrite.rules.probes import code_of, predicate_of
-from midend.rewrite.rules.rule_set import variants_of
+from midend.rewrite.rules.rule_set import RuleSet, variants_of
 from midend.rewrite.rules.syntax import parse_rule
 from midend.rewrite.rules.trees import module_source
 from midend.rewrite.simplification.rule_files import RULES as IDENTITIES
@@ -81,12 +81,19 @@ def test_a_tree_misses_no_match(rules, long_profile):
     assert matched > 0.7 * tried
 
 
-def test_the_module_of_a_build_names_only_the_rules_that_fit():
-    built = {}
-    exec(
-        module_source(["add %x, %y -> %x if width == 1", "add (mul %x, C), %x -> %x", "add %x, 0 -> %x"]),
-        built,
-    )
+def built(lines):
+    if not rule_set.__file__.endswith(".py"):
+        pytest.skip(
+            "a compiled class takes no interpreted subclass; here the built-in rules are such a module"
+        )
+    names = {}
+    exec(module_source(lines), names)
+    return names["RULES"]
+
+
+@pytest.mark.parametrize("make", [RuleSet, built])
+def test_a_tree_names_only_the_rules_that_fit(make):
+    rules = make(["add %x, %y -> %x if width == 1", "add (mul %x, C), %x -> %x", "add %x, 0 -> %x"])
     text = """define void @f(i8 %x, i8 %y) {
       %m = mul i8 %x, 3
       %fits = add i8 %x, %m
@@ -95,10 +102,7 @@ def test_the_module_of_a_build_names_only_the_rules_that_fit():
       ret void
     }"""
     named = [
-        {
-            variant.rule.text
-            for variant in built["RULES"].variants_for(each.opcode, each.type, each.operands, 0, 0)
-        }
+        {variant.rule.text for variant in rules.variants_for(each.opcode, each.type, each.operands, 0, 0)}
         for each in parse_module(text).functions["f"].instructions
     ]
     assert named == [set(), {"add (mul %x, C), %x -> %x"}, set(), set(), set()]
