@@ -11,8 +11,8 @@ __attribute__((cold)) __typeof__(CPy_TypeErrorTraceback) CPy_TypeErrorTraceback;
 __attribute__((cold)) __typeof__(CPy_TypeError) CPy_TypeError;
 __attribute__((cold)) __typeof__(CPy_AttributeError) CPy_AttributeError;
 
-/* They rest on the interpreter lock, and on layouts that were checked up to Python 3.14. */
-#if !defined(Py_GIL_DISABLED) && !defined(Py_DEBUG) && PY_VERSION_HEX < 0x030F0000 && SIZEOF_VOID_P == 8
+/* They rest on the interpreter lock, and on layouts that were checked up to Python 3.15. */
+#if !defined(Py_GIL_DISABLED) && !defined(Py_DEBUG) && PY_VERSION_HEX < 0x03100000 && SIZEOF_VOID_P == 8
 #define FAST_PATH static inline __attribute__((always_inline))
 #include "dicts.h"
 #include "integers.h"

@@ -129,7 +129,7 @@ class MemoTable(Generic[Answer]):
         return cast(Answer, entry.answer)
 
     def begin(self, key: object) -> Entry:
-        """Start to record reads. End with `finish` or `abandon`, innermost first."""
+        """Start to record reads. End with `finish`, innermost first."""
         entry = Entry(self.entries, key)
         self.memo.active.append(entry)
         return entry
@@ -146,14 +146,6 @@ class MemoTable(Generic[Answer]):
             # It read something that was discarded meanwhile, so what reads it cannot be kept either.
             memo.active[-1].valid = False
         return answer
-
-    def abandon(self, entry: Entry) -> None:
-        """Cache nothing. The enclosing entry still depends on what this one read."""
-        memo = self.memo
-        memo.active.pop()
-        memo.read_entry(entry)
-        if not entry.valid and memo.active:
-            memo.active[-1].valid = False
 
     def discard(self, key: object) -> None:
         """Evict an answer and all that read it, such as a provisional one that broke a cycle."""

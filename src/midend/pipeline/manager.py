@@ -21,8 +21,8 @@ from midend.pipeline.stages import FunctionStages, Stage, describe_unit
 from midend.pipeline.table import CGSCC, FUNCTION, MODULE, PRINTER
 from midend.verify.verifier import verify_function, verify_module
 
-# Few enough that the young objects are still in the processor's cache when they are collected.
-_MOST_UNCOLLECTED: Final = 50_000
+# Collecting takes a tenth of the time and frees little, so only a very large module is worth it.
+_MOST_UNCOLLECTED: Final = 2_000_000
 # The work that repays a fork, in instructions times passes.
 _LEAST_SHARE: Final = 25_000
 
