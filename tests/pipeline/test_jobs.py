@@ -84,7 +84,7 @@ def read(text):
 
 def optimize(text, pipeline, jobs, *observers):
     manager = Manager(read(text), [Dawdle(), *observers], jobs)
-    manager.least_share = 1
+    manager.least_share = 0
     manager.run(plan_pipeline(pipeline))
     return manager
 

@@ -8,7 +8,7 @@ A function that a worker cannot finish or cannot send back is still untouched he
 from __future__ import annotations
 
 import marshal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 from midend.ir.additions import Additions, admit
 from midend.ir.function import Function
@@ -24,6 +24,9 @@ from midend.support.errors import MidendError
 
 if TYPE_CHECKING:
     from midend.pipeline.manager import Observer
+
+# Sending a body back costs about as much as this many passes, so a shorter group gains nothing.
+_SENDING_COST: Final = 3
 
 
 class _Outcome:
@@ -56,14 +59,16 @@ class SharedGroup:
         self.sent_back = 0
 
     def useful_workers(self, least_share: int) -> int:
-        """How many workers would each get this much work, in instructions times passes."""
+        """How many workers would each save this much work, in instructions times passes; with 0, all that fit."""
         if not self._tasks or any(_lends_addresses(function) for function in self._kept):
             return 0
         total = sum(self._sizes.values())
         largest = max(sum(self._sizes[each] for each in self._kept), self._sizes[self._tasks[0]])
-        passes = len(self._stages.stages)
-        by_share = min(total * passes // least_share - 1, (total - largest) * passes // least_share)
-        return min(by_share, len(self._functions) - 1, len(self._tasks))
+        most = min(len(self._functions) - 1, len(self._tasks))
+        if least_share == 0:
+            return most
+        passes = len(self._stages.stages) - _SENDING_COST
+        return min(most, total * passes // least_share - 1, (total - largest) * passes // least_share)
 
     def run(self, worker_count: int) -> None:
         for stage in self._stages.stages:
