@@ -132,7 +132,8 @@ def test_long_chains_of_aliases_and_of_sizes_are_cheap():
     ]
     text = "\n".join([*lines, f"%t{count} = type {{ i8 }}", f"@a{count} = global %t0 undef"])
     module = load_module(text.encode(), "in.ll")
-    assert module.layout.size(module.structs["t0"]) < 0
+    run_pipeline(module, "default<O2>")
+    assert len(module.aliases) == count and module.layout.size(module.structs["t0"]) < 0
 
 
 HUGE_TYPES = ["[1152921504606846975 x i8]", "[65536 x [65536 x [65536 x i8]]]", "<1048576 x i32>", "i65536"]

@@ -10,22 +10,30 @@ from midend.ir.reporting import count
 from midend.ir.value import Value
 
 
-def _comdat_of(value: Global) -> Comdat | None:
-    """An alias is in the comdat of what it names."""
-    reached: list[Value] = [value]
-    for each in reached:
-        if isinstance(each, Global) and (not isinstance(each, GlobalAlias) or each.is_ifunc):
-            return each.comdat
-        reached += [operand for operand in each.operands if operand not in reached]
-    return None
+def _comdat_of(value: Value, known: dict[Value, Comdat | None]) -> Comdat | None:
+    """An alias is in the comdat of what it names. `known` keeps a chain of them from being followed twice."""
+    path: list[Value] = []
+    while value not in known:
+        if isinstance(value, Global) and (not isinstance(value, GlobalAlias) or value.is_ifunc):
+            known[value] = value.comdat
+            break
+        known[value] = None
+        path.append(value)
+        mentioned = [operand for operand in value.operands if operand.tracked]
+        if mentioned:
+            value = mentioned[0]
+    for each in path:
+        known[each] = known[value]
+    return known[value]
 
 
 def run(module: Module) -> None:
     everything = module.globals()
     # The linker keeps or drops a comdat whole.
     groups: dict[Comdat, list[Value]] = {}
+    known: dict[Value, Comdat | None] = {}
     for value in everything:
-        comdat = _comdat_of(value)
+        comdat = _comdat_of(value, known)
         if comdat is not None:
             groups.setdefault(comdat, []).append(value)
     pending: list[Value] = [
