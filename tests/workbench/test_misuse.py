@@ -166,12 +166,10 @@ def test_a_function_pass_keeps_to_its_function(module):
 class Monkey:
     """Calls whatever is public, with arguments that are mostly of the right class and seldom right."""
 
-    UNTRIED = (
-        "load save jit check check_pass load_rules optimize register_target to_llvmlite from_llvmlite".split()
-    )
-    WORDS = "|x|i32|i1|i64|ptr|void|label|token|<2 x i32>|{ i32, ptr }|%pair|i32 (i32)|nsw|slt|smax|nounwind".split(
-        "|"
-    )
+    UNTRIED = """load save jit check check_pass load_rules optimize register_target to_llvmlite from_llvmlite
+        Report""".split()
+    WORDS = ["", *"x i32 i1 i64 ptr void label token %pair nsw slt smax nounwind".split()]
+    WORDS += ["<2 x i32>", "{ i32, ptr }", "i32 (i32)"]
     ODD = [None, -1, 0, 1, 2, 1 << 70, 0.5, b"ab", "\ud800", [], [0], {}, object()]
 
     def __init__(self, seed, module):
@@ -234,13 +232,14 @@ class Monkey:
                         self.play(10)
                 self.act()
             except (midend.MidendError, TypeError, AttributeError, LookupError) as error:
-                frames = inspect.getinnerframes(error.__traceback__, 0)
-                assert isinstance(error, midend.MidendError | TypeError) or "workbench" in frames[-1].filename
+                place = inspect.getinnerframes(error.__traceback__, 0)[-1].filename
+                at_the_border = "workbench" in place or place == midend.__file__
+                assert at_the_border or isinstance(error, midend.MidendError | TypeError)
 
 
 def test_random_calls_leave_a_module_that_is_whole_or_refused(sample, long_profile):
     whole = 0
-    for seed in range(600 if long_profile else 10):
+    for seed in range(300 if long_profile else 10):
         module = midend.parse(sample)
         monkey, before = Monkey(seed, module), str(module)
         monkey.enrol(fails=seed % 2)

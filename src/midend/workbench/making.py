@@ -46,7 +46,8 @@ def as_flags(words: str | Iterable[str]) -> int:
 
 def _parser(text: str, name: str, module: core.Module | None) -> Parser:
     parser = Parser(text.strip().encode(errors="replace"), name)
-    parser.named_types.update({} if module is None else module.structs)
+    if module is not None and "%" in text:
+        parser.named_types.update(module.structs)
     parser.seek(0)
     return parser
 
