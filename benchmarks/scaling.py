@@ -5,6 +5,8 @@
 
 The shapes are in `shapes`. Each goes through -O2, and through the passes outside it. With `--copies`, one module
 is compared with that many renamed copies of itself. Run it with a Python that has the compiled midend.
+
+A budget that only the larger module reaches looks like growth. To tell them apart, run the shape at a larger size.
 """
 
 import argparse

@@ -218,13 +218,14 @@ def _cases_to(switch: Switch, target: Block) -> Range:
         ]
         # The best that one range can do is to leave out the longest run.
         others.sort()
-        start = 0
+        start = first = longest = 0
         for index in range(len(others)):
             if others[index] - others[start] != index - start:
                 start = index
-            rest = Range.between(others[start], others[index], width).inverse()
-            if rest.size < region.size:
-                region = rest
+            if index - start >= longest:
+                first, longest = others[start], index - start + 1
+        if longest:
+            region = Range.between(first, first + longest - 1, width).inverse()
     return region
 
 
