@@ -171,3 +171,13 @@ def test_the_random_tester_runs_a_users_pass():
     seen = []
     midend.function_pass("watch")(lambda function: seen.append(function.name))
     assert midend.check_pass("watch", examples=2) and seen
+
+
+@pytest.mark.parametrize(
+    ("rule", "column"),
+    [("add %x, 0 -> %y", 16), ("add %x 0 -> %x", 10), ("add %x, 0 ->", 15), ("{add|or} %x 0 -> %x", 3)],
+)
+def test_a_fault_in_a_file_of_rules_has_a_column(tmp_path, rule, column):
+    (tmp_path / "bad.rules").write_text(f"# Mine.\n  {rule}\n")
+    with pytest.raises(midend.MidendError, match=f"bad.rules:2:{column}: error: cannot read"):
+        midend.load_rules(tmp_path / "bad.rules")

@@ -7,6 +7,12 @@ class MidendError(Exception):
     """Bad input or misuse. The message is complete, and the command line prints it as it is."""
 
 
+class PatternError(MidendError):
+    """A rule or a pattern that cannot be read. The fault lies `offset` characters into its text."""
+
+    offset = 0
+
+
 class IRError(MidendError):
     """An edit that would corrupt the IR. It is refused before anything changes."""
 

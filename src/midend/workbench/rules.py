@@ -9,7 +9,7 @@ from midend.ir import reporting
 from midend.rewrite.rules import terms
 from midend.rewrite.rules.search import Pattern
 from midend.rewrite.rules.syntax import read_rule_file, rule_lines
-from midend.support.errors import MidendError
+from midend.support.errors import MidendError, PatternError
 from midend.testing.rule_proof import prove_rule
 from midend.workbench import core
 from midend.workbench.editing import editing
@@ -76,7 +76,10 @@ def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout
         try:
             rules += [_ProvedRule(text, seconds) for text in rule_lines(line)]
         except MidendError as error:
-            raise MidendError(f"{file}:{number}: error: {error}") from None
+            # A line with choices stands for other texts than its own, so its faults are put at its start.
+            offset = error.offset if isinstance(error, PatternError) and "{" not in line else 0
+            column = len(line) - len(line.lstrip()) + offset + 1
+            raise MidendError(f"{file}:{number}:{column}: error: {error}") from None
 
     def apply_rules(function: midend.Function) -> None:
         for rule in rules:

@@ -34,7 +34,7 @@ from midend.rewrite.rules.terms import (
     operation_code,
 )
 from midend.support.encodings import as_utf8
-from midend.support.errors import MidendError
+from midend.support.errors import MidendError, PatternError
 
 _TOKEN: Final = re.compile(r"%[\w.]+|[\w.]+\??|->|<<|>>|[<>=!]=|\S")
 _LEVELS: Final = {
@@ -69,21 +69,28 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens: list[str] = _TOKEN.findall(text)
+        self.position = 0
         if len(self.tokens) > _MOST_TOKENS:
             raise self.error(f"it is too long, with more than {_MOST_TOKENS} words and signs")
         self.tokens += ["", ""]
-        self.position = 0
         self.names: list[str] = []
         # Of each predicate's name: "icmp" or "fcmp".
         self.comparisons: dict[str, str] = {}
         self.in_source = True
 
-    def error(self, problem: str) -> MidendError:
-        return MidendError(f"cannot read the pattern '{self.text[:300]}': {problem}")
+    def error(self, problem: str, back: int = 1) -> MidendError:
+        """A fault of the token `back` before the current one."""
+        error = PatternError(f"cannot read the pattern '{self.text[:300]}': {problem}")
+        error.offset = len(self.text)
+        for index, token in enumerate(_TOKEN.finditer(self.text)):
+            if index >= self.position - back:
+                error.offset = token.start()
+                break
+        return error
 
     def unexpected(self, wanted: str) -> MidendError:
         found = self.tokens[self.position]
-        return self.error(f"expected {wanted} " + (f"at '{found}'" if found else "at the end"))
+        return self.error(f"expected {wanted} " + (f"at '{found}'" if found else "at the end"), 0)
 
     def accept(self, token: str) -> bool:
         if self.tokens[self.position] != token:
