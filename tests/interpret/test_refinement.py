@@ -48,3 +48,17 @@ def test_effects_must_be_kept(before, after):
 def test_poison_wins_over_undef_in_an_atomic_update():
     body = "store i8 undef, ptr %p; atomicrmw umax ptr %p, i8 poison seq_cst; %r = load i8, ptr %p; ret i8 %r"
     assert mismatch(body, body) is None
+
+
+@pytest.mark.parametrize("call", ["call i8 @peek(ptr @cell) memory(argmem: read)", "call i8 @peek(ptr null)"])
+@pytest.mark.parametrize("promise", ["noalias", ""])
+def test_noalias_binds_a_reader_in_another_module(call, promise):
+    def function(first):
+        text = f"""@cell = global i8 0
+            declare i8 @peek(ptr) nounwind willreturn
+            define internal i8 @inner(ptr {promise} %p) {{ {first} %r = {call} store i8 1, ptr %p ret i8 %r }}
+            define i8 @f() {{ %r = call i8 @inner(ptr @cell) ret i8 %r }}"""
+        return parse_module(text).functions["f"]
+
+    found = find_mismatch(function("store i8 1, ptr %p"), function(""), trials=30)
+    assert (found is None) == bool(promise)

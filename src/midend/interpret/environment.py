@@ -88,14 +88,20 @@ class Environment:
         target = self.memory.target_of(pointer)
         start = pointer.address - target.address
         if target.accessible and 0 <= start < target.size:
-            event.parts[name] = observe_bytes(
-                self.memory, target, start, min(start + _WINDOW, target.size), []
-            )
+            end = min(start + _WINDOW, target.size)
+            self._note_read(pointer, end - start)
+            event.parts[name] = observe_bytes(self.memory, target, start, end, [])
+
+    def _note_read(self, pointer: Pointer, size: int) -> None:
+        # Only the source is held to this: a target may rightly hand over another object, with more behind it.
+        if self.machine.lanes.generous:
+            self.memory.note_outside_read(pointer, size)
 
     def _look_around(self, event: Event, allocations: list[Allocation]) -> None:
         found: list[Pointer] = []
         for allocation in allocations:
             if allocation.accessible:
+                self._note_read(start_of(allocation), allocation.size)
                 contents = observe_bytes(self.memory, allocation, 0, allocation.size, found)
                 event.parts[f"the memory of {name_of(allocation)}"] = contents
         if found:

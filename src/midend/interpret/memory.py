@@ -167,6 +167,14 @@ class Memory:
             self._check_promises(pointer, target, size, writes)
         return target
 
+    def note_outside_read(self, pointer: Pointer, size: int) -> None:
+        """Code in another module reads these bytes, and `noalias` binds it as it does any other reader."""
+        for exclusive in self.target_of(pointer).exclusive or []:
+            loan = pointer.loan
+            while loan is not None and loan is not exclusive:
+                loan = loan.parent
+            _record_access(exclusive, loan is not None, pointer.address, size, False)
+
     def _bad_access(self, pointer: Pointer, target: Allocation, size: int, writes: bool) -> Exception:
         action = "write" if writes else "read"
         if target is NOTHING:

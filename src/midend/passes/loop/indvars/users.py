@@ -152,7 +152,7 @@ class _Simplifier:
     def _is_counted(self, test: Compare, loop: Loop) -> bool:
         """Whether it is the only exit test of a loop with a count. That says all there is to say of it."""
         edges = loop.exit_edges()
-        if len(edges) != 1 or not test.has_one_use() or test not in edges[0][0].terminator.operands:
+        if len(edges) != 1 or not test.has_one_use() or test.users()[0] is not edges[0][0].terminator:
             return False
         return isinstance(self.session.counts(loop).exact, Expression)
 
