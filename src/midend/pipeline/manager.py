@@ -170,10 +170,10 @@ class Manager:
                 self.sent_back += shared.sent_back
                 return
         for function in functions:
-            stages.run(function)
             # The command line turns the collector off, but analyses leave cycles behind, which would add up.
             if gc.get_count()[0] > _MOST_UNCOLLECTED:
                 gc.collect(0)
+            stages.run(function)
 
     def _apply(self, stage: Stage, functions: list[Function], unit: object) -> None:
         if not self._watched:
