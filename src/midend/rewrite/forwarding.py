@@ -94,6 +94,13 @@ def _can_extract(source: Type, offset: int, type: Type, layout: DataLayout) -> b
     return True
 
 
+def _may_spread_poison(load: Instruction, offset: int, type: Type, layout: DataLayout) -> bool:
+    """One poison byte spoils a whole lane of a load, so the lanes that are taken from it must be whole."""
+    lane = layout.bits(load.type.scalar)
+    whole = layout.bits(type.scalar) % lane == 0 and offset * 8 % lane == 0
+    return not whole and load.get_metadata("noundef") is None
+
+
 def _integer_form(type: Type, layout: DataLayout) -> Type:
     return with_scalar(type, int_type(layout.bits(type.scalar))) if type.scalar.is_pointer else type
 
@@ -147,6 +154,8 @@ def available_from(
                 if part is not None:
                     return Available(part)
             if access.ordering or not _can_extract(value.type, offset, type, layout):
+                return None
+            if source.opcode == op.LOAD and _may_spread_poison(source, offset, type, layout):
                 return None
         available = Available(value, offset)
         available.reloaded = value is source

@@ -186,7 +186,9 @@ class Translator:
             if cast.flags & NNEG and operand.loop is not None and result.loop is None:
                 if self.session.points.is_not_poison(cast, cast.block, self.session.points.reaches_end(cast)):
                     signed = self._extend(cast, operand, width, True)
-                    return result if signed.loop is None else signed
+                    # With a negative start the run is undefined, and the two readings would contradict.
+                    if signed.loop is not None and not _is_negative_constant(signed.operands[0]):
+                        return signed
             return result
         if opcode == op.BITCAST and source is cast.type:
             return self.operand(cast, 0)
@@ -389,3 +391,7 @@ def _nested_starts(expression: Expression) -> int:
         expression = expression.operands[0]
         count += 1
     return count
+
+
+def _is_negative_constant(expression: Expression) -> bool:
+    return expression.is_constant and expression.signed < 0
