@@ -14,6 +14,7 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt, poison
+from midend.ir.convergence import precedes_placed_token
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, Switch, branch, unreachable
@@ -171,7 +172,9 @@ def can_merge_into_predecessor(block: Block) -> bool:
     source = block.single_predecessor()
     if source is None or source is block or block.has_address_taken():
         return False
-    return len(source.successors) == 1 and source.terminator.opcode == op.BR
+    if len(source.successors) != 1 or source.terminator.opcode != op.BR:
+        return False
+    return block.first is None or not precedes_placed_token(block.first)
 
 
 def merge_into_predecessor(block: Block) -> None:

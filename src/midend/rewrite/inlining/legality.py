@@ -8,6 +8,7 @@ from midend.analysis.call_graph import calls_in
 from midend.ir import opcodes as op
 from midend.ir.attributes import AttributeSet
 from midend.ir.call import Call
+from midend.ir.convergence import controls_convergence, precedes_placed_token
 from midend.ir.function import Function
 from midend.ir.types import ArrayType, StructType, Type, address_space_of
 from midend.ir.value import InlineAsm
@@ -116,6 +117,10 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
     for tag, _ in call.bundles:
         if tag not in INLINABLE_BUNDLES:
             return f"the call has a `{tag}` bundle"
+    if precedes_placed_token(call):
+        return "it comes before a convergence token that must lead its block"
+    if controls_convergence(caller) and any(each.has_attribute("convergent") for each in calls_in(callee)):
+        return "its convergent calls would have no token"
     if callee.has_attribute("naked") or callee.has_attribute("presplitcoroutine"):
         return "it is naked, or a coroutine"
     if callee.garbage_collector != caller.garbage_collector:

@@ -21,6 +21,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi
 from midend.ir.reporting import PASSED, remark, wants_remarks
+from midend.ir.types import TOKEN
 from midend.passes.loop.indvars.plan import Plan, Recipe, latch_of, preheader_of
 
 _BUDGET: Final = 4
@@ -96,7 +97,8 @@ def has_no_side_effects(loop: Loop) -> bool:
     for block in loop.blocks:
         instruction = block.first
         while instruction is not None:
-            if has_side_effects(instruction):
+            # Threads that leave on different trips have different convergence tokens.
+            if has_side_effects(instruction) or (instruction.type is TOKEN and instruction.has_uses()):
                 return False
             instruction = instruction.next
     return True
