@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -62,6 +63,41 @@ def test_only_midend_optimizes(cc, monkeypatch):
     assert "alloca" not in cc("-O2", "-S", "-emit-llvm", "twice.c", "-o", "-")[1].out
     monkeypatch.setenv("MIDEND_FLAGS", "-passes=dce")
     assert "alloca" in cc("-O2", "-S", "-emit-llvm", "twice.c", "-o", "-")[1].out
+
+
+def test_a_flag_for_the_linker_is_not_taken_for_clangs(cc, monkeypatch):
+    monkeypatch.setenv("MIDEND_FLAGS", "-print-after=sroa")
+    code, printed = cc("-O1", "-DN=1", "main.c", "twice.c", "-Xlinker", "-E")
+    assert code == 0 and "@twice" in printed.err and output_of("./a.out") == "2\n"
+
+
+def test_no_input_is_dropped(cc, tmp_path):
+    (tmp_path / "upper.CC").write_text("int one() { return 1; }\n")
+    (tmp_path / "empty.asm").write_text(".text\n")
+    assert cc("-c", "twice.c", "upper.CC", "empty.asm")[0] == 0
+    assert sorted(path.stem for path in tmp_path.glob("*.o")) == ["empty", "twice", "upper"]
+    code, printed = cc("-c", "twice.c", "absent.o")
+    assert code == 1 and "absent.o" in printed.err
+
+
+def test_long_flags_keep_their_values(cc, tmp_path):
+    (tmp_path / "site.cfg").write_text("-DN=3")
+    assert cc("--config", "./site.cfg", "--include", "twice.h", "-c", "main.c", "--output", "first.o")[0] == 0
+    assert cc("first.o", "twice.c", "--output=six")[0] == 0
+    assert output_of("./six") == "6\n"
+
+
+def test_side_files_are_about_the_source(cc, tmp_path):
+    assert cc("-c", "twice.c", "-MJ", "entry.json")[0] == 0
+    assert json.loads((tmp_path / "entry.json").read_text().rstrip(",\n"))["file"] == "twice.c"
+    assert cc("-g", "-gsplit-dwarf", "-DN=1", "main.c", "twice.c", "-o", "two")[0] == 0
+    assert sorted(path.name for path in tmp_path.glob("*.dwo")) == ["two-main.dwo", "two-twice.dwo"]
+
+
+def test_an_open_quote_in_the_optimizers_flags_is_explained(cc, monkeypatch):
+    monkeypatch.setenv("MIDEND_FLAGS", "-passes='dce")
+    code, printed = cc("-c", "twice.c")
+    assert code == 1 and "MIDEND_FLAGS: error: No closing quotation" in printed.err
 
 
 def test_preprocessing_and_diagnostics_pass_through(cc):

@@ -13,8 +13,8 @@ import tempfile
 from typing import Final
 
 from midend.cli import opt
-from midend.cli.cc_arguments import Invocation, Source, is_cxx, read_arguments
-from midend.cli.opt_flags import parse_flags
+from midend.cli.cc_arguments import Invocation, Source, read_arguments
+from midend.cli.opt_flags import Flags, parse_flags
 from midend.pipeline.plan import plan_pipeline
 from midend.support.errors import MidendError
 
@@ -60,38 +60,53 @@ def main(arguments: list[str]) -> int:
         objects: dict[Source, str] = {}
         failure = 0
         for number, source in enumerate(invocation.sources):
-            stem = os.path.join(folder, str(number))
+            # clang names its side files, such as those of -save-temps, after its input.
+            stem = os.path.join(folder, str(number), source.stem)
+            os.mkdir(os.path.dirname(stem))
             objects[source] = invocation.output_for(source) if invocation.stops_early else f"{stem}.o"
             failure = _compile(clang, invocation, source, stem, objects[source]) or failure
             gc.collect()
+        if invocation.stops_early and invocation.other_inputs:
+            rest = [*invocation.front_end_flags, *invocation.mode_flags, *invocation.other_inputs]
+            failure = subprocess.call([clang, *invocation.flags, "-Qunused-arguments", *rest]) or failure
         if failure or invocation.stops_early:
             return failure
         words = [objects[word] if isinstance(word, Source) else word for word in invocation.link_words]
-        driver = ["--driver-mode=g++"] if any(is_cxx(source) for source in invocation.sources) else []
+        driver = ["--driver-mode=g++"] if any(source.is_cxx for source in invocation.sources) else []
         output = [] if invocation.output is None else ["-o", invocation.output]
         return subprocess.call([clang, *driver, *words, *output, "-Qunused-arguments"])
 
 
 def _compile(clang: str, invocation: Invocation, source: Source, stem: str, output: str) -> int:
     common = [clang, *invocation.flags, "-Qunused-arguments"]
+    if not invocation.stops_early and any(flag.startswith("-gsplit-dwarf") for flag in invocation.flags):
+        # Or the .dwo file would lie beside the temporary object, and go with it.
+        common[1:1] = ["-dumpdir", f"{invocation.output or 'a'}-"]
     language = ["-x", source.language] if source.language else []
     mode = invocation.mode_flags or ["-c"]
-    dependencies = invocation.dependency_flags_for(source)
+    reading = [*invocation.front_end_flags_for(source), *language, source.path]
     if not source.has_ir:
-        return subprocess.call([*common, *dependencies, *mode, *language, source.path, "-o", output])
+        return subprocess.call([*common, *mode, *reading, "-o", output])
     raw, optimized = f"{stem}.raw.ll", f"{stem}.ll"
-    front_end = [*_NO_LLVM_PASSES, "-S", "-emit-llvm", *dependencies, *language, source.path, "-o", raw]
-    code = subprocess.call([*common, *front_end])
+    code = subprocess.call([*common, *_NO_LLVM_PASSES, "-S", "-emit-llvm", *reading, "-o", raw])
     if code:
         return code
     _refuse_unfinished(raw, source.path)
-    flags = parse_flags(["-S", *shlex.split(os.environ.get("MIDEND_FLAGS", ""))])
+    flags = _optimizer_flags()
     plan = plan_pipeline(flags.pipeline or f"default<O{invocation.level}>", flags.settings)
     code = opt.optimize_file(raw, optimized, flags, plan, hints=False)
     if code:
         return code
     sys.stderr.flush()
     return subprocess.call([*common, *_NO_LLVM_PASSES, *mode, "-x", "ir", optimized, "-o", output])
+
+
+def _optimizer_flags() -> Flags:
+    try:
+        words = shlex.split(os.environ.get("MIDEND_FLAGS", ""))
+    except ValueError as error:
+        raise MidendError(f"MIDEND_FLAGS: error: {error}") from None
+    return parse_flags(["-S", *words])
 
 
 def _refuse_unfinished(path: str, name: str) -> None:

@@ -9,15 +9,19 @@ from typing import Final
 
 from midend.support.errors import MidendError
 
-_CXX_SUFFIXES: Final = (".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C", ".ii", ".mm")
+_CXX_SUFFIXES: Final = tuple(".cc .CC .cp .cxx .CXX .cpp .CPP .c++ .C++ .C .ii .mm .M".split())
 _IR_SUFFIXES: Final = (".c", ".i", ".m", ".ll", ".bc", *_CXX_SUFFIXES)
 _IR_LANGUAGES: Final = ("c", "c++", "cpp-output", "c++-cpp-output", "objective-c", "objective-c++", "ir")
 _OTHER_SOURCE_SUFFIXES: Final = (".s", ".S", ".h", ".hh", ".hpp")
 _TAKES_VALUE: Final = frozenset(
     """-I -D -U -L -l -B -F -T -e -u -z -include -include-pch -imacros -isystem -iquote -idirafter -iprefix -isysroot
     -iwithprefix -iframework -ivfsoverlay -cxx-isystem --sysroot -target -arch -framework -rpath -install_name
-    -Xclang -Xlinker -Xassembler -Xpreprocessor -mllvm --param -resource-dir -serialize-diagnostics -MJ""".split()
+    -Xclang -Xlinker -Xassembler -Xpreprocessor -mllvm --param -resource-dir -dumpdir --config --include
+    -isystem-after -iwithprefixbefore -iwithsysroot -o -x -MF -MT -MQ -MJ -serialize-diagnostics
+    --serialize-diagnostics""".split()
 )
+# These write a file about the source, which a later step would overwrite with one about the IR.
+_FRONT_END_PREFIXES: Final = ("-MF", "-MT", "-MQ", "-MJ", "-serialize-diagnostics", "--serialize-diagnostics")
 _NO_CODE: Final = ("-E", "-M", "-MM", "-fsyntax-only", "-###", "--analyze", "--precompile", "-emit-ast")
 # These are carried out by LLVM passes. Without them most would vanish with no warning.
 _REFUSED: Final = [
@@ -46,29 +50,34 @@ class Source:
     def has_ir(self) -> bool:
         return self.language in _IR_LANGUAGES if self.language else self.path.endswith(_IR_SUFFIXES)
 
+    @property
+    def is_cxx(self) -> bool:
+        return self.language.startswith("c++") if self.language else self.path.endswith(_CXX_SUFFIXES)
 
-def is_cxx(source: Source) -> bool:
-    return source.language.startswith("c++") if source.language else source.path.endswith(_CXX_SUFFIXES)
+    @property
+    def stem(self) -> str:
+        return os.path.splitext(os.path.basename(self.path))[0]
 
 
 @dataclass
 class Invocation:
     sources: list[Source] = field(default_factory=list)
+    # Objects, libraries, and sources in languages that only clang knows.
+    other_inputs: list[str] = field(default_factory=list)
     # What every step gets.
     flags: list[str] = field(default_factory=list)
     # The flags and all inputs, in the order that the linker needs.
     link_words: list[str | Source] = field(default_factory=list)
     mode_flags: list[str] = field(default_factory=list)
-    dependency_flags: list[str] = field(default_factory=list)
+    front_end_flags: list[str] = field(default_factory=list)
     output: str | None = None
     level: str = "0"
+    stops_before_code: bool = False
 
     @property
     def generates_code(self) -> bool:
         """Whether there is anything to optimize. If not, clang can do it all."""
-        return any(source.has_ir for source in self.sources) and not any(
-            flag in _NO_CODE for flag in self.flags
-        )
+        return not self.stops_before_code and any(source.has_ir for source in self.sources)
 
     @property
     def stops_early(self) -> bool:
@@ -76,12 +85,11 @@ class Invocation:
 
     def output_for(self, source: Source) -> str:
         suffixes = (".ll", ".bc") if "-emit-llvm" in self.mode_flags else (".s", ".o")
-        stem = os.path.splitext(os.path.basename(source.path))[0]
-        return self.output or stem + suffixes["-S" not in self.mode_flags]
+        return self.output or source.stem + suffixes["-S" not in self.mode_flags]
 
-    def dependency_flags_for(self, source: Source) -> list[str]:
-        """With the file and the target spelled out, since clang would name them after a temporary file."""
-        flags = self.dependency_flags.copy()
+    def front_end_flags_for(self, source: Source) -> list[str]:
+        """They spell out the dependency file and its target, which clang would name after a temporary file."""
+        flags = self.front_end_flags.copy()
         if "-MD" in flags or "-MMD" in flags:
             target = self.output_for(source)
             if not any(flag.startswith("-MF") for flag in flags):
@@ -105,6 +113,8 @@ def _expand(arguments: list[str], depth: int = 0) -> list[str]:
         elif argument.startswith(("-Wp,-MD,", "-Wp,-MMD,")):
             _, kind, path = argument.split(",", 2)
             words += [kind, "-MF", path]
+        elif argument.partition("=")[0] == "--output":
+            words.append("-o" + argument.partition("=")[2])
         else:
             words.append(argument)
     return words
@@ -121,7 +131,7 @@ def read_arguments(arguments: list[str]) -> Invocation:
     remaining = _expand(arguments)[::-1]
     while remaining:
         word = remaining.pop()
-        takes_value = word in _TAKES_VALUE or word in ("-o", "-x", "-MF", "-MT", "-MQ")
+        takes_value = word in _TAKES_VALUE
         if takes_value and not remaining:
             raise MidendError(f"argument to '{word}' is missing")
         words = [word, remaining.pop()] if takes_value else [word]
@@ -130,6 +140,7 @@ def read_arguments(arguments: list[str]) -> Invocation:
                 invocation.sources.append(Source(word, language))
                 invocation.link_words.append(invocation.sources[-1])
             else:
+                invocation.other_inputs.append(word)
                 invocation.link_words.append(word)
         elif word.startswith("-o") and not word.startswith("-obj"):
             invocation.output = "".join(words)[2:]
@@ -137,11 +148,12 @@ def read_arguments(arguments: list[str]) -> Invocation:
             language = "".join(words)[2:].replace("none", "")
         elif word in ("-c", "-S", "-emit-llvm"):
             invocation.mode_flags.append(word)
-        elif word in ("-MD", "-MMD", "-MP", "-MG") or word.startswith(("-MF", "-MT", "-MQ")):
-            invocation.dependency_flags += words
+        elif word in ("-MD", "-MMD", "-MP", "-MG") or word.startswith(_FRONT_END_PREFIXES):
+            invocation.front_end_flags += words
         else:
             if word.startswith("-O") and not word.startswith("-ObjC"):
                 invocation.level = _level(word)
+            invocation.stops_before_code |= word in _NO_CODE
             invocation.flags += words
             invocation.link_words += words
     if invocation.generates_code:
