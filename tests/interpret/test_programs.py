@@ -18,12 +18,12 @@ def native_and_module(clang, source, flags, folder):
     ir = folder / "program.ll"
     subprocess.run([clang, "-w", *flags, "-S", "-emit-llvm", source, "-o", ir], check=True, timeout=60)
     subprocess.run([clang, "-w", ir, "-lm", "-lstdc++", "-o", folder / "program"], check=True, timeout=60)
-    native = subprocess.run([folder / "program"], capture_output=True, text=True, timeout=2)
+    native = subprocess.run([folder / "program"], input="", capture_output=True, text=True, timeout=2)
     return native, load_module(ir.read_bytes(), str(ir))
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-@pytest.mark.parametrize("name", ["library.c", "exceptions.cpp"])
+@pytest.mark.parametrize("name", ["library.c", "corners.c", "exceptions.cpp"])
 def test_program(name, level, tool, tmp_path):
     native, module = native_and_module(tool("clang-22"), PROGRAMS / name, [level], tmp_path)
     result = run(module)

@@ -172,3 +172,22 @@ def test_externals():
     memory = bytearray(b"ab")
     run(module(body), "both", [memory, b"x"])
     assert memory == b"\0b"
+
+
+def formatted(triple, template, argument):
+    text = f"""target triple = "{triple}"
+    @format = constant [{len(template) + 1} x i8] c"{template}\\00"
+    declare i32 @printf(ptr, ...)
+    define void @main() {{ call i32 (ptr, ...) @printf(ptr @format, {argument})  ret void }}"""
+    return run(parse_module(text)).output
+
+
+@pytest.mark.parametrize("triple", ["arm64-apple-macosx", "armv7-linux-gnueabihf", "x86_64-pc-windows-msvc"])
+def test_a_long_double_that_is_a_double(triple):
+    assert formatted(triple, "%.2Lf", "double 1.5") == "1.50"
+
+
+@pytest.mark.parametrize("template", ["%1$d", "%b", "%m"])
+def test_a_valid_format_is_not_called_undefined(template):
+    with pytest.raises(Unsupported, match="not supported"):
+        formatted("x86_64-pc-linux-gnu", template, "i32 5")

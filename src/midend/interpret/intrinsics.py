@@ -9,6 +9,7 @@ from midend.cfg.loops import loops
 from midend.interpret import accesses, variadic
 from midend.interpret.accesses import as_address
 from midend.interpret.frames import Frame
+from midend.interpret.library.maths import split_whole
 from midend.interpret.memory import fill_bytes
 from midend.interpret.operations import lane_of
 from midend.interpret.shapes import regroup
@@ -103,8 +104,8 @@ def _call_rare(machine: Machine, frame: Frame, call: Call, arguments: list[objec
         return Pointer(None, base.address + int.from_bytes(distance, machine.memory.order, signed=True))
     elif name == "vector.reverse":
         return members(arguments[0])[::-1]
-    elif name == "frexp":
-        return _split_exponent(call, arguments[0])
+    elif name == "frexp" or name == "modf":
+        return _split_float(call, arguments[0])
     else:
         raise Unsupported(f"the intrinsic {call.callee.label()} cannot be run")
     return None
@@ -121,7 +122,7 @@ def _mask_pointer(machine: Machine, call: Call, pointer: object, bits: object) -
     return Pointer(pointer.target, pointer.address & kept, pointer.loan)
 
 
-def _split_exponent(call: Call, value: object) -> object:
+def _split_float(call: Call, value: object) -> object:
     type = call.type
     assert isinstance(type, StructType)
     form = format_of(type.elements[0])
@@ -131,8 +132,8 @@ def _split_exponent(call: Call, value: object) -> object:
         raise Unsupported(f"{call.callee.label()} cannot be run")
     if not isinstance(value, int):
         return [any_bits(form.width), any_bits(type.elements[1].width)]
-    fraction, power = form.split_exponent(value)
-    return [fraction, power & mask(type.elements[1].width)]
+    fraction, rest = form.split_exponent(value) if call.intrinsic == "frexp" else split_whole(form, value)
+    return [fraction, rest & mask(type.elements[1].width)]
 
 
 def _with_overflow(machine: Machine, call: Call, arguments: list[object]) -> object:

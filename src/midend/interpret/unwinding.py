@@ -19,8 +19,8 @@ class Exceptions:
         # By the address of the exception object.
         self.thrown: dict[int, Unwind] = {}
         self.destructors: dict[int, Pointer] = {}
-        # The offset, in the thrown object, of the class that the last matching clause named.
-        self.base_offset = 0
+        # The offset, in the thrown object, of the class that the clause which took it named.
+        self.base_offsets: dict[int, int] = {}
         # The exceptions whose handlers are running, and those among them that were thrown again.
         self.caught: list[Pointer] = []
         self.rethrown: list[int] = []
@@ -67,7 +67,7 @@ class Exceptions:
         while pending:
             type_info, offset = pending.pop()
             if clause.address == 0 or clause.address == type_info.address:
-                self.base_offset = offset
+                self.base_offsets[thrown.exception.address] = offset
                 return True
             if type_info.address not in seen and type_info.target is not None:
                 seen.add(type_info.address)

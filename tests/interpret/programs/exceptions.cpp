@@ -17,7 +17,22 @@ static void fail(int how) {
   throw 1.5;
 }
 
+// It catches an exception of its own while another is on its way to a handler.
+struct Meddler {
+  ~Meddler() { try { throw 1; } catch (int) {} }
+};
+struct alignas(64) Wide { int cell = 3; };
+
 int main() {
+  try {
+    Meddler meddler;
+    throw Derived();
+  } catch (const Base &base) {
+    printf("base %d\n", base.code);
+  }
+  Wide *volatile wide = new Wide[2];
+  printf("wide %d\n", wide[1].cell);
+  delete[] wide;
   for (int how = 0; how < 4; how++) {
     static Noisy *once = new Noisy{"once"};
     try {

@@ -120,11 +120,14 @@ def _convert(
             raise Unsupported(f"{type} cannot be printed")
         bits = arguments.bits(type)
         body = _float_text(form, form.absolute(bits), letter.lower(), precision, "#" in flags)
+        body = body.upper() if letter.isupper() else body
         sign = "-" if form.is_negative(bits) else positive
-        return sign, body.upper() if letter.isupper() else body, form.is_finite(bits)
+        if letter in "aA" and form.is_finite(bits):
+            return sign + body[:2], body[2:], True
+        return sign, body, form.is_finite(bits)
     if letter == "%":
         return "", "%", False
-    if length:
+    if length or letter in ("$", "b", "B", "m", "C", "S", "w"):
         raise Unsupported(f"the conversion '%{length}{letter}' is not supported")
     if letter == "c":
         return "", chr(arguments.bits(types.I32) & 255), False
@@ -142,6 +145,8 @@ def _convert(
 
 def _long_double(arguments: Arguments) -> Type:
     triple = arguments.request.machine.module.triple
+    if triple.startswith(("arm", "thumb", "aarch64-apple")) or "windows-msvc" in triple:
+        return types.DOUBLE
     if triple.startswith("powerpc"):
         return types.PPC_FP128
     return types.FP128 if triple.startswith(("aarch64", "riscv", "s390x", "wasm")) else types.X86_FP80
@@ -156,7 +161,8 @@ def _float_text(form: FloatFormat, bits: int, letter: str, precision: int, alter
         if precision >= 0 or form.width != 64:
             raise Unsupported("'%a' is supported for a double with no precision only")
         fraction, _, power = form.to_float(bits).hex().partition("p")
-        return f"{fraction.rstrip('0').rstrip('.')}p{power}"
+        fraction = fraction.rstrip("0")
+        return f"{fraction if alternate else fraction.rstrip('.')}p{power}"
     if precision < 0:
         precision = 6
     if form.width == 64 or form.is_zero(bits):

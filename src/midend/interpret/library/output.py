@@ -68,8 +68,8 @@ def _fputs(request: Request) -> object:
 
 def _putchar(request: Request) -> object:
     byte = request.unsigned(0) & 255
-    _emit(request, 1 if request.name == "putchar" else _stream(request, 1), bytes([byte]))
-    return byte
+    descriptor = 1 if request.name == "putchar" else _stream(request, 1)
+    return byte if _emit(request, descriptor, bytes([byte])) > 0 else -1
 
 
 def _fwrite(request: Request) -> object:
@@ -90,23 +90,15 @@ def _end_of_file(request: Request) -> object:
 
 
 OUTPUT_FUNCTIONS: Final[dict[str, LibraryFunction]] = {
-    "printf": _printf,
-    "vprintf": _printf,
-    "fprintf": _fprintf,
-    "vfprintf": _fprintf,
-    "sprintf": _sprintf,
-    "vsprintf": _sprintf,
-    "snprintf": _snprintf,
-    "vsnprintf": _snprintf,
+    "printf vprintf": _printf,
+    "fprintf vfprintf": _fprintf,
+    "sprintf vsprintf": _sprintf,
+    "snprintf vsnprintf": _snprintf,
     "puts": _puts,
     "fputs": _fputs,
-    "putchar": _putchar,
-    "putc": _putchar,
-    "fputc": _putchar,
+    "putchar putc fputc": _putchar,
     "fwrite": _fwrite,
     "write": _write,
-    "fflush": _succeed,
-    "setbuf": _succeed,
-    "setvbuf": _succeed,
-    "getchar": _end_of_file,
+    "fflush setbuf setvbuf": _succeed,
+    "getchar getc fgetc": _end_of_file,
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from midend.interpret.memory import put_bytes
 from midend.interpret.stops import UndefinedBehaviour, misuse
@@ -14,6 +14,11 @@ from midend.support.integers import to_signed
 
 if TYPE_CHECKING:
     from midend.interpret.machine import Machine
+
+# As Linux numbers them.
+ENOMEM: Final = 12
+EINVAL: Final = 22
+ERANGE: Final = 34
 
 
 @final
@@ -89,6 +94,13 @@ class Request:
             put_bytes(allocation, 0, contents)
             self.state.objects[name] = start_of(allocation)
         return self.state.objects[name]
+
+    def errno(self) -> Pointer:
+        return self.static_object("errno", bytes(4))
+
+    def set_errno(self, code: int) -> None:
+        # Unchecked, since a `memory` attribute counts `errno` apart from other memory.
+        put_bytes(self.memory.target_of(self.errno()), 0, code.to_bytes(4, self.memory.order))
 
 
 # It gives a `Pointer`, None, the bits of a float, or any int, which is wrapped to the type of the call.

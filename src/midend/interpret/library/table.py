@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final, final
 
+from midend.interpret.library.characters import CHARACTER_FUNCTIONS
+from midend.interpret.library.cxx import CXX_FUNCTIONS
+from midend.interpret.library.heap import HEAP_FUNCTIONS
+from midend.interpret.library.maths import MATHS_FUNCTIONS
 from midend.interpret.library.output import OUTPUT_FUNCTIONS
+from midend.interpret.library.parsing import PARSING_FUNCTIONS
 from midend.interpret.library.request import LibraryState, Request
 from midend.interpret.library.runtime import RUNTIME_FUNCTIONS
 from midend.interpret.library.strings import STRING_FUNCTIONS
@@ -18,7 +23,18 @@ from midend.support.integers import mask
 if TYPE_CHECKING:
     from midend.interpret.machine import Machine
 
-_FUNCTIONS: Final = {**OUTPUT_FUNCTIONS, **STRING_FUNCTIONS, **RUNTIME_FUNCTIONS}
+# A key of these lists the names that share one implementation.
+_TABLES: Final = [
+    CHARACTER_FUNCTIONS,
+    CXX_FUNCTIONS,
+    HEAP_FUNCTIONS,
+    MATHS_FUNCTIONS,
+    OUTPUT_FUNCTIONS,
+    PARSING_FUNCTIONS,
+    RUNTIME_FUNCTIONS,
+    STRING_FUNCTIONS,
+]
+_FUNCTIONS: Final = {name: table[names] for table in _TABLES for names in table for name in names.split()}
 
 
 @final
