@@ -69,6 +69,7 @@ def test_blame_finds_nothing_or_bad_input():
     Path("in.ll").write_text(VICTIM)
     assert dispatch(["blame", "in.ll", "-passes=dce"]) == 3
     assert dispatch(["blame", "in.ll", "-passes=nonsense"]) == 1
+    assert dispatch(["blame", "in.ll", "-p=nonsense"]) == 1
     assert dispatch(["blame", "in.ll", "-passes=dce", "--test", "false"]) == 1
 
 
@@ -243,6 +244,19 @@ def test_folders_go_on_past_bad_files_and_resume(capsys):
     assert results("out/results.jsonl")["good.ll"] == first["good.ll"]
     assert dispatch(["check", "in/deep", "out/deep"]) == 0
     assert json.loads(capsys.readouterr().out)["functions"][0]["verdict"] == "proved"
+
+
+def test_check_takes_only_its_inputs_for_folders(capsys):
+    Path("src").mkdir()
+    pair = VICTIM.replace("victim", "src") + VICTIM.replace("victim", "tgt")
+    Path("pair.ll").write_text(pair)
+    Path("src/pair.ll").write_text(pair)
+    assert dispatch(["check", "--function", "src", "pair.ll"]) == 0
+    assert capsys.readouterr().out.startswith("@src: proved")
+    assert dispatch(["check", "--function", "src", "src"]) == 0
+    assert json.loads(capsys.readouterr().out)["status"] == "proved"
+    assert dispatch(["check", "src", "pair.ll"]) == 2
+    assert "a folder BEFORE and a folder AFTER" in capsys.readouterr().err
 
 
 def test_the_progress_bar_shows_on_a_terminal_and_leaves_no_trace(monkeypatch):

@@ -19,7 +19,7 @@ REFUTED: Final = 1
 UNDECIDED: Final = 3
 
 
-def _parser() -> argparse.ArgumentParser:
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="midend check",
         description="Prove that each target function refines its source.",
@@ -62,7 +62,7 @@ def main(arguments: list[str]) -> int:
 
         if (code := batch.main("check", arguments)) is not None:
             return code
-    options = _parser().parse_args(arguments)
+    options = argument_parser().parse_args(arguments)
     before = _load(options.before)
     if options.after is None:
         pairs = pairs_within(before, options.function)
@@ -76,10 +76,6 @@ def main(arguments: list[str]) -> int:
     if options.json:
         print(json.dumps({"functions": [result.to_json() for result in results]}, indent=2))
     verdicts = {result.verdict for result in results}
-    return (
-        REFUTED
-        if Verdict.COUNTEREXAMPLE in verdicts
-        else ALL_PROVED
-        if verdicts == {Verdict.PROVED}
-        else UNDECIDED
-    )
+    if Verdict.COUNTEREXAMPLE in verdicts:
+        return REFUTED
+    return ALL_PROVED if verdicts == {Verdict.PROVED} else UNDECIDED

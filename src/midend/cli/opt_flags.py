@@ -48,6 +48,7 @@ _ALIASES: Final = {"p": "passes", "jobs": "j", "h": "help", "list-passes": "prin
 _IGNORED_WITH_VALUE: Final = ("aa-pipeline", "mattr", "pass-remarks-analysis")
 # Prefixes of LLVM's flags that are not the name of their pass.
 _PASS_PREFIXES: Final = {"unroll": "loop-unroll", "lsr": "loop-reduce", "rotation": "loop-rotate"}
+_PLACEHOLDERS: Final[dict[object, str]] = {bool: "", str: "=TEXT"}
 
 
 class Flags:
@@ -181,6 +182,6 @@ def passes_text() -> str:
         for info in PASSES.values():
             if info.kind == kind:
                 types = option_types(info)
-                options = ";".join(name if types[name] is bool else f"{name}=N" for name in types)
+                options = ";".join(name + _PLACEHOLDERS.get(types[name], "=N") for name in types)
                 lines.append(f"  {info.name}<{options}>" if options else f"  {info.name}")
     return "\n".join(lines)

@@ -68,12 +68,19 @@ def opt_work(arguments: list[str]) -> Work | None:
     return Work(list(jobs.values()), words, plugins, results, flags.jobs if flags.has("j") else 0)
 
 
-def check_work(arguments: list[str]) -> Work:
-    folders = [each for each in arguments if os.path.isdir(each)]
-    if len(folders) > 2:
+def check_work(arguments: list[str]) -> Work | None:
+    """None if no input is a folder after all."""
+    from midend.cli.check import argument_parser  # It loads the validator, which `opt` can do without.
+
+    options = argument_parser().parse_intermixed_args(arguments)
+    inputs = [options.before] if options.after is None else [options.before, options.after]
+    if not any(map(os.path.isdir, inputs)):
+        return None
+    if not all(map(os.path.isdir, inputs)):
         raise MidendError("give one folder of pairs, or a folder BEFORE and a folder AFTER")
     jobs = [
-        Job([path, *(os.path.join(after, name) for after in folders[1:])], None)
-        for path, name in _modules_in(folders[0])
+        Job([path, *(os.path.join(after, name) for after in inputs[1:])], None)
+        for path, name in _modules_in(inputs[0])
     ]
-    return Work(jobs, [each for each in arguments if each not in folders], [])
+    words = [f"--timeout={options.timeout}", *(f"--function={name}" for name in options.function or [])]
+    return Work(jobs, words + ["--assume-copies"] * options.assume_copies, [])

@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("input", metavar="FILE")
     parser.add_argument(
-        "-passes", "--passes", default="default<O2>", help="the pipeline (default %(default)s)"
+        "-passes", "--passes", "-p", default="default<O2>", help="the pipeline (default %(default)s)"
     )
     for level in LEVELS:
         parser.add_argument(
@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: list[str]) -> int:
     # argparse would read a flag such as -opt-bisect-limit=3 as -o with a value.
     own = re.compile(
-        r"[^-]|-$|--?passes(=|$)|-[oh]$|-o=|-O.$|--(opt|test|timeout|validate-timeout|shrink-time|help)(=|$)"
+        r"[^-]|-$|--?passes(=|$)|-[oph]$|-[op]=|-O.$|--(opt|test|timeout|validate-timeout|shrink-time|help)(=|$)"
     )
     options = _parser().parse_args([each for each in arguments if own.match(each)])
     flags = [each for each in arguments if not own.match(each)]
