@@ -20,7 +20,7 @@ from midend.ir.instructions import Alloca, Compare, MemoryAccess, Phi, Switch
 from midend.ir.module import Module
 from midend.ir.value import Value
 
-# The kinds of step that have a fast path. Any other has its opcode for a kind, or is `PURE`.
+# The kinds of step that have a fast path. Any other has its opcode for a kind.
 INTEGER_BINARY: Final = 100
 INTEGER_COMPARE: Final = 101
 INTEGER_CAST: Final = 102
@@ -29,7 +29,6 @@ LOAD_BITS: Final = 104
 LOAD_POINTER: Final = 105
 STORE_SCALAR: Final = 106
 JUMP: Final = 107
-PURE: Final = 108
 
 
 @final
@@ -51,7 +50,7 @@ class Step:
     def __init__(self, instruction: Instruction, result: int, operands: list[int]) -> None:
         self.instruction = instruction
         self.opcode = instruction.opcode
-        self.kind = PURE if op.ADD <= instruction.opcode <= op.FREEZE else instruction.opcode
+        self.kind = instruction.opcode
         self.next = self
         self.result = result
         self.operands = operands

@@ -146,8 +146,6 @@ class Baseline:
         self._steps = steps
         self._functions = entry_points(source.module) if functions is None else functions
         self.runs: list[tuple[Scenario, Behaviour]] = []
-        self.undefined = 0
-        self.undecided = 0
         # A second round sees what the first has left in the module's own variables.
         has_state = any(each.is_local and not each.is_constant for each in source.module.variables.values())
         called = self._functions * (2 if has_state else 1)
@@ -161,11 +159,7 @@ class Baseline:
         if behaviour.ending in (UNDEFINED, CUT_SHORT) and behaviour.calls_done:
             del scenario.calls[behaviour.calls_done :]
             behaviour = self._run_source(scenario, choose_zero)
-        if behaviour.ending == UNDEFINED:
-            self.undefined += 1
-        elif behaviour.ending == CUT_SHORT or behaviour.observed_address:
-            self.undecided += 1
-        else:
+        if behaviour.ending not in (UNDEFINED, CUT_SHORT) and not behaviour.observed_address:
             self.runs.append((scenario, behaviour))
 
     def _run_source(self, scenario: Scenario, chooser: Chooser) -> Behaviour:
