@@ -84,6 +84,7 @@ def test_every_pass_in_the_table_loads(capfd):
     assert dispatch(["opt", "--print-passes"]) == 0
     listing = capfd.readouterr().out
     assert all(f"  {name}" in listing for name in table.PASSES)
+    assert "dot-cfg<prefix=TEXT>" in listing and "jump-threading<threshold=N>" in listing
 
 
 @pytest.mark.parametrize("command", COMMANDS)
