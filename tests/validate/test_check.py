@@ -79,15 +79,15 @@ def test_two_files_and_bad_input(tmp_path, capsys):
         assert "error:" in capsys.readouterr().err
 
 
-WRONG = Path(__file__).with_name("wrong.ll").read_text()
+WRONG = [Path(__file__).with_name(name).read_text() for name in ("wrong.ll", "more_wrong.ll")]
 
 
 @pytest.fixture(scope="module")
 def wrong():
-    return parse_module(WRONG).functions
+    return {name: function for text in WRONG for name, function in parse_module(text).functions.items()}
 
 
-@pytest.mark.parametrize("name", re.findall(r"@src_(\w+)", WRONG))
+@pytest.mark.parametrize("name", re.findall(r"@src_(\w+)", "".join(WRONG)))
 def test_a_wrong_target_is_not_proved(wrong, name):
     source, target = wrong[f"src_{name}"], wrong[f"tgt_{name}"]
     result = check_functions(source, target, 120)
@@ -109,6 +109,12 @@ def test_a_wrong_target_is_not_proved(wrong, name):
 def test_a_change_outside_the_function_is_noticed(text, old, new):
     source, target = (parse_module(each).functions["f"] for each in (text, text.replace(old, new)))
     assert check_functions(source, target, 120).reason.startswith("not modelled")
+
+
+def test_a_callee_may_not_change_its_convention():
+    text = "declare {} void @g()\ndefine void @f() {{\ncall void @g()\nret void\n}}"
+    source, target = (parse_module(text.format(each)).functions["f"] for each in ("", "fastcc"))
+    assert check_functions(source, target, 120).verdict != "proved"
 
 
 SPINS = "br label %loop\nloop:\n{}br i1 %c, label %loop, label %exit\nexit:"

@@ -11,7 +11,9 @@ from midend.ir.attributes import (
     ANY_WRITE,
     ARGUMENT_MEMORY,
     READ_ARGUMENTS,
+    READ_ERRNO,
     READ_OTHER,
+    WRITE_ERRNO,
     WRITE_OTHER,
 )
 from midend.ir.call import Call
@@ -19,19 +21,26 @@ from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Fence, MemoryAccess
+from midend.ir.value import Value
 from midend.validate.flow import Flow
 from midend.validate.objects import find_uses, is_volatile
 
 _OTHER_MEMORY: Final = READ_OTHER | WRITE_OTHER
+_ERRNO: Final = READ_ERRNO | WRITE_ERRNO
 
 
 def keeps_promise(flow: Flow, place: int, promise: str) -> bool:
     """`place` is that of a `Contract`."""
     if place == -2:
         return _keeps_as_a_whole(flow, promise)
-    if place < 0 or promise == "returned":
-        return promise == "returned"  # The encoding checks this one.
-    uses = find_uses(flow, flow.function.arguments[place])
+    if place < 0:
+        return False
+    argument = flow.function.arguments[place]
+    if promise == "returned":
+        # The encoding checks this one, but lets any result pass for an argument that is poison or undef.
+        results = [each.operands[0] for each in flow.instructions if each.opcode == op.RET]
+        return argument.attributes.has("noundef") or all(_is_always(each, argument) for each in results)
+    uses = find_uses(flow, argument)
     if promise.startswith("captures"):
         return not uses.is_observed
     breaches = {
@@ -40,6 +49,22 @@ def keeps_promise(flow: Flow, place: int, promise: str) -> bool:
         "readnone": uses.is_written or uses.is_read,
     }
     return not uses.escapes and not breaches.get(promise, True)
+
+
+def _is_always(result: Value, argument: Argument) -> bool:
+    found = [result]
+    for value in found:
+        if value.opcode == op.PHI:
+            origins = value.operands
+        elif isinstance(value, Call):
+            arguments = enumerate(value.arguments)
+            origins = [each for index, each in arguments if value.parameter_attribute(index, "returned")]
+        else:
+            origins = []
+        if not origins and value is not argument:
+            return False
+        found += [each for each in origins if each not in found]
+    return True
 
 
 def _is_ordered(instruction: Instruction) -> bool:
@@ -86,8 +111,20 @@ def _is_encoded(call: Call) -> bool:
 def keeps_to_its_memory(flow: Flow) -> bool:
     """Whether its events stay within its `memory` attribute. The encoding checks plain accesses."""
     allowed = flow.function.attributes.function.memory
+    # The encoding tells neither errno nor what a vector of pointers points to from other memory.
+    confused = _kinds(allowed & _OTHER_MEMORY) & ~allowed
+    if confused & ARGUMENT_MEMORY and any(
+        each.type.is_vector and each.type.scalar.is_pointer for each in flow.function.arguments
+    ):
+        return False
     for each in flow.instructions:
         if _is_ordered(each) or each.opcode == op.VA_ARG:
+            return False
+        if isinstance(each, MemoryAccess):
+            kind = ANY_READ if each.opcode == op.LOAD else ANY_WRITE
+            if kind & _places(each.pointer) & confused & _ERRNO:
+                return False
+        if isinstance(each, Call) and _is_encoded(each) and _access_of(each) & confused & _ERRNO:
             return False
         if isinstance(each, Call) and not _is_encoded(each) and _access_of(each) & ~allowed:
             return False
@@ -100,16 +137,21 @@ def _access_of(call: Call) -> int:
     if any(call.parameter_attribute(index, "byval") for index in range(call.argument_count)):
         access |= READ_ARGUMENTS
     found = access & ~ARGUMENT_MEMORY
-    if any(each.type.is_pointer for each in call.function.arguments):
+    if any(each.type.scalar.is_pointer for each in call.function.arguments):
         # An argument may have been stored where the callee finds it.
         found |= _kinds(access & _OTHER_MEMORY) & ARGUMENT_MEMORY
     for pointer in call.arguments:
-        while pointer.opcode == op.GETELEMENTPTR:
-            pointer = pointer.operands[0]
-        if pointer.type.scalar.is_pointer and not isinstance(pointer, Alloca):
-            places = ARGUMENT_MEMORY if isinstance(pointer, Argument) else ARGUMENT_MEMORY | _OTHER_MEMORY
-            found |= _kinds(access & ARGUMENT_MEMORY) & places
+        found |= _kinds(access & ARGUMENT_MEMORY) & _places(pointer)
     return found
+
+
+def _places(pointer: Value) -> int:
+    """The memory that a value may point to, other than locals."""
+    while pointer.opcode == op.GETELEMENTPTR:
+        pointer = pointer.operands[0]
+    if not pointer.type.scalar.is_pointer or isinstance(pointer, Alloca):
+        return 0
+    return ARGUMENT_MEMORY if isinstance(pointer, Argument) else ARGUMENT_MEMORY | _OTHER_MEMORY | _ERRNO
 
 
 def _kinds(access: int) -> int:

@@ -23,7 +23,7 @@ _CONSTRAINTS: Final = frozenset(
 _PROMISES: Final = frozenset(
     "captures dead_on_return dead_on_unwind initializes mustprogress noalias nocallback nofree norecurse nosync "
     "nounwind readnone readonly returned speculatable willreturn writable writeonly nocreateundeforpoison "
-    "allocsize allockind allocalign allocptr vscale_range".split()
+    "allocsize allockind allocalign allocptr builtin vscale_range".split()
 )
 # String attributes that promise something when they are "true".
 _FLOAT_PROMISES: Final = frozenset(
@@ -32,7 +32,7 @@ _FLOAT_PROMISES: Final = frozenset(
 # What holds of every call that the encoding computes for itself.
 _ORDERLY: Final = frozenset("mustprogress nocallback nofree norecurse nosync nounwind willreturn".split())
 _HINTS: Final = frozenset(
-    "alwaysinline builtin cold hot immarg inlinehint minsize nobuiltin noduplicate noinline nomerge nonlazybind "
+    "alwaysinline cold hot immarg inlinehint minsize noduplicate noinline nomerge nonlazybind "
     "optnone optsize ssp sspreq sspstrong uwtable".split()
 )
 _HARMLESS_METADATA: Final = frozenset(

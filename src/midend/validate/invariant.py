@@ -22,10 +22,11 @@ from midend.validate import memory
 from midend.validate import terms as t
 from midend.validate.lanes import NO_OWNER, SHAPE_WIDTH, WIDE, Lane, refines, scalars
 from midend.validate.loop_body import LoopBody, Stride
+from midend.validate.machine import EXCEPTION
 from midend.validate.memory import NOWHERE, Area, Memory
 from midend.validate.objects import OUTSIDE, reach, unknown_owner
 from midend.validate.product import SOURCE, TARGET, Product, State
-from midend.validate.run import SHARED, Alive
+from midend.validate.run import SHARED, Alive, Met
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 
 
@@ -276,6 +277,16 @@ class Invariant:
         if any(body.has_events for body in self._bodies.values()):
             state.path.epoch = t.variable((self._name, "epoch"), SHAPE_WIDTH)
             state.path.era = t.variable((self._name, "era"), SHAPE_WIDTH)
+        for side, body in self._bodies.items():
+            pad = body.cycle.header.first_non_phi()
+            if pad.opcode == op.LANDINGPAD:
+                # Each round lands with another exception. If both sides do, one call has thrown it.
+                state.runs[side].values[EXCEPTION] = self._product.fresh((self._name, EXCEPTION), pad.type)
+        if TARGET not in self._bodies:
+            # No round is held against the target, and in an earlier one these may have met any local.
+            values = state.runs[SOURCE].values
+            for key in [Met(owner) for owner in self._bodies[SOURCE].marked if Met(owner) in values]:
+                values[key] = (Lane(t.constant(1, 1)),) * len(values[key])
         self._fill(state, [self._variable(group) for group in self._groups], self.count)
         for group in self._groups:
             lane = self._read(state, group.slots[0])

@@ -94,7 +94,7 @@ class LoopBody:
             self.cells[area._replace(tag=0)] = type.is_pointer
 
     def _owner(self, pointer: Value) -> Term | None:
-        while self.cycle.defines(pointer) and pointer.opcode == op.GETELEMENTPTR:
+        while self.cycle.defines(pointer) and pointer.opcode in (op.GETELEMENTPTR, op.BITCAST):
             pointer = pointer.operands[0]
         base = self.invariant(pointer)
         return base[0].provenance if base else None

@@ -344,14 +344,12 @@ class Machine:
             self.proceed(run)
 
     def _freeze(self, run: Run, instruction: Instruction) -> None:
-        lanes = []
-        for lane in self.value(run, instruction.operands[0]):
+        ordinals, value = [], self.value(run, instruction.operands[0])
+        for lane in value:
             # Counting by width, not by operand, keeps apart the freezes of operands that happen to be equal.
             chooses = lane.poison is not FALSE or lane.varies is not FALSE or lane.bits.varies
-            lanes.append(
-                self.choices.freeze(lane, run.choose(t.constant(0, lane.bits.width)) if chooses else 0)
-            )
-        self.define(run, instruction, tuple(lanes))
+            ordinals.append(run.choose(t.constant(0, lane.bits.width)) if chooses else 0)
+        self.define(run, instruction, self.choices.freeze(value, ordinals))
 
     def _event_operands(self, run: Run, path: Path, instruction: Instruction) -> Lanes:
         opcode = instruction.opcode
@@ -396,8 +394,8 @@ class Machine:
                     excused = is_undef if expected.bits.varies else expected.varies
                     self.require(path, t.any_of(expected.poison, excused, same))
         constraints = attribute_constraints(function.attributes.result)
-        if constraints.dereferenceable:
-            self.require(path, t.negate(self._is_on_stack(value[0])))
+        if constraints.dereferenceable or constraints.dereferenceable_or_null:
+            self.require(path, t.any_of(t.is_zero(value[0].bits), t.negate(self._is_on_stack(value[0]))))
         return self.constrain(path, value, function.signature.result, constraints)
 
     # Memory.
@@ -412,7 +410,11 @@ class Machine:
                 raise NotModelled(f"an alloca of {alloca.allocated_type}")
             count = t.extend(self.operand(run, path, alloca.operands[0]).bits, self.objects.width)
             size = t.multiply(count, t.constant(element, count.width))
-            path.assume(t.any_of(t.is_negative(size), t.equal(self.objects.size(local.owner), size)))
+            if self.is_source and self.choices.has_picked:
+                # The source could choose against this fact, and so pass for undefined.
+                self.setting.approximate("the size of an alloca")
+            else:
+                path.assume(t.any_of(t.is_negative(size), t.equal(self.objects.size(local.owner), size)))
         self.define(run, alloca, (self.objects.start(local.known),))
         self._set_alive(run, local.owner, not local.uses.has_start)
 
@@ -523,7 +525,8 @@ class Machine:
             if argument.opcode != op.METADATA:
                 constraints = attribute_constraints(*[each.parameter(index) for each in lists])
                 arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
-        if name or library.known_function(call) or call.has_attribute("speculatable"):
+        is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
+        if name or is_miscalled or library.known_function(call) or call.has_attribute("speculatable"):
             self._check_site(path, call, tuple([lane for each in arguments for lane in each]))
         if is_ignored(name):
             return

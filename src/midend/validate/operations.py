@@ -85,9 +85,9 @@ class Operations:
         name = op.NAMES[opcode]
         conditions = []
         for left, right in zip(*operands):
-            matters = (left, right) if name[0] == "s" and not right.bits.is_constant else (right,)
-            if t.equal(right.bits, t.constant(-1, right.bits.width)) is t.TRUE:
-                matters = (left, right)
+            minus_one = t.equal(right.bits, t.constant(-1, right.bits.width))
+            may_overflow = name[0] == "s" and (minus_one is not FALSE or right.varies is not FALSE)
+            matters = (left, right) if may_overflow else (right,)
             conditions.append(may_trap(integers.division_traps(name, left, right), name, matters))
         return t.any_of(*conditions)
 
@@ -221,12 +221,13 @@ class Operations:
         assert isinstance(value, (GetElementPtr, ConstantExpression)) and value.source_type is not None
         if isinstance(value, ConstantExpression) and value.inrange:
             raise NotModelled("inrange")
-        return tuple(
-            self._address(
-                value.source_type, value.flags, [each[min(index, len(each) - 1)] for each in operands]
-            )
-            for index in range(max(map(len, operands)))
-        )
+        count = max(map(len, operands))
+        # A scalar that serves every lane is used once, so the lanes do not vary on their own.
+        spread = [
+            each if len(each) == count else (derive(each[0], "spread", each, True),) * count
+            for each in operands
+        ]
+        return tuple(self._address(value.source_type, value.flags, list(lanes)) for lanes in zip(*spread))
 
     def _address(self, type: Type, flags: int, lanes: list[Lane]) -> Lane:
         layout, width = self._objects.layout, self._objects.width
@@ -273,7 +274,9 @@ class Operations:
             return None
         rows = [[each[min(index, len(each) - 1)] for each in operands] for index in range(len(operands[0]))]
         key: Hashable = (name, call.flags, call.operands[0].type.scalar)
-        results = [[derive(lane, key, row) for lane in operation(row)] for row in rows]
+        results = [
+            [derive(lane, (key, member), row) for member, lane in enumerate(operation(row))] for row in rows
+        ]
         return tuple([lane for column in zip(*results) for lane in column])
 
     def _lane_operation(self, call: Value, name: str) -> Callable[[list[Lane]], Sequence[Lane]] | None:

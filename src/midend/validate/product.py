@@ -414,6 +414,8 @@ class Product:
         state.notes.clear()
         if event.may_free:
             path.epoch = t.variable((name, "epoch"), SHAPE_WIDTH)
+            if self.setting.gains_dereferenceable:
+                self.oblige(state, FALSE, "an argument that gains `dereferenceable` is freed", False)
         if event.contract.access & ANY_WRITE:
             path.era = t.variable((name, "era"), SHAPE_WIDTH)
         self._clobber(state, event, name)

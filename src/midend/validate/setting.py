@@ -9,7 +9,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
-from midend.ir.function import Function
+from midend.ir.function import Argument, Function
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instructions import Fence, MemoryAccess
 from midend.ir.types import PTR
@@ -56,6 +56,11 @@ class Setting:
         self.guards_captures = any(
             argument.attributes.has("captures") and find_uses(self.target, argument).escapes
             for argument in target.arguments
+        )
+        # The attribute holds throughout the call, so an access at its start does not show it.
+        self.gains_dereferenceable = not source.has_attribute("nofree") and any(
+            _is_dereferenceable(theirs) and not _is_dereferenceable(mine)
+            for mine, theirs in zip(source.arguments, target.arguments)
         )
         if whole_copies:
             self.assume("copies: bytes copied as an integer keep their provenance and spread no poison")
@@ -180,6 +185,10 @@ class Setting:
                 if constant_key(mine) != constant_key(theirs):
                     raise NotModelled(f"a change to the constant {value.label()}")
                 pending += [] if mine is None else [mine]
+
+
+def _is_dereferenceable(argument: Argument) -> bool:
+    return any(map(argument.attributes.has, ("dereferenceable", "dereferenceable_or_null", "byval")))
 
 
 def changes_copies(setting: Setting) -> bool:

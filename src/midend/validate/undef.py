@@ -21,6 +21,9 @@ class Shapes:
     source may always take the member that we hold. The target must have the same name, or no other member.
     """
 
+    # Whether it has made a choice that the solver quantifies over.
+    has_picked = False
+
     def locate(self, occasion: Hashable) -> None:
         """Name the execution of an instruction that is about to make choices."""
 
@@ -37,12 +40,24 @@ class Shapes:
         """Whether the lane is poison or has several members, and the lane given that it is neither."""
         return t.any_of(lane.poison, lane.varies), lane._replace(poison=FALSE, varies=FALSE, shape=None)
 
-    def freeze(self, lane: Lane, ordinal: int) -> Lane:
+    def freeze(self, value: Lanes, ordinals: Sequence[int]) -> Lanes:
         """The nth freeze of a set picks the same member on both sides, which the source is free to do."""
-        unsettled, settled = self.settle(lane)
-        picked = t.apply(("freeze", ordinal), lane.bits.width, lane.full_shape)
-        owner = lane.owner and t.apply(("freeze", ordinal, "owner"), OWNER_WIDTH, lane.full_shape)
-        return merge_lane(unsettled, Lane(picked, FALSE, owner), settled)
+        lanes = []
+        for position, (lane, ordinal) in enumerate(zip(value, ordinals)):
+            unsettled, settled = self.settle(lane)
+            shape = _shape_among(lane, position, len(value))
+            picked = t.apply(("freeze", ordinal), lane.bits.width, shape)
+            owner = lane.owner and t.apply(("freeze", ordinal, "owner"), OWNER_WIDTH, shape)
+            lanes.append(merge_lane(unsettled, Lane(picked, FALSE, owner), settled))
+        return tuple(lanes)
+
+
+def _shape_among(lane: Lane, position: int, count: int) -> Term:
+    """Lanes that are frozen at once may depend on one undef, and then cannot pick as if each were alone."""
+    if count == 1 or lane.shape is None:
+        return lane.full_shape
+    is_bound = t.all_of(lane.varies, t.negate(t.equal(lane.shape, ANYTHING)))
+    return t.choose(is_bound, t.apply(("among", position, count), SHAPE_WIDTH, lane.shape), lane.shape)
 
 
 def derive(result: Lane, operation: Hashable, operands: Sequence[Lane], injective: bool = False) -> Lane:
@@ -140,6 +155,7 @@ class Renaming(Shapes):
         return Lane(self._fresh("undef", width, origin), FALSE, NO_OWNER if pointer else None)
 
     def pick(self, what: Hashable, width: int, *operands: Term) -> Term:
+        self.has_picked = True
         # An operation on undef is in effect done anew for each use.
         return self._fresh("variable", width, what, not any(operand.varies for operand in operands))
 
@@ -148,7 +164,9 @@ class Renaming(Shapes):
         differ = t.negate(t.equal(first.bits, second.bits))
         return t.any_of(first.poison, differ), first._replace(poison=FALSE)
 
-    def freeze(self, lane: Lane, ordinal: int) -> Lane:
-        (fixed,) = self._rename((lane,), "variable", True)
-        picked = Lane(self.pick("freeze", lane.bits.width), FALSE, lane.owner and NO_OWNER)
-        return merge_lane(fixed.poison, picked, fixed._replace(poison=FALSE))
+    def freeze(self, value: Lanes, ordinals: Sequence[int]) -> Lanes:
+        lanes = []
+        for lane in self._rename(value, "variable", True):
+            picked = Lane(self.pick("freeze", lane.bits.width), FALSE, lane.owner and NO_OWNER)
+            lanes.append(merge_lane(lane.poison, picked, lane._replace(poison=FALSE)))
+        return tuple(lanes)
