@@ -11,10 +11,16 @@ from typing import Final
 from midend.ir.call import intrinsic_of
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.ir.module import Module
 
 _ANCHOR: Final = "llvm.experimental.convergence.anchor"
 _ENTRY: Final = "llvm.experimental.convergence.entry"
 _LOOP: Final = "llvm.experimental.convergence.loop"
+
+
+def declares_tokens(module: Module) -> bool:
+    """Whether the module can make a first token, from which any other comes."""
+    return _ANCHOR in module.functions or _ENTRY in module.functions
 
 
 def precedes_placed_token(position: Instruction) -> bool:

@@ -13,6 +13,7 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import Composite
+from midend.ir.convergence import declares_tokens
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global
 from midend.ir.instruction import Instruction
@@ -25,6 +26,7 @@ from midend.text.printer import Names
 from midend.verify.attachments import attachment_fault
 from midend.verify.attributes import AttributeRules
 from midend.verify.calls import call_fault
+from midend.verify.convergence import verify_convergence
 from midend.verify.debug_info import verify_debug_info
 from midend.verify.exceptions import exception_fault
 from midend.verify.faults import VerifyError
@@ -97,6 +99,8 @@ class _Verifier:
             block = block.next
         if self.has_funclets:
             verify_funclets(function)
+        if function.first is not None and declares_tokens(function.module):
+            verify_convergence(function, self.tree())
 
     def _check_edges(self, block: Block) -> None:
         function = self.function
