@@ -13,10 +13,9 @@ from typing import Final, final
 from midend.cfg.dominators import dominators
 from midend.cfg.loop_metadata import has_option
 from midend.cfg.loops import Loop
-from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.effects import MAY_LEAVE, MAY_UNWIND, OBSERVABLE, effects
+from midend.ir.effects import MAY_NOT_RETURN, MAY_UNWIND, OBSERVABLE, effects, exception_may_escape
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.value import Value
@@ -101,8 +100,7 @@ class Termination:
                 instruction = block.first
                 while instruction is not None:
                     found = effects(instruction)
-                    # Where an invoke unwinds to is an edge like any other.
-                    if found & MAY_LEAVE & ~(MAY_UNWIND if instruction.opcode == op.INVOKE else 0):
+                    if found & MAY_NOT_RETURN or (found & MAY_UNWIND and exception_may_escape(instruction)):
                         body.leaving.append(instruction)
                     if found & OBSERVABLE and body.observable is None:
                         body.observable = instruction
@@ -133,7 +131,7 @@ class Termination:
         nest = loop.nest()
         for inner in nest:
             for instruction in self._body(inner).leaving:
-                unwinds = instruction.opcode != op.INVOKE and effects(instruction) & MAY_UNWIND != 0
+                unwinds = effects(instruction) & MAY_UNWIND != 0 and exception_may_escape(instruction)
                 found.append(_blame(instruction, "may unwind" if unwinds else "may not return"))
                 if first_only:
                     return found

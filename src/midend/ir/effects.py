@@ -9,8 +9,8 @@ from midend.ir.attributes import ANY_READ, ANY_WRITE, ARGUMENT_MEMORY
 from midend.ir.call import Call
 from midend.ir.constants import as_int, is_zero
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import CatchSwitch, MemoryAccess
-from midend.ir.types import TOKEN
+from midend.ir.instructions import CatchSwitch, LandingPad, MemoryAccess
+from midend.ir.types import TOKEN, element_count
 from midend.ir.value import InlineAsm
 
 READS: Final = 1
@@ -116,6 +116,22 @@ def has_side_effects(instruction: Instruction) -> bool:
 def may_leave(instruction: Instruction) -> bool:
     """Whether it may unwind or never return."""
     return effects(instruction) & MAY_LEAVE != 0
+
+
+def exception_may_escape(instruction: Instruction) -> bool:
+    """For one that may unwind: whether that may leave the function along no edge.
+
+    An exception passes an `invoke` by when the landing pad neither cleans up nor has a clause for it.
+    """
+    if instruction.opcode != op.INVOKE:
+        return True
+    pad = instruction.successors[1].first_non_phi()
+    if not isinstance(pad, LandingPad) or pad.cleanup:
+        return False
+    for clause in pad.operands:
+        if is_zero(clause) if clause.type.is_pointer else element_count(clause.type) == 0:
+            return False
+    return True
 
 
 def can_duplicate(instruction: Instruction) -> bool:

@@ -7,7 +7,6 @@ from typing import Final, final
 from midend.analysis.alias import AliasAnalysis, Location
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.cfg.loops import Loop
-from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.effects import (
@@ -19,6 +18,7 @@ from midend.ir.effects import (
     SIDE_EFFECTS,
     WRITES,
     effects,
+    exception_may_escape,
 )
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
@@ -59,7 +59,7 @@ class Survey:
             instruction = block.first
             while instruction is not None:
                 found = effects(instruction)
-                if found & MAY_UNWIND and instruction.opcode != op.INVOKE:
+                if found & MAY_UNWIND and exception_may_escape(instruction):
                     self._may_unwind = True
                 if found & ACCESSES_MEMORY and intrinsic_of(instruction) not in NOTES:
                     (self._writers if found & WRITES else self._readers).append(instruction)

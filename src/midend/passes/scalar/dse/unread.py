@@ -30,7 +30,15 @@ from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.constants import const_int, is_zero
 from midend.ir.deletion import erase_with_operands
-from midend.ir.effects import MAY_LEAVE, MAY_UNWIND, MEMORY_INTRINSICS, READS, WRITES, effects
+from midend.ir.effects import (
+    MAY_LEAVE,
+    MAY_UNWIND,
+    MEMORY_INTRINSICS,
+    READS,
+    WRITES,
+    effects,
+    exception_may_escape,
+)
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Store
@@ -237,7 +245,7 @@ class _Search:
             if isinstance(event, Call) and event.intrinsic:
                 return live
         if not isinstance(event, MemoryAccess):
-            if event.opcode != op.INVOKE and effects(event) & MAY_UNWIND:
+            if effects(event) & MAY_UNWIND and exception_may_escape(event):
                 if self.is_seen_by_caller(write.object, event):
                     self.needed |= live
                     return 0
@@ -283,26 +291,29 @@ class _Search:
             argument = call.operands[index]
             if not argument.type.scalar.is_pointer:
                 continue
-            stated = call.parameter_attribute(index, "initializes")
-            offset = self.aliases.distance(write.location.pointer, argument, across)
-            if (
-                stated is None
-                or offset is None
-                or found
-                or call.parameter_attribute(index, "byval") is not None
-            ):
-                if self.aliases.alias(Location(argument), write.location, across) != NO_ALIAS:
-                    return 0
-                continue
-            numbers = stated.argument.replace("(", " ").replace(")", " ").replace(",", " ").split()
-            for position in range(0, len(numbers) - 1, 2):
-                start = int(numbers[position])
-                found |= _bytes_within(write, offset + start, int(numbers[position + 1]) - start)
+            written = 0 if found else self.initialized_through(write, call, index, across)
+            if not written and self.aliases.alias(Location(argument), write.location, across) != NO_ALIAS:
+                return 0
+            found |= written
         # The promise is for a normal return, and says nothing of reads through other pointers.
         if not found or call.opcode != op.CALL or call.bundles:
             return 0
         reads_elsewhere = call.memory_access() & ANY_READ & ~READ_ARGUMENTS
         return 0 if reads_elsewhere and not self.aliases.is_private(write.location.pointer, call) else found
+
+    def initialized_through(self, write: _Write, call: Call, index: int, across: Block | None) -> int:
+        stated = call.parameter_attribute(index, "initializes")
+        if stated is None or call.parameter_attribute(index, "byval") is not None:
+            return 0
+        offset = self.aliases.distance(write.location.pointer, call.operands[index], across)
+        if offset is None:
+            return 0
+        found = 0
+        numbers = stated.argument.replace("(", " ").replace(")", " ").replace(",", " ").split()
+        for position in range(0, len(numbers) - 1, 2):
+            start = int(numbers[position])
+            found |= _bytes_within(write, offset + start, int(numbers[position + 1]) - start)
+        return found
 
 
 def _is_plain(event: Instruction) -> bool:
