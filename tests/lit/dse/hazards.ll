@@ -53,3 +53,33 @@ define i32 @read_past_initialized_part() {
   %result = call i32 @sets_both(ptr %pair, ptr %second)
   ret i32 %result
 }
+
+@partly_undef = constant { i8, [3 x i8] } { i8 1, [3 x i8] undef }
+declare void @reads(ptr) memory(read)
+
+; A load may take these bytes for zero, but only the last store makes them so.
+; CHECK-LABEL: @poison_lane(
+; CHECK: store i32 1
+define void @poison_lane(ptr %p) {
+  store <2 x i16> <i16 1, i16 poison>, ptr %p
+  call void @reads(ptr %p)
+  store i32 1, ptr %p
+  ret void
+}
+
+; CHECK-LABEL: @padding(
+; CHECK: store i8 0
+define void @padding(ptr %p) {
+  store { i8, i32 } zeroinitializer, ptr %p
+  %gap = getelementptr i8, ptr %p, i64 1
+  store i8 0, ptr %gap
+  ret void
+}
+
+; CHECK-LABEL: @copied_undef(
+; CHECK: store i16 1
+define void @copied_undef(ptr %p) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr @partly_undef, i64 4, i1 false)
+  store i16 1, ptr %p
+  ret void
+}

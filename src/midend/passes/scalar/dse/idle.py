@@ -6,6 +6,7 @@ from typing import Final, final
 
 from midend.analysis.alias import AliasAnalysis, Location, argument_location, is_block_operation
 from midend.analysis.alias_tags import keeps_type
+from midend.analysis.facts import is_never_undef_or_poison
 from midend.analysis.memory_ssa import MemorySSA, memory_effects
 from midend.analysis.pointers import initial_value, underlying_object
 from midend.cfg.dominators import dominators
@@ -13,13 +14,14 @@ from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call
-from midend.ir.constants import ConstantInt, const_int, is_zero
+from midend.ir.constants import ConstantBytes, ConstantInt, const_int, is_zero
 from midend.ir.deletion import erase_with_operands
 from midend.ir.effects import MEMORY_INTRINSICS, OBSERVABLE, effects, may_leave
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load, Store
 from midend.ir.reporting import count
 from midend.ir.value import Value
+from midend.rewrite.folding.memory import constant_contents
 from midend.rewrite.forwarding import available_from
 
 _LONGEST_GAP: Final = 16
@@ -93,7 +95,7 @@ def _is_idle_store(memory: MemorySSA, store: Store, covered: bool) -> bool:
     if earlier is not None and keeps_type(earlier, store):
         address = memory.aliases.address(store.pointer)
         available = available_from(memory.aliases, earlier, store, address)
-        if available is not None and available.value() is value:
+        if available is not None and available.value() is value and _is_exact(earlier, value):
             return True
     # A branch may have found the location equal to the value. Equal pointers may still differ in provenance.
     tree = dominators(memory.function)
@@ -109,6 +111,16 @@ def _is_idle_store(memory: MemorySSA, store: Store, covered: bool) -> bool:
     return tree.edge_dominates(above, target, store.block) and _is_still_there(
         memory, test.operands[0], store
     )
+
+
+def _is_exact(writer: Instruction, value: Value) -> bool:
+    """Whether memory holds the value that a load is given. In part of a constant, undef and padding read as zero."""
+    if isinstance(writer, Store):
+        whole = writer.value
+        return whole is value or (not whole.type.is_aggregate and is_never_undef_or_poison(whole))
+    if isinstance(writer, Call) and is_block_operation(writer) and not writer.intrinsic.startswith("memset"):
+        return isinstance(constant_contents(underlying_object(writer.operands[1])), ConstantBytes)
+    return True
 
 
 def _is_still_there(memory: MemorySSA, value: Value, store: Store) -> bool:
