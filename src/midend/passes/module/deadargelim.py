@@ -26,7 +26,7 @@ def run(module: Module) -> None:
 
 
 def _is_needed(argument: Argument) -> bool:
-    for name in ("inalloca", "preallocated", "swifterror", "returned", "sret"):
+    for name in ("swifterror", "returned", "sret"):
         if argument.attributes.has(name):
             return True
     use = argument.first_use
@@ -40,8 +40,14 @@ def _is_needed(argument: Argument) -> bool:
 
 def _is_fixed(function: Function, calls: list[Call]) -> bool:
     """Whether something depends on the signature as it is."""
-    for name in ("naked", "optnone", "allocsize", "allockind"):
+    for name in ("naked", "optnone", "allocsize", "allockind", '"modular-format"'):
         if function.has_attribute(name):
+            return True
+    if function.get_metadata("callback") is not None:
+        return True
+    for argument in function.arguments:
+        # The other arguments use up the registers, which this one must not be given.
+        if argument.attributes.has("inalloca") or argument.attributes.has("preallocated"):
             return True
     for call in calls:
         if (
