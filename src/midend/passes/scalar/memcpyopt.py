@@ -204,14 +204,16 @@ def _rewrite(copy: Call, origin: _Origin | None) -> Call:
     destination = copy.operands[0]
     length = copy.operands[2]
     made = copy
-    if origin.value is not None and origin.value.type is I8:
-        made = builder.memset(destination, origin.value, length, copy.parameter_alignment(0))
-    elif origin.value is not None:
-        source = builder.offset(origin.value, origin.offset)
-        stem = "memmove" if origin.may_overlap else "memcpy"
-        made = builder.memcpy(
-            destination, source, length, (copy.parameter_alignment(0), origin.alignment), stem
-        )
+    if origin.value is not None:
+        stem = "memset" if origin.value.type is I8 else "memmove" if origin.may_overlap else "memcpy"
+        if stem != copy.intrinsic and stem == copy.function.name:
+            return copy  # The library function would call itself.
+        alignment = copy.parameter_alignment(0)
+        if stem == "memset":
+            made = builder.memset(destination, origin.value, length, alignment)
+        else:
+            source = builder.offset(origin.value, origin.offset)
+            made = builder.memcpy(destination, source, length, (alignment, origin.alignment), stem)
     # Its operands stay, since later steps of the plan may name them.
     copy.erase()
     count("Number of copies simplified")
@@ -227,6 +229,8 @@ def _trace_argument(memory: MemorySSA, call: Call, index: int) -> Value:
     size = -1 if type is None else layout.size(type)
     if size <= 0 or not attributes.number("align") or call.tail in ("tail", "musttail"):
         return pointer
+    if max(attributes.number("dereferenceable"), attributes.number("dereferenceable_or_null")) > size:
+        return pointer
     origin = _trace(memory, call, Location(pointer, size), const_int(I64, size))
     if origin is None or origin.value is None or origin.value.type is not pointer.type or origin.offset:
         return pointer
@@ -238,7 +242,7 @@ def _fill_destination_directly(aliases: AliasAnalysis, copy: Call) -> None:
     """`f(temporary); copy(destination, temporary)` becomes `f(destination)`."""
     destination, temporary = copy.operands[0], copy.operands[1]
     size = argument_location(copy, 0).size
-    if not isinstance(temporary, Alloca) or size <= 0 or temporary.size() != size:
+    if not isinstance(temporary, Alloca) or temporary.inalloca or size <= 0 or temporary.size() != size:
         return
     users = [
         user
