@@ -282,3 +282,28 @@ define void @tgt_made_builtin(ptr %p) {
   call void @free(ptr %p) builtin
   ret void
 }
+
+define i8 @src_range_of_undef() {
+  br label %l
+l:
+  br i1 true, label %x0, label %l
+x0:
+  ret i8 undef
+}
+define i8 @tgt_range_of_undef() {
+  br label %l
+l:
+  br i1 true, label %x0, label %l
+x0:
+  %a = alloca i8
+  %x = load i8, ptr %a, !range !{i8 0, i8 2}
+  ret i8 %x
+}
+
+define float @src_flags_on_a_copy(float %x) {
+  ret float %x
+}
+define float @tgt_flags_on_a_copy(float %x) {
+  %r = call nnan float @llvm.ssa.copy.f32(float %x)
+  ret float %r
+}

@@ -33,14 +33,9 @@ def keeps_promise(flow: Flow, place: int, promise: str) -> bool:
     """`place` is that of a `Contract`."""
     if place == -2:
         return _keeps_as_a_whole(flow, promise)
-    if place < 0:
-        return False
-    argument = flow.function.arguments[place]
-    if promise == "returned":
-        # The encoding checks this one, but lets any result pass for an argument that is poison or undef.
-        results = [each.operands[0] for each in flow.instructions if each.opcode == op.RET]
-        return argument.attributes.has("noundef") or all(_is_always(each, argument) for each in results)
-    uses = find_uses(flow, argument)
+    if place < 0 or promise == "returned":
+        return promise == "returned"  # The encoding checks this one, with `may_hide`.
+    uses = find_uses(flow, flow.function.arguments[place])
     if promise.startswith("captures"):
         return not uses.is_observed
     breaches = {
@@ -51,8 +46,11 @@ def keeps_promise(flow: Flow, place: int, promise: str) -> bool:
     return not uses.escapes and not breaches.get(promise, True)
 
 
-def _is_always(result: Value, argument: Argument) -> bool:
-    found = [result]
+def may_hide(flow: Flow, argument: Argument) -> bool:
+    """Whether it may return something else where the argument is poison or undef, which the encoding lets pass."""
+    if argument.attributes.has("noundef"):
+        return False
+    found = [each.operands[0] for each in flow.instructions if each.opcode == op.RET]
     for value in found:
         if value.opcode == op.PHI:
             origins = value.operands
@@ -62,9 +60,9 @@ def _is_always(result: Value, argument: Argument) -> bool:
         else:
             origins = []
         if not origins and value is not argument:
-            return False
+            return True
         found += [each for each in origins if each not in found]
-    return True
+    return False
 
 
 def _is_ordered(instruction: Instruction) -> bool:

@@ -221,7 +221,8 @@ class Machine:
             ]
             needs.append(t.any_of(*spans))
         met = t.all_of(*needs)
-        if constraints.is_defined or met is TRUE:
+        # That the member which we hold meets them says nothing of the others.
+        if constraints.is_defined or (met is TRUE and lane.varies is FALSE):
             self.require(path, met)
             return lane
         return derive(lane.poisoned(t.negate(met)), constraints, (lane,), True)
@@ -233,9 +234,13 @@ class Machine:
 
     def flagged(self, run: Run, value: Lanes, instruction: Instruction) -> Lanes:
         """What the fast-math flags of a phi or an opaque call make of its value."""
-        self._chooser = run
-        pairs = zip(value, scalars(instruction.type))
-        return tuple([self.floats.flagged(lane, type, instruction.flags) for lane, type in pairs])
+        self._chooser, flags = run, instruction.flags
+        if not flags:
+            return value
+        return tuple(
+            derive(self.floats.flagged(lane, type, flags), ("flagged", flags, type), (lane,), True)
+            for lane, type in zip(value, scalars(instruction.type))
+        )
 
     def tag(self, instruction: Instruction) -> int:
         return tag_of(instruction) if self.mode.type_tags else 0
@@ -286,12 +291,7 @@ class Machine:
         phis = self.flow.phis[block]
         incoming = [self.value(run, phi.value_from(origin)) for phi in phis]
         for phi, value in zip(phis, incoming):
-            if phi.flags:
-                flagged = self.flagged(run, value, phi)
-                value = tuple(
-                    [derive(new, ("phi", phi.flags), (old,), True) for new, old in zip(flagged, value)]
-                )
-            self.define(run, phi, value)
+            self.define(run, phi, self.flagged(run, value, phi))
         run.laps += self.flow.goes_back(origin, block)
         run.position, run.operands = block.first_non_phi(), ()
         run.stop = Stop.HEADER if block in self.flow.cycles else Stop.NONE
@@ -659,7 +659,7 @@ class Machine:
         self.require(path, t.boolean(not call.has_attribute("noreturn")))
         for index, argument in enumerate(call.arguments):
             if call.parameter_attribute(index, "returned") and argument.type is call.type:
-                value = self.value(run, argument)
+                value = self.flagged(run, self.value(run, argument), call)
         value = self.constrain(path, value, call.type, metadata_constraints(call))
         constraints = attribute_constraints(*[each.result for each in attribute_lists(call)])
         self.define(run, call, self.constrain(path, value, call.type, constraints))

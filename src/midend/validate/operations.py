@@ -265,7 +265,7 @@ class Operations:
 
     def intrinsic(self, call: Value, name: str, operands: Sequence[Lanes]) -> Lanes | None:
         """None if it is not one of those that we know."""
-        if name in _IDENTITIES:
+        if name in _IDENTITIES and not call.flags:
             return operands[0]
         if name.removeprefix("experimental.").startswith("vector.reduce."):
             return self._reduce(call, name.partition("reduce.")[2], operands)

@@ -291,6 +291,8 @@ class Product:
         leaves = mine in (events.RETURN, events.UNWIND)
         if not leaves:
             self._note_event(state, mine, theirs)
+        elif mine is events.RETURN and self.setting.doubts_returned:
+            self.oblige(state, FALSE, "an argument that gains `returned` is not the result", False)
         self.observed += [term for lane in target.operands for term in (lane.bits, lane.poison)]
         failure = (
             "the target returns a value that the source cannot"
@@ -446,9 +448,7 @@ class Product:
         for machine, run in zip(self.machines, state.runs):
             own = run.position
             if isinstance(own, Call):
-                machine.finish_call(
-                    run, path, own, machine.flagged(run, result, own) if own.flags else result
-                )
+                machine.finish_call(run, path, own, machine.flagged(run, result, own))
             else:
                 machine.define(run, own, machine.constrain(path, result, own.type, metadata_constraints(own)))
             machine.proceed(run)

@@ -14,7 +14,7 @@ from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instructions import Fence, MemoryAccess
 from midend.ir.types import PTR
 from midend.ir.value import Value
-from midend.validate.additions import keeps_promise, keeps_to_its_memory
+from midend.validate.additions import keeps_promise, keeps_to_its_memory, may_hide
 from midend.validate.contracts import claiming_metadata, contract_of
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
@@ -61,6 +61,11 @@ class Setting:
         self.gains_dereferenceable = not source.has_attribute("nofree") and any(
             _is_dereferenceable(theirs) and not _is_dereferenceable(mine)
             for mine, theirs in zip(source.arguments, target.arguments)
+        )
+        self.doubts_returned = any(
+            may_hide(self.target, theirs)
+            for mine, theirs in zip(source.arguments, target.arguments)
+            if theirs.attributes.has("returned") and not mine.attributes.has("returned")
         )
         if whole_copies:
             self.assume("copies: bytes copied as an integer keep their provenance and spread no poison")
