@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, final
 
+from midend.interpret.handlers import received
 from midend.interpret.stops import Unwind, misuse
-from midend.interpret.values import Allocation, Pointer, leaves
+from midend.interpret.values import Pointer, leaves
 from midend.ir.instructions import LandingPad
 from midend.ir.types import I32, PTR, StructType
 
@@ -19,8 +20,8 @@ class Exceptions:
         # By the address of the exception object.
         self.thrown: dict[int, Unwind] = {}
         self.destructors: dict[int, Pointer] = {}
-        # The offset, in the thrown object, of the class that the clause which took it named.
-        self.base_offsets: dict[int, int] = {}
+        # What the handler of the clause that took it is given.
+        self.received: dict[int, Pointer] = {}
         # The exceptions whose handlers are running, and those among them that were thrown again.
         self.caught: list[Pointer] = []
         self.rethrown: list[int] = []
@@ -60,41 +61,7 @@ class Exceptions:
         return Unwind(exception) if known is None else Unwind(exception, known.type_info)
 
     def _catches(self, machine: Machine, clause: object, thrown: Unwind) -> bool:
-        if not isinstance(clause, Pointer):
-            return False
-        pending = [(thrown.type_info, 0)]
-        seen: set[int] = set()
-        while pending:
-            type_info, offset = pending.pop()
-            if clause.address == 0 or clause.address == type_info.address:
-                self.base_offsets[thrown.exception.address] = offset
-                return True
-            if type_info.address not in seen and type_info.target is not None:
-                seen.add(type_info.address)
-                pending += [
-                    (base, offset + extra) for base, extra in _base_classes(machine, type_info.target)
-                ]
-        return False
-
-
-def _base_classes(machine: Machine, type_info: Allocation) -> list[tuple[Pointer, int]]:
-    """The public, non-virtual bases that a C++ `type_info` lists, each with its offset."""
-    memory = machine.memory
-    word = memory.pointer_size
-    if not type_info.accessible or type_info.size < 3 * word:
-        return []
-    table = memory.stored_pointer(type_info, 0, word)
-    owner = None if table is None or table.target is None else table.target.owner
-    kind = "" if owner is None else owner.name
-    bases: list[tuple[Pointer, int]] = []
-    if "__si_class_type_info" in kind:
-        base = memory.stored_pointer(type_info, 2 * word, word)
-        if base is not None:
-            bases.append((base, 0))
-    elif "__vmi_class_type_info" in kind:
-        for offset in range(2 * word + 8, type_info.size - 2 * word + 1, 2 * word):
-            base = memory.stored_pointer(type_info, offset, word)
-            flags = memory.read_bits(type_info, offset + word, word, 8 * word)
-            if base is not None and isinstance(flags, int) and flags & 3 == 2:
-                bases.append((base, flags >> 8))
-    return bases
+        given = received(machine.memory, thrown, clause) if isinstance(clause, Pointer) else None
+        if given is not None:
+            self.received[thrown.exception.address] = given
+        return given is not None

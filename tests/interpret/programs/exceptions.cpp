@@ -23,7 +23,40 @@ struct Meddler {
 };
 struct alignas(64) Wide { int cell = 3; };
 
+struct Left : Other, virtual Base {};
+struct Right : virtual Base { long right = 2; };
+struct Diamond : Left, Right {};
+struct First : Base {};
+struct Second : Base {};
+struct Ambiguous : First, Second {};
+
+template <class Wanted, class Thrown> static void offer(Thrown thrown, int (*show)(Wanted)) {
+  try {
+    throw thrown;
+  } catch (Wanted wanted) {
+    printf("taken %d\n", show(wanted));
+  } catch (...) {
+    printf("passed by\n");
+  }
+}
+
+static void conversions() {
+  static Diamond diamond;
+  static int number = 5;
+  auto code = [](const Base *base) { return base ? base->code : -1; };
+  offer<const Base &>(diamond, [](const Base &base) { return base.code; });
+  offer<const Base &>(Ambiguous(), [](const Base &base) { return base.code; });
+  offer<const Base *>(&diamond, code);
+  offer<const Base *>((Diamond *)nullptr, code);
+  offer<const Base *>(nullptr, code);
+  offer<const Base *>(&number, code);
+  offer<const int *>(&number, [](const int *cell) { return *cell; });
+  offer<int *>((const int *)&number, [](int *cell) { return *cell; });
+  offer<void *>(&number, [](void *cell) { return *(int *)cell; });
+}
+
 int main() {
+  conversions();
   try {
     Meddler meddler;
     throw Derived();

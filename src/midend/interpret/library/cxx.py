@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.interpret import accesses
 from midend.interpret.library.heap import allocate, free, heap_object
 from midend.interpret.library.request import LibraryFunction, Request
 from midend.interpret.stops import Aborted, UndefinedBehaviour, Unsupported, Unwind
-from midend.ir.types import PTR
 
 # The single and the array forms, with a size of either width, and with an alignment.
 _NEW: Final = " ".join(
@@ -45,12 +43,7 @@ def _begin_catch(request: Request) -> object:
     exception = request.pointer(0)
     if request.name == "__cxa_begin_catch":
         exceptions.caught.append(exception)
-    thrown = exceptions.thrown.get(exception.address)
-    described = None if thrown is None else request.memory.target_of(thrown.type_info).owner
-    if described is not None and described.name.startswith("_ZTIP"):
-        # The handler of a thrown pointer gets the pointer itself.
-        return accesses.load(request.machine, request.call, exception, PTR, 1)
-    return exception.plus(exceptions.base_offsets.get(exception.address, 0))
+    return exceptions.received.get(exception.address, exception)
 
 
 def _end_catch(request: Request) -> object:
