@@ -12,6 +12,8 @@ import pytest
 
 import midend
 from midend.cli.main import dispatch
+from midend.cli.report.recording import _trip_counts
+from midend.verify.loading import load_module
 
 TESTS = Path(__file__).parents[1]
 SUM = TESTS.parent / "examples/sum.ll"
@@ -32,6 +34,21 @@ define i32 @victim(i32 %x, i32 %y) {
   %a = add i32 %x, %y
   %b = sdiv i32 %a, 8
   ret i32 %b
+}
+"""
+TESTS_FIRST = b"""
+define void @ten() {
+entry:
+  br label %head
+head:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %more = icmp ult i32 %i, 10
+  br i1 %more, label %body, label %done
+body:
+  %next = add i32 %i, 1
+  br label %head
+done:
+  ret void
 }
 """
 
@@ -215,6 +232,11 @@ def test_the_report_in_a_browser(tool, tmp_path):
     views = json.loads(line.partition("TOUR")[2].rpartition("END")[0])
     assert re.search(r'class="removed">-.*alloca', views[12]) and "after sroa" in views[12]
     assert 'class="edge back"' in views[2] and "%count" in views[3] and "sroa" in views[5]
+
+
+def test_the_report_counts_the_runs_of_a_body():
+    function = load_module(TESTS_FIRST, "first.ll").functions["ten"]
+    assert _trip_counts(function) == [["%head", 1, 2, "10"]]
 
 
 def results(path):

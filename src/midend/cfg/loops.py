@@ -220,6 +220,10 @@ class Loop:
         """A new list of the blocks outside that an edge from inside leads to, each once."""
         return distinct_blocks([edge[1] for edge in self.exit_edges()])
 
+    def tests_first(self) -> bool:
+        """Whether it leaves at the top, so that its body does not run on the way out."""
+        return self.is_exiting(self.header) and not any(self.is_exiting(each) for each in self.latches())
+
     def is_exiting(self, block: Block) -> bool:
         """Whether a block of the loop has an edge that leaves."""
         for successor in block.successors:

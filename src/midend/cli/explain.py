@@ -128,8 +128,7 @@ class _Describer:
         counts = self.evolution.counts(loop)
         bound = self.evolution.upper_bound(loop)
         file, line, _ = source_position(loop_location(loop))
-        # A loop that tests first does not run its body on the way out.
-        last_trip = 0 if loop.is_exiting(loop.header) and not any(map(loop.is_exiting, loop.latches())) else 1
+        last_trip = 0 if loop.tests_first() else 1
         return {
             "header": self.names.of(loop.header),
             "parent": None if loop.parent is None else self.names.of(loop.parent.header),

@@ -113,9 +113,13 @@ def _trip_counts(function: Function) -> list[list[object]]:
     rows: list[list[object]] = []
     for loop in loops(function):
         count = evolution.backedge_count(loop)
-        trips = f"unknown: {count.text(names)}" if isinstance(count, NoAnswer) else f"1 + {count.text(names)}"
-        if not isinstance(count, NoAnswer) and count.is_constant:
-            trips = str(count.constant + 1)
+        last_trip = 0 if loop.tests_first() else 1
+        if isinstance(count, NoAnswer):
+            trips = f"unknown: {count.text(names)}"
+        elif count.is_constant:
+            trips = str(count.constant + last_trip)
+        else:
+            trips = ("1 + " if last_trip else "") + count.text(names)
         rows.append([names.of(loop.header), loop.depth, len(loop.blocks), trips])
     function.release_analyses()
     return rows
