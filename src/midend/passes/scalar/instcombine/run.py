@@ -108,7 +108,7 @@ def _by_rule(instruction: Instruction, code: int, query: Query) -> Value | None:
         instruction.swap_operands()
         return instruction
     found = RULES.find(code, instruction.type, operands, instruction.flags, predicate, query)
-    if found is None:
+    if found is None or (isinstance(instruction, Call) and instruction.tail == "musttail"):
         return None
     if tracing():
         trace(f"{str(instruction).strip()}    ; {found.rule.text}")
