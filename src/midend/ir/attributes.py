@@ -139,7 +139,8 @@ def _decode_memory(text: str) -> int:
             shift = _LOCATION_SHIFTS[location]
             access = access & ~(3 << shift) | bits << shift
         elif location.startswith("target_mem"):
-            access |= bits << _LOCATION_SHIFTS["inaccessiblemem"]
+            # Also as other memory, since only the default access covers it when these bits are written out.
+            access |= bits * (READ_INACCESSIBLE | READ_OTHER)
         else:
             return ANY_ACCESS
     return access
