@@ -17,6 +17,7 @@ from midend.ir.stated_facts import intersect_facts, keep_metadata
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.rewrite.folding.addresses import strip_offsets
+from midend.support.integers import to_signed, wrap
 
 _LONGEST_SCAN: Final = 8
 # What stays true of an access when only its type changes.
@@ -39,7 +40,12 @@ def _are_apart(first: MemoryAccess, second: MemoryAccess, layout: DataLayout) ->
     second_size = layout.store_size(second.accessed_type)
     if first_size < 0 or second_size < 0:
         return False
-    return first_offset + first_size <= second_offset or second_offset + second_size <= first_offset
+    distance = second_offset - first_offset
+    if not -128 <= distance < 128:
+        # Offsets wrap, so the shorter way round counts.
+        width = layout.index_bits(first_base.type)
+        distance = to_signed(wrap(distance, width), width)
+    return first_size <= distance or second_size <= -distance
 
 
 def _earlier_access(access: MemoryAccess, layout: DataLayout) -> MemoryAccess | None:
