@@ -61,6 +61,13 @@ def test_a_counterexample_is_shown_and_replayed():
     assert example.replayed
 
 
+def test_a_trace_ends_at_the_undefined_instruction():
+    text = "define i8 @{}(i8 noundef %x) {{\n%a = add i8 %x, 1\n%d = {} i8 7, %a\n%e = add i8 %d, 1\nret i8 0\n}}\n"
+    functions = parse_module(text.format("src", "mul") + text.format("tgt", "udiv")).functions
+    example = check_functions(functions["src"], functions["tgt"], 120).counterexample
+    assert example.target == ["%a = add i8 %x, 1  ; 0", "%d = udiv i8 7, %a  ; undefined behaviour"]
+
+
 @pytest.mark.parametrize("name, code", [("double", 0), ("thaw", 1), ("new_promise", 3)])
 def test_exit_codes_and_json(name, code, capsys):
     assert dispatch(["check", "--json", "--timeout=120", f"--function=src_{name}", str(PAIRS)]) == code
@@ -79,7 +86,9 @@ def test_two_files_and_bad_input(tmp_path, capsys):
         assert "error:" in capsys.readouterr().err
 
 
-WRONG = [Path(__file__).with_name(name).read_text() for name in ("wrong.ll", "more_wrong.ll")]
+WRONG = [
+    Path(__file__).with_name(name).read_text() for name in ("wrong.ll", "more_wrong.ll", "wrong_objects.ll")
+]
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +118,33 @@ def test_a_wrong_target_is_not_proved(wrong, name):
 def test_a_change_outside_the_function_is_noticed(text, old, new):
     source, target = (parse_module(each).functions["f"] for each in (text, text.replace(old, new)))
     assert check_functions(source, target, 120).reason.startswith("not modelled")
+
+
+ABS = "declare i32 @abs(i32) {}\ndefine i32 @f(i32 %x) {{\n%r = call i32 @abs(i32 %x)\nret i32 %r\n}}"
+MEMCMP = "declare i32 @memcmp(ptr {}, ptr, i64) {}\ndefine i32 @f(ptr %p, ptr %q) {{\n"
+MEMCMP += "%r = call i32 @memcmp(ptr %p, ptr %q, i64 1)\nret i32 %r\n}}"
+STORES = "define void @f(ptr %p) {} {{\nstore i8 0, ptr %p\nret void\n}}"
+HOISTED = "@a = external global i32, align {}\ndeclare void @g()\ndefine void @f() {{\n{}\n"
+HOISTED += "call void @g()\n%y = load i32, ptr @a\nret void\n}}"
+
+
+@pytest.mark.parametrize(
+    "text, before, after, holds",
+    [
+        (ABS, [""], ["nounwind willreturn memory(none)"], True),
+        (MEMCMP, ["", ""], ["readonly captures(none)", "nofree memory(argmem: read)"], True),
+        (MEMCMP, ["", ""], ["", "memory(none)"], False),
+        (MEMCMP, ["", ""], ["writeonly", ""], False),
+        (MEMCMP, ["", ""], ["byval(i64)", ""], False),
+        (STORES, [""], ["memory(write, target_mem0: none)"], True),
+        (STORES, ["memory(write, target_mem0: none)"], ["memory(write)"], True),
+        (HOISTED, [4, ""], [16, "%x = load i32, ptr @a, align 16"], False),
+    ],
+)
+def test_a_declaration_may_gain_only_what_is_true(text, before, after, holds):
+    source, target = (parse_module(text.format(*each)).functions["f"] for each in (before, after))
+    result = check_functions(source, target, 120)
+    assert (result.verdict == "proved") == holds and "internal error" not in result.reason
 
 
 def test_a_callee_may_not_change_its_convention():

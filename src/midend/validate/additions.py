@@ -22,6 +22,7 @@ from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Fence, MemoryAccess
 from midend.ir.value import Value
+from midend.validate.contracts import attribute_lists, target_access
 from midend.validate.flow import Flow
 from midend.validate.objects import find_uses, is_volatile
 
@@ -109,6 +110,7 @@ def _is_encoded(call: Call) -> bool:
 def keeps_to_its_memory(flow: Flow) -> bool:
     """Whether its events stay within its `memory` attribute. The encoding checks plain accesses."""
     allowed = flow.function.attributes.function.memory
+    allowed_of_target = target_access([flow.function.attributes])
     # The encoding tells neither errno nor what a vector of pointers points to from other memory.
     confused = _kinds(allowed & _OTHER_MEMORY) & ~allowed
     if confused & ARGUMENT_MEMORY and any(
@@ -124,8 +126,9 @@ def keeps_to_its_memory(flow: Flow) -> bool:
                 return False
         if isinstance(each, Call) and _is_encoded(each) and _access_of(each) & confused & _ERRNO:
             return False
-        if isinstance(each, Call) and not _is_encoded(each) and _access_of(each) & ~allowed:
-            return False
+        if isinstance(each, Call) and not _is_encoded(each):
+            if _access_of(each) & ~allowed or _target_access_of(each) & ~allowed_of_target:
+                return False
     return True
 
 
@@ -141,6 +144,11 @@ def _access_of(call: Call) -> int:
     for pointer in call.arguments:
         found |= _kinds(access & ARGUMENT_MEMORY) & _places(pointer)
     return found
+
+
+def _target_access_of(call: Call) -> int:
+    # An operand bundle overrides what the callee says of itself.
+    return target_access([call.attributes] if call.bundles and not call.intrinsic else attribute_lists(call))
 
 
 def _places(pointer: Value) -> int:

@@ -30,7 +30,7 @@ _FLOAT_PROMISES: Final = frozenset(
     f'"{name}-fp-math"' for name in ("no-nans", "no-infs", "no-signed-zeros", "approx-func", "unsafe")
 )
 # What holds of every call that the encoding computes for itself.
-_ORDERLY: Final = frozenset("mustprogress nocallback nofree norecurse nosync nounwind willreturn".split())
+ORDERLY: Final = frozenset("mustprogress nocallback nofree norecurse nosync nounwind willreturn".split())
 _HINTS: Final = frozenset(
     "alwaysinline cold hot immarg inlinehint minsize noduplicate noinline nomerge nonlazybind "
     "optnone optsize ssp sspreq sspstrong uwtable".split()
@@ -39,6 +39,8 @@ _HARMLESS_METADATA: Final = frozenset(
     "align annotation dereferenceable dereferenceable_or_null DIAssignID heapallocsite irr_loop llvm.loop "
     "make.implicit nofpclass nonnull nontemporal nosanitize noundef prof range srcloc unpredictable".split()
 )
+_TARGET_MEMORY: Final = ("target_mem0", "target_mem1")
+ANY_TARGET_ACCESS: Final = 0xF
 
 
 @dataclass(frozen=True)
@@ -122,11 +124,37 @@ class Contract:
     interface: frozenset[Hashable]
     promises: frozenset[tuple[int, str]]
     access: int
+    # As `target_access` gives it.
+    target_access: int = ANY_TARGET_ACCESS
 
     def excess_over(self, source: "Contract") -> str:
         """A promise that this makes and the source does not, or nothing."""
         extra = sorted(text for _, text in self.promises - source.promises)
-        return extra[0] if extra else "memory" if source.access & ~self.access else ""
+        narrows = source.access & ~self.access or source.target_access & ~self.target_access
+        return extra[0] if extra else "memory" if narrows else ""
+
+
+@cache
+def _stated_accesses(attributes: AttributeSet) -> dict[str, int]:
+    """Two bits for each location that `memory` names. The default has the empty name."""
+    memory = attributes.get("memory")
+    parts = [part.rpartition(":") for part in (memory.argument if memory else "readwrite").split(",")]
+    return {place.strip(): ("read" in kind) | ("write" in kind) << 1 for place, _, kind in parts}
+
+
+def target_access(lists: Sequence[AttributeList]) -> int:
+    """Two bits for each of `target_mem0` and `target_mem1`, which `AttributeSet.memory` has no place for."""
+    access = ANY_TARGET_ACCESS
+    for each in lists:
+        stated = _stated_accesses(each.function)
+        first, second = (stated.get(place, stated.get("", 0)) for place in _TARGET_MEMORY)
+        access &= first | second << 2
+    return access
+
+
+def overstates_memory(attributes: AttributeSet) -> bool:
+    """Whether `AttributeSet.memory` counts an access to target memory as one to other memory."""
+    return any(map(_stated_accesses(attributes).get, _TARGET_MEMORY))
 
 
 def contract_of(lists: Sequence[AttributeList], layout: DataLayout, access: int = ANY_ACCESS) -> Contract:
@@ -142,7 +170,7 @@ def contract_of(lists: Sequence[AttributeList], layout: DataLayout, access: int 
                 elif _is_interface(attribute, group):
                     size = attribute.type and layout.size(attribute.type)
                     interface.add((place, attribute.text, size))
-    return Contract(frozenset(interface), frozenset(promises), access)
+    return Contract(frozenset(interface), frozenset(promises), access, target_access(lists))
 
 
 def promises_of_site(call: Call) -> list[tuple[int, str]]:
@@ -151,9 +179,11 @@ def promises_of_site(call: Call) -> list[tuple[int, str]]:
     if callee is None:
         return []
     own, declared = (contract_of([each.attributes], layout).promises for each in (call, callee))
-    extra = sorted(each for each in own - declared if each[1] not in _ORDERLY)
+    extra = sorted(each for each in own - declared if each[1] not in ORDERLY)
     if callee.attributes.function.memory & ~call.memory_access():
         extra.append((-2, f"memory {call.memory_access()}"))
+    if overstates_memory(call.attributes.function):
+        extra.append((-2, call.attributes.function.by_name["memory"].text))
     if call.convention != callee.convention:
         extra.append((-2, call.convention))
     return extra + [(-2, tag) for tag, _ in call.bundles if call.intrinsic != "assume"]
@@ -163,4 +193,6 @@ def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:
     name = attribute.name
     if name == "align":
         return group.has("byval")
+    if name == "memory":
+        return overstates_memory(group)
     return name not in _CONSTRAINTS and name not in _HINTS and not name.startswith('"')

@@ -42,7 +42,8 @@ def only_reads(call: Call) -> bool:
         "convergent"
     ):
         return False
-    return not call.memory_access() & ANY_WRITE and not is_volatile(call)
+    # Each call with a `noalias` result makes an object of its own.
+    return not (call.memory_access() & ANY_WRITE or is_volatile(call) or call.result_attribute("noalias"))
 
 
 def is_pure(call: Call) -> bool:

@@ -3,21 +3,42 @@
 from collections.abc import Sequence
 from typing import Final
 
+from midend.ir.attributes import READ_ARGUMENTS
 from midend.ir.call import Call
 from midend.ir.constants import ConstantBytes, ConstantInt
+from midend.ir.function import Function
 from midend.ir.globals import GlobalVariable
 from midend.ir.types import DOUBLE, FLOAT, I32
 from midend.validate import integers
 from midend.validate import terms as t
+from midend.validate.contracts import ORDERLY, contract_of, overstates_memory
 from midend.validate.lanes import Lane
 from midend.validate.terms import FALSE
 from midend.validate.undef import Shapes
 
 _LONGEST_COMPARISON: Final = 64
+_READERS: Final = ("strlen", "memcmp", "bcmp")
 
 
 def known_function(call: Call) -> str:
     """`ffs`, `abs`, `fabs`, `strlen` of a constant, `memcmp` or `bcmp` of a small constant length; else empty."""
+    name = _recognized(call)
+    callee = call.called_function
+    return name if name and callee and _is_declared_truly(callee, name in _READERS) else ""
+
+
+def _is_declared_truly(callee: Function, reads: bool) -> bool:
+    """Whether the library's function keeps all that the declaration promises. If not, it is an unknown one."""
+    attributes = callee.attributes
+    if overstates_memory(attributes.function) or (reads and not attributes.function.memory & READ_ARGUMENTS):
+        return False
+    return all(
+        text in ORDERLY or (text.startswith(("captures", "readonly")) if reads else text == "speculatable")
+        for _, text in contract_of([attributes], callee.layout).promises
+    )
+
+
+def _recognized(call: Call) -> str:
     callee = call.called_function
     if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin") or call.bundles:
         return ""

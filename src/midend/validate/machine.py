@@ -4,6 +4,7 @@ A condition for being defined is a fact when the source meets it, and a debt whe
 """
 
 from collections.abc import Hashable
+from contextlib import nullcontext
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -266,7 +267,8 @@ class Machine:
                 return
             else:
                 self.choices.locate((run.position, run.laps))
-                self._execute(run, path, run.position)
+                with run.noting_risks(path) if self.mode.exact else nullcontext():
+                    self._execute(run, path, run.position)
                 self.choices.locate(None)
 
     def arms(self, run: Run, path: Path) -> list[tuple[Term, Block]]:
@@ -408,13 +410,12 @@ class Machine:
             element = self.objects.layout.size(alloca.allocated_type)
             if element < 0:
                 raise NotModelled(f"an alloca of {alloca.allocated_type}")
-            count = t.extend(self.operand(run, path, alloca.operands[0]).bits, self.objects.width)
-            size = t.multiply(count, t.constant(element, count.width))
+            count = self.operand(run, path, alloca.operands[0]).bits
             if self.is_source and self.choices.has_picked:
                 # The source could choose against this fact, and so pass for undefined.
                 self.setting.approximate("the size of an alloca")
             else:
-                path.assume(t.any_of(t.is_negative(size), t.equal(self.objects.size(local.owner), size)))
+                path.assume(self.objects.holds(local.owner, count, element))
         self.define(run, alloca, (self.objects.start(local.known),))
         self._set_alive(run, local.owner, not local.uses.has_start)
 

@@ -26,6 +26,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, MemoryAccess
 from midend.ir.types import PTR
 from midend.ir.value import Value
+from midend.support.integers import mask
 from midend.validate import terms as t
 from midend.validate.flow import Flow
 from midend.validate.lanes import NO_OWNER, OWNER_WIDTH, Lane, NotModelled
@@ -106,6 +107,9 @@ def find_uses(flow: Flow, root: Value) -> Uses:
     while pending:
         pointer = pending.pop()
         for user in pointer.users():
+            if isinstance(user, Call) and user.intrinsic == "lifetime.start":
+                # The object starts out dead even if this is never reached.
+                uses.has_start = uses.has_markers = True
             if not isinstance(user, Instruction) or user not in flow.position:
                 continue
             if user.opcode in (op.GETELEMENTPTR, op.BITCAST, op.PHI, op.SELECT, op.FREEZE):
@@ -124,7 +128,6 @@ def find_uses(flow: Flow, root: Value) -> Uses:
                 uses.is_read |= pointer in user.operands[1:]
                 uses.is_written |= user.operands[0] is pointer
                 uses.access_types.update(["bytes"] if user.intrinsic in MEMORY_INTRINSICS else ())
-                uses.has_start |= user.intrinsic == "lifetime.start"
                 uses.has_markers |= user.intrinsic.startswith("lifetime")
             elif isinstance(user, MemoryAccess) and not user.ordering and _only_accesses(user, pointer):
                 uses.access_types.add(user.accessed_type.text)
@@ -216,9 +219,15 @@ class Objects:
 
     # Naming.
 
+    def _check_size(self, size: int) -> None:
+        """Such a size would wrap, or contradict the axioms."""
+        if size >= 1 << (self.width - 1):
+            raise NotModelled("an object that fills half of memory")
+
     def _add_local(self, shared: bool, size: int | None, alignment: int) -> Known:
         if len(self.known) >= 1 << (OUTSIDE - 1):
             raise NotModelled("so many objects")
+        self._check_size(size or 0)
         owner = t.constant(1 << (OUTSIDE if shared else VISIBLE) | len(self.known), OWNER_WIDTH)
         known = self.known[owner] = Known(owner, size, alignment, True, is_local=True)
         return known
@@ -234,6 +243,7 @@ class Objects:
                 known.is_local, known.writable = False, None
             else:
                 known.size = self.layout.size(copied)
+                self._check_size(known.size)
                 known.alignment = mine.attributes.number("align") or self.layout.alignment(copied)
             self.source_locals[mine] = Local(mine, known, find_uses(source, mine), True)
             self.target_locals[theirs] = Local(theirs, known, uses, True)
@@ -262,6 +272,7 @@ class Objects:
         owner = self.globals[name].owner if name in self.globals else t.constant(len(self.known), OWNER_WIDTH)
         if isinstance(value, GlobalVariable):
             size = self.layout.size(value.value_type)
+            self._check_size(size)
             # The definition that the linker picks may be larger.
             exact = size >= 0 and not value.is_declaration and not value.is_interposable
             alignment = value.alignment or (self.layout.alignment(value.value_type) if size >= 0 else 1)
@@ -287,7 +298,9 @@ class Objects:
             known.least_size,
             known.writable,
         )
-        if not alike or first.alignment < known.alignment:
+        # Either side may name it first, and neither can realign what is defined elsewhere.
+        realigned = known.size is None and first.alignment != known.alignment
+        if not alike or realigned or first.alignment < known.alignment:
             raise NotModelled(f"a change to the global {value.label()}")
         first.alignment = known.alignment
         return first
@@ -305,6 +318,12 @@ class Objects:
         if known is not None and known.size is not None:
             return t.constant(known.size, self.width)
         return t.apply("size", self.width, owner)
+
+    def holds(self, owner: Term, count: Term, element: int) -> Term:
+        """That the object is as large as `count` elements. Its size is left open if no object can be."""
+        most = min(mask(self.width - 1) // max(element, 1), mask(count.width))
+        size = t.multiply(t.extend(count, self.width), t.constant(element, self.width))
+        return t.implies(t.at_most(count, t.constant(most, count.width)), t.equal(self.size(owner), size))
 
     def within(self, owner: Term, address: Term, length: Term) -> Term:
         """Whether `length` bytes from the address lie in the object."""

@@ -59,7 +59,7 @@ TARGET: Final = 1
 BOTH: Final = (SOURCE, TARGET)
 # The intrinsics that mean no more than an unknown call does.
 _OPAQUE_INTRINSICS: Final = ("trap", "sideeffect")
-_UNDEFINED: Final = "the target has undefined behaviour where the source has none"
+UNDEFINED: Final = "the target has undefined behaviour where the source has none"
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Product:
         self, state: State, spared: dict[Term, None] | None = None, is_decisive: bool = True
     ) -> None:
         due = [debt for debt in state.path.debts if debt not in (spared or ())]
-        self.oblige(state, t.all_of(*due), _UNDEFINED, is_decisive)
+        self.oblige(state, t.all_of(*due), UNDEFINED, is_decisive)
         for debt in due:
             del state.path.debts[debt]
 
@@ -196,6 +196,10 @@ class Product:
             return False
         if layout.bits(mine.accessed_type) != layout.bits(theirs.accessed_type):
             return False
+        if mine.accessed_type.scalar.is_pointer != theirs.accessed_type.scalar.is_pointer:
+            # A pointer loaded from a number may reach an object that the stored pointer cannot.
+            if not self.setting.whole_copies:
+                return False
         if source.operands != target.operands:
             (pointer, *value), (other, *other_value) = source.operands, target.operands
             if pointer.owner is not other.owner and ANYWHERE in (
@@ -447,10 +451,12 @@ class Product:
             result = (self._new_object(name, result[0]),)
         for machine, run in zip(self.machines, state.runs):
             own = run.position
-            if isinstance(own, Call):
-                machine.finish_call(run, path, own, machine.flagged(run, result, own))
-            else:
-                machine.define(run, own, machine.constrain(path, result, own.type, metadata_constraints(own)))
+            with run.noting_risks(path):
+                if isinstance(own, Call):
+                    machine.finish_call(run, path, own, machine.flagged(run, result, own))
+                else:
+                    value = machine.constrain(path, result, own.type, metadata_constraints(own))
+                    machine.define(run, own, value)
             machine.proceed(run)
         return states
 

@@ -1,6 +1,7 @@
 """The state of one function at one point of its symbolic execution."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Final, NamedTuple
@@ -8,7 +9,9 @@ from typing import Final, NamedTuple
 from midend.ir.instruction import Instruction
 from midend.ir.value import Value
 from midend.validate import memory
+from midend.validate import terms as t
 from midend.validate.flow import Flow
+from midend.validate.knowledge import Path
 from midend.validate.lanes import NO_OWNER, Lanes, merge_lanes
 from midend.validate.memory import Memory
 from midend.validate.terms import Term
@@ -59,7 +62,16 @@ class Junction(NamedTuple):
     otherwise: "Trace"
 
 
-Trace = Step | Junction | None
+class Risk(NamedTuple):
+    """An instruction that is undefined unless `need` holds. `before` is the history without its own values."""
+
+    earlier: "Trace"
+    before: "Trace"
+    instruction: Instruction
+    need: Term
+
+
+Trace = Step | Junction | Risk | None
 
 
 @dataclass
@@ -78,6 +90,14 @@ class Run:
 
     def copy(self) -> "Run":
         return replace(self, values=self.values.copy(), memories=self.memories.copy())
+
+    @contextmanager
+    def noting_risks(self, path: Path) -> Iterator[None]:
+        """Record in the trace what the present instruction adds to the debts."""
+        before, instruction, count = self.trace, self.position, len(path.debts)
+        yield
+        if len(path.debts) > count:
+            self.trace = Risk(self.trace, before, instruction, t.all_of(*list(path.debts)[count:]))
 
     def choose(self, kind: Term) -> int:
         """Count one more choice of this kind, and give its ordinal."""

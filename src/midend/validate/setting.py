@@ -15,7 +15,7 @@ from midend.ir.instructions import Fence, MemoryAccess
 from midend.ir.types import PTR
 from midend.ir.value import Value
 from midend.validate.additions import keeps_promise, keeps_to_its_memory, may_hide
-from midend.validate.contracts import claiming_metadata, contract_of
+from midend.validate.contracts import attribute_lists, claiming_metadata, contract_of, overstates_memory
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
 from midend.validate.library import known_function
@@ -148,6 +148,10 @@ class Setting:
             for each in flow.instructions:
                 if isinstance(each, (MemoryAccess, Fence)) and each.ordering:
                     self.approximate("an atomic access")
+                if isinstance(each, Call) and any(
+                    "target_mem" in attributes.function.text for attributes in attribute_lists(each)
+                ):
+                    self.approximate("target memory")
                 if isinstance(each, Call) and isinstance(each.callee, Function):
                     if each.called_function is None:
                         self.approximate("a call with the wrong signature")
@@ -157,20 +161,24 @@ class Setting:
                         defined[each.callee.label()] += sign
         for each in self.target.instructions:
             callee = each.called_function if isinstance(each, Call) and not each.intrinsic else None
-            if callee is not None and callee.has_attribute("speculatable"):
-                self._check_speculatable(callee)
+            if callee is not None and isinstance(each, Call):
+                is_known = bool(known_function(each))
+                if is_known or callee.has_attribute("speculatable"):
+                    self._check_declaration(callee, is_known)
         for label, count in defined.items():
             if count > 0:
                 self.approximate(f"the body of {label}")
 
-    def _check_speculatable(self, callee: Function) -> None:
-        """The target may call it anywhere, so all that it promises must be so in the source's module too."""
+    def _check_declaration(self, callee: Function, is_known: bool) -> None:
+        """The target may call it anywhere, so what it states must be known or be so in the source's module too."""
         earlier = self.source.function.module.functions.get(callee.name, callee)
         mine, theirs = (
             contract_of([each.attributes], each.layout, each.attributes.function.memory)
             for each in (earlier, callee)
         )
-        if theirs.excess_over(mine):
+        if mine.interface != theirs.interface or earlier.convention != callee.convention:
+            raise NotModelled(f"a change to the signature of {callee.label()}")
+        if theirs.excess_over(mine) and not is_known:
             raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which {callee.label()} gains")
 
     def check_initializer(self, variable: GlobalVariable) -> None:
@@ -252,13 +260,18 @@ def _check_interfaces(source: Function, flow: Flow) -> None:
     mine, theirs = (
         contract_of([each.attributes], layout, each.attributes.function.memory) for each in (source, target)
     )
+    if any(overstates_memory(each.attributes.function) for each in (source, target)) and (
+        mine.interface != theirs.interface
+        or any(isinstance(each, MemoryAccess) for each in flow.instructions)
+    ):
+        raise NotModelled("an access to target memory")
     if outline(source) != outline(target) or mine.interface != theirs.interface:
         raise NotModelled("a change of signature")
     theirs = replace(
         theirs, promises=frozenset(each for each in theirs.promises if not keeps_promise(flow, *each))
     )
-    if mine.access & ~theirs.access and keeps_to_its_memory(flow):
-        theirs = replace(theirs, access=mine.access)
+    if theirs.excess_over(mine) == "memory" and keeps_to_its_memory(flow):
+        theirs = replace(theirs, access=mine.access, target_access=mine.target_access)
     if theirs.excess_over(mine):
         raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which the target adds")
     for function in (source, target):

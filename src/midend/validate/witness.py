@@ -12,9 +12,9 @@ from midend.text.printer import Names, print_instruction
 from midend.validate import terms as t
 from midend.validate.lanes import OWNER_WIDTH, Lane, Lanes, scalars
 from midend.validate.machine import Machine, input_lanes
-from midend.validate.product import BOTH, SOURCE
+from midend.validate.product import BOTH, SOURCE, UNDEFINED
 from midend.validate.result import Counterexample, Result, Verdict
-from midend.validate.run import Junction, Run, Step, Stop
+from midend.validate.run import Junction, Risk, Run, Step, Stop
 from midend.validate.storage import initial_memory
 from midend.validate.unrolling import Unrolling, Witness
 
@@ -102,16 +102,23 @@ class _Model:
     def story(self, machine: Machine, run: Run, names: Names) -> list[str]:
         """The values that one side computes, and where it stands in the end."""
         steps: list[Step] = []
-        trace = run.trace
+        trace, fault = run.trace, None
         while trace is not None:
             if isinstance(trace, Junction):
                 trace = trace.then if self._value(trace.condition) else trace.otherwise
+            elif isinstance(trace, Risk):
+                if self._witness.obligation.failure == UNDEFINED and not self._value(trace.need):
+                    steps, fault, trace = [], trace.instruction, trace.before
+                else:
+                    trace = trace.earlier
             else:
                 steps.append(trace)
                 trace = trace.earlier
         lines = [f"({len(steps) - _MOST_STEPS} earlier values)"] if len(steps) > _MOST_STEPS else []
         for _, instruction, value in reversed(steps[:_MOST_STEPS]):
             lines.append(f"{_spelled(instruction, names)}  ; {self._lanes(value, instruction.type)}")
+        if fault is not None:
+            return [*lines, f"{_spelled(fault, names)}  ; undefined behaviour"]
         last = run.position
         if run.stop == Stop.HEADER:
             return [*lines, f"goes round the loop at {names.of(last.block)} again"]

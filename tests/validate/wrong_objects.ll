@@ -1,0 +1,164 @@
+; Each target is wrong about an object, a declaration or an exit. None may be proved.
+
+@type = external constant ptr
+@v = global i8 0
+
+declare i32 @personality(...)
+declare void @quiet() memory(none)
+declare void @tile() memory(target_mem0: write)
+declare void @anything()
+declare noalias ptr @make() memory(none) nounwind willreturn
+declare i64 @labs(i64 returned)
+declare i32 @bcmp(ptr, ptr, i64) memory(none) nounwind willreturn
+
+define void @src_other_target_memory() memory(target_mem0: write) {
+  call void @tile()
+  ret void
+}
+define void @tgt_other_target_memory() memory(target_mem1: write) {
+  call void @tile()
+  ret void
+}
+
+define void @src_denied_target_memory() {
+  call void @anything()
+  ret void
+}
+define void @tgt_denied_target_memory() memory(readwrite, target_mem0: none) {
+  call void @anything()
+  ret void
+}
+
+define void @src_denied_at_a_call() {
+  call void @anything()
+  ret void
+}
+define void @tgt_denied_at_a_call() {
+  call void @anything() memory(readwrite, target_mem1: none)
+  ret void
+}
+
+define void @src_target_memory_for_other() {
+  call void @anything() memory(write, argmem: none, errnomem: none)
+  ret void
+}
+define void @tgt_target_memory_for_other() {
+  call void @anything() memory(target_mem0: write, target_mem1: write)
+  ret void
+}
+
+define i8 @src_unreached_start() {
+  ret i8 1
+}
+define i8 @tgt_unreached_start() {
+  %a = alloca i8
+  store i8 1, ptr %a
+  %r = load i8, ptr %a
+  ret i8 %r
+never:
+  call void @llvm.lifetime.start.p0(ptr %a)
+  unreachable
+}
+
+define i1 @src_wrapped_size(i64 noundef %n) {
+  %a = alloca i32, i64 %n
+  store i32 0, ptr %a
+  %r = icmp eq i64 %n, 4611686018427387904
+  ret i1 %r
+}
+define i1 @tgt_wrapped_size(i64 noundef %n) {
+  ret i1 false
+}
+
+define i8 @src_wrapped_constant_size() {
+  %a = alloca i32, i64 4611686018427387904
+  store i32 0, ptr %a
+  ret i8 0
+}
+define i8 @tgt_wrapped_constant_size() {
+  ret i8 1
+}
+
+define i1 @src_two_new_objects() {
+  %a = call ptr @make()
+  %b = call ptr @make()
+  %r = icmp eq ptr %a, %b
+  ret i1 %r
+}
+define i1 @tgt_two_new_objects() {
+  ret i1 true
+}
+
+define i64 @src_false_declaration(i64 %x) {
+  ret i64 %x
+}
+define i64 @tgt_false_declaration(i64 %x) {
+  %r = call i64 @labs(i64 %x)
+  ret i64 %r
+}
+
+define i1 @src_declared_not_to_read(ptr %p, ptr %q) {
+  %a = load i8, ptr %p
+  %b = load i8, ptr %q
+  %r = icmp eq i8 %a, %b
+  ret i1 %r
+}
+define i1 @tgt_declared_not_to_read(ptr %p, ptr %q) {
+  %c = call i32 @bcmp(ptr %p, ptr %q, i64 1)
+  %r = icmp eq i32 %c, 0
+  ret i1 %r
+}
+
+define void @src_skipped_pad(ptr noalias %p) personality ptr @personality {
+  store i8 1, ptr %p
+  invoke void @quiet() to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type
+  br label %done
+done:
+  store i8 2, ptr %p
+  ret void
+}
+define void @tgt_skipped_pad(ptr noalias %p) personality ptr @personality {
+  invoke void @quiet() to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type
+  br label %done
+done:
+  store i8 2, ptr %p
+  ret void
+}
+
+define void @src_skipped_dead_end() personality ptr @personality {
+  store i8 1, ptr @v
+  invoke void @quiet() willreturn to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type
+  unreachable
+done:
+  store i8 2, ptr @v
+  ret void
+}
+define void @tgt_skipped_dead_end() personality ptr @personality {
+  invoke void @quiet() willreturn to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type
+  unreachable
+done:
+  store i8 2, ptr @v
+  ret void
+}
+
+define i8 @src_pointer_for_number(ptr noundef %p, ptr noundef %q) {
+  %n = ptrtoint ptr %p to i64
+  store i64 %n, ptr %q, align 8
+  %x = load ptr, ptr %q
+  %r = load i8, ptr %x
+  ret i8 %r
+}
+define i8 @tgt_pointer_for_number(ptr noundef %p, ptr noundef %q) {
+  store ptr %p, ptr %q
+  %x = load ptr, ptr %q
+  %r = load i8, ptr %x
+  ret i8 %r
+}
