@@ -109,6 +109,16 @@ def test_a_wrong_target_is_not_proved(wrong, name):
     [
         ("@a = constant ptr @b\n@b = constant i8 1\ndefine ptr @f() {\nret ptr @a\n}", "i8 1", "i8 2"),
         (
+            "%T = type {i8, i8, i16}\n@c = constant %T zeroinitializer\ndefine ptr @f() {\nret ptr @c\n}",
+            "i8, i8,",
+            "i8,",
+        ),
+        (
+            "declare i32 @a()\ndeclare i32 @b()\ndefine void @f() personality ptr @a {\nret void\n}",
+            "ptr @a",
+            "ptr @b",
+        ),
+        (
             "declare i8 @g() memory(none) nounwind willreturn\ndefine i8 @f() {\n;%r = call i8 @g()\nret i8 0\n}",
             "willreturn\ndefine i8 @f() {\n;",
             "willreturn speculatable\ndefine i8 @f() {\n",

@@ -8,6 +8,8 @@ declare void @quiet() memory(none)
 declare void @tile() memory(target_mem0: write)
 declare void @anything()
 declare noalias ptr @make() memory(none) nounwind willreturn
+declare void @by_copy(ptr byval(i32)) speculatable memory(none) nounwind willreturn
+declare i8 @peek() speculatable memory(read) nounwind willreturn
 declare i64 @labs(i64 returned)
 declare i32 @bcmp(ptr, ptr, i64) memory(none) nounwind willreturn
 
@@ -161,4 +163,20 @@ define i8 @tgt_pointer_for_number(ptr noundef %p, ptr noundef %q) {
   %x = load ptr, ptr %q
   %r = load i8, ptr %x
   ret i8 %r
+}
+
+define void @src_speculated_copy(ptr %p) {
+  ret void
+}
+define void @tgt_speculated_copy(ptr %p) {
+  call void @by_copy(ptr byval(i32) %p)
+  ret void
+}
+
+define void @src_speculated_read() memory(none) {
+  ret void
+}
+define void @tgt_speculated_read() memory(none) {
+  %x = call i8 @peek()
+  ret void
 }

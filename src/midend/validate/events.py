@@ -6,7 +6,7 @@ from functools import cache
 from typing import Final
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_ACCESS, ANY_WRITE, INACCESSIBLE_MEMORY, READ_ARGUMENTS
+from midend.ir.attributes import ANY_ACCESS, ANY_READ, ANY_WRITE, INACCESSIBLE_MEMORY, READ_ARGUMENTS
 from midend.ir.call import Call
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import LandingPad, MemoryAccess
@@ -51,6 +51,18 @@ def is_pure(call: Call) -> bool:
     return call.has_attribute("willreturn") and call.has_attribute("nounwind") and only_reads(call)
 
 
+def is_harmless(call: Call) -> bool:
+    """Whether a pure call is defined wherever it stands. It may yet read what its caller says it does not."""
+    callee = call.called_function
+    if callee is None or not callee.has_attribute("speculatable") or _copies_an_argument(call):
+        return False
+    return not call.memory_access() or call.function.attributes.function.memory & ANY_READ == ANY_READ
+
+
+def _copies_an_argument(call: Call) -> bool:
+    return any(call.parameter_attribute(index, "byval") for index in range(call.argument_count))
+
+
 def _outline(type: Type) -> Hashable:
     return type.is_vector, type.is_aggregate, *scalars(type)
 
@@ -84,7 +96,7 @@ def _describe_call(call: Call) -> Event:
         else call.intrinsic
     )
     access = call.memory_access() | (INACCESSIBLE_MEMORY if is_volatile(call) else 0)
-    if any(call.parameter_attribute(index, "byval") for index in range(call.argument_count)):
+    if _copies_an_argument(call):
         # The copy is made whatever the callee says of itself.
         access |= READ_ARGUMENTS
     contract = contract_of(attribute_lists(call), call.function.layout, access)

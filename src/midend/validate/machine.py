@@ -623,7 +623,7 @@ class Machine:
         event = events.describe(call)
         lanes = self._inputs_of(run, path, call, lanes)
         inputs = [term for lane in lanes for term in (lane.bits, lane.poison, lane.provenance)]
-        if call.called_function is None or not call.called_function.has_attribute("speculatable"):
+        if not events.is_harmless(call):
             symbol = (event.signature, event.contract)
             self.require(path, t.negate(may_trap(t.apply(symbol, BOOLEAN, *inputs), symbol, lanes)))
         if call.tail in ("tail", "musttail") and event.contract.access and self.objects.shares_locals:

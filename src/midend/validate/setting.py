@@ -12,7 +12,7 @@ from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, Co
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instructions import Fence, MemoryAccess
-from midend.ir.types import PTR
+from midend.ir.types import PTR, ArrayType, StructType, Type
 from midend.ir.value import Value
 from midend.validate.additions import keeps_promise, keeps_to_its_memory, may_hide
 from midend.validate.contracts import attribute_lists, claiming_metadata, contract_of, overstates_memory
@@ -237,11 +237,18 @@ def constant_key(value: Value | None) -> Hashable:
     elif isinstance(value, ConstantBytes):
         detail = value.data
     elif isinstance(value, ConstantExpression):
-        detail = (value.operation, value.flags, str(value.source_type), value.inrange)
+        detail = (value.operation, value.flags, _type_key(value.source_type), value.inrange)
     else:
         detail = value if value.opcode == op.BLOCK_ADDRESS else None
     members = tuple(map(constant_key, value.operands)) if isinstance(value, Composite) else ()
-    return value.opcode, value.type.text, detail, members
+    return value.opcode, _type_key(value.type), detail, members
+
+
+def _type_key(type: Type | None) -> Hashable:
+    """Two modules may give one name to different structs."""
+    if isinstance(type, StructType):
+        return type.packed, *map(_type_key, type.elements)
+    return (type.count, _type_key(type.element)) if isinstance(type, ArrayType) else type and type.text
 
 
 def _check_interfaces(source: Function, flow: Flow) -> None:
@@ -267,6 +274,9 @@ def _check_interfaces(source: Function, flow: Flow) -> None:
         raise NotModelled("an access to target memory")
     if outline(source) != outline(target) or mine.interface != theirs.interface:
         raise NotModelled("a change of signature")
+    if source.personality and target.personality:
+        if constant_key(source.personality) != constant_key(target.personality):
+            raise NotModelled("a change of personality")
     theirs = replace(
         theirs, promises=frozenset(each for each in theirs.promises if not keeps_promise(flow, *each))
     )
