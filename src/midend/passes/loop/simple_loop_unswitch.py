@@ -21,6 +21,7 @@ from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
+from midend.ir.call import Call
 from midend.ir.cfg_edit import branch_always, decided_successor, replace_terminator, split_edge
 from midend.ir.constants import FALSE, TRUE, const_bool
 from midend.ir.copying import mapped_block
@@ -135,6 +136,9 @@ def _is_quiet(block: Block) -> bool:
     while instruction is not None:
         # No phi closes a token, so the code after the loop may use it as it is.
         if has_side_effects(instruction) or instruction.type is TOKEN:
+            return False
+        # The threads that leave take part in it, so they change its result for those that stay.
+        if isinstance(instruction, Call) and instruction.has_attribute("convergent"):
             return False
         instruction = instruction.next
     return block.terminator.opcode == op.BR or block.terminator.opcode == op.SWITCH
