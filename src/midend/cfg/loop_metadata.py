@@ -22,6 +22,9 @@ def _loop_id(loop: Loop) -> MetadataNode | None:
         node = latch.terminator.get_metadata(LOOP_ID)
         if node is None or node.node(0) is not node or (found is not None and node is not found):
             return None
+        inner = loop.forest.loop_of(latch)
+        if inner is not None and inner is not loop and inner.header in latch.successors:
+            return None  # The branch closes an inner loop too, and the node is about that one.
         found = node
     return found
 

@@ -6,7 +6,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
-from midend.ir.cfg_edit import CfgEdit, can_redirect, redirect_edges
+from midend.ir.cfg_edit import CfgEdit, can_redirect, joint_loop_identity, redirect_edges
 from midend.ir.instructions import Phi
 from midend.ir.value import Value
 
@@ -63,14 +63,14 @@ def bypass(block: Block, sources: list[Block]) -> None:
     """Redirect some of the `bypassing_sources`. The block dies if they are all its predecessors."""
     target = block.successors[0]
     phis = target.phis()
-    loop = block.terminator.get_metadata("llvm.loop")
     with CfgEdit(block.function):
         for source in sources:
+            loop = joint_loop_identity(source, block)
             edges = redirect_edges(source, block, target)
             for phi in phis:
                 value = _value_through(phi, block, source)
                 phi.set_value_from(source, value)
                 for _ in range(edges):
                     phi.add_incoming(value, source)
-            if loop is not None:
+            if loop is not source.terminator.get_metadata("llvm.loop"):
                 source.terminator.set_metadata("llvm.loop", loop)

@@ -11,7 +11,7 @@ from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.branch_weights import branch_weights, set_branch_weights
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import CfgEdit, can_redirect, decided_successor, redirect_edges
+from midend.ir.cfg_edit import CfgEdit, can_redirect, decided_successor, joint_loop_identity, redirect_edges
 from midend.ir.constants import BlockAddress, ConstantInt, is_undef_or_poison
 from midend.ir.debug_info import line_zero
 from midend.ir.deletion import erase_if_dead
@@ -193,9 +193,10 @@ def _fold_into(source: Block, block: Block, alone: bool) -> bool:
             joined.name = "or.cond"
         merged = conditional_branch(joined, block.successors[0], block.successors[1])
         set_branch_weights(merged, _joined_weights(first, index, second, position))
-        merged.set_metadata("llvm.loop", second.get_metadata("llvm.loop"))
+        identity = joint_loop_identity(source, block)
         add_entries_like(other, block, source, mapping)
         replace_choice(source, merged)
+        merged.set_metadata("llvm.loop", identity)
     return True
 
 

@@ -8,7 +8,7 @@ from midend.analysis.idioms import conjunct, disjunct
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
-from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, split_block
+from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, joint_loop_identity, split_block
 from midend.ir.constants import ConstantInt, const_bool, const_int
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Compare, Phi, Switch, branch, conditional_branch
@@ -130,6 +130,8 @@ def _join(source: Block, block: Block, value: Value) -> bool:
             return False
     later = _Cases(block.terminator)
     switch = source.terminator
+    if joint_loop_identity(source, block) is None:
+        switch.set_metadata("llvm.loop", None)
     if isinstance(switch, Switch) and source.edges_to(block) == [0]:
         _extend_switch(switch, block, later)
         return True

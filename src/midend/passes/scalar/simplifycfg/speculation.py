@@ -7,7 +7,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import CfgEdit
+from midend.ir.cfg_edit import CfgEdit, joint_loop_identity
 from midend.ir.debug_info import line_zero
 from midend.ir.effects import WRITES, effects
 from midend.ir.instruction import Instruction
@@ -109,10 +109,9 @@ def branch_to_selects(head: Block, context: Context) -> bool:
                 phi.set_value_from(head, value)
             else:
                 phi.add_incoming(value, head)
-        for arm in sources:
-            if arm.terminator.get_metadata("llvm.loop") is not None:
-                choice.set_metadata("llvm.loop", arm.terminator.get_metadata("llvm.loop"))
+        identity = joint_loop_identity(sources[0], sources[1])
         decide(head, join)
+        head.terminator.set_metadata("llvm.loop", identity)
     return True
 
 

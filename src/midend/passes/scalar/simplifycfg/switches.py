@@ -113,7 +113,8 @@ def _share_equal_arms(switch: Switch) -> bool:
         for index, arm in enumerate(switch.successors.copy()):
             target = jump_target(arm) if arm.first is arm.last else None
             if target is not None:
-                key: object = (target, *[phi.value_from(arm) for phi in target.phis()])
+                identity = arm.terminator.get_metadata("llvm.loop")
+                key: object = (target, identity, *[phi.value_from(arm) for phi in target.phis()])
                 shared = seen.setdefault(key, arm)
                 if shared is not arm:
                     switch.set_successor(index, shared)
