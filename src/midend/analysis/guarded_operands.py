@@ -9,6 +9,8 @@ from typing import Final, final
 
 from midend.analysis.constraints import Constraints
 from midend.analysis.lattice import ANYTHING, Fact, of_constant
+from midend.analysis.pointers import is_fresh_call
+from midend.analysis.value_facts.stated import null_is_invalid
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -102,8 +104,13 @@ class _Walk(Constraints):
                     phi = phi.next
 
     def note(self, instruction: Instruction, index: int) -> None:
-        fact = self.known.get(instruction.operands[index])
+        value = instruction.operands[index]
+        fact = self.known.get(value)
         if fact is not None:
+            if fact.constant is not None and value.type.is_pointer and instruction.opcode != op.ICMP:
+                # A pointer at address 0 may still lead to its object, unless it is an allocation that failed.
+                if not (is_fresh_call(value) and null_is_invalid(value)):
+                    return
             facts = self.result.get(instruction)
             if facts is None:
                 facts = self.result[instruction] = [ANYTHING] * len(instruction.operands)
