@@ -108,6 +108,8 @@ def test_a_wrong_target_is_not_proved(wrong, name):
     "text, old, new",
     [
         ("@a = constant ptr @b\n@b = constant i8 1\ndefine ptr @f() {\nret ptr @a\n}", "i8 1", "i8 2"),
+        ("@a = global i8 0\ndefine ptr @f() {\nret ptr @a\n}", "global", "thread_local global"),
+        ("%T = type {i8, i32}\ndefine void @f(%T %x) {\nret void\n}", "{i8, i32}", "<{i8, i32}>"),
         (
             "%T = type {i8, i8, i16}\n@c = constant %T zeroinitializer\ndefine ptr @f() {\nret ptr @c\n}",
             "i8, i8,",

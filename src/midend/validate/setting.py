@@ -181,8 +181,8 @@ class Setting:
         if theirs.excess_over(mine) and not is_known:
             raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which {callee.label()} gains")
 
-    def check_initializer(self, variable: GlobalVariable) -> None:
-        """A constant of one name must hold the same in both modules, and so must those that it points to."""
+    def check_variable(self, variable: GlobalVariable) -> None:
+        """One name must mean the same storage in both modules, and for a constant the same contents."""
         modules = (self.source.function.module, self.target.function.module)
         pending: list[Value] = [variable] if modules[0] is not modules[1] else []
         while pending:
@@ -192,6 +192,8 @@ class Setting:
             elif isinstance(value, GlobalVariable) and value.name not in self._compared:
                 self._compared.add(value.name)
                 versions = [module.variables.get(value.name, value) for module in modules]
+                if bool(versions[0].thread_local) != bool(versions[1].thread_local):
+                    raise NotModelled(f"a change to whether {value.label()} is thread-local")
                 mine, theirs = (
                     each.definitive_initializer() if each.is_constant else None for each in versions
                 )
@@ -259,10 +261,11 @@ def _check_interfaces(source: Function, flow: Flow) -> None:
     if layout.index_bits(PTR) != layout.pointer_bits(PTR) or layout.pointer_bits(PTR) < 16:
         raise NotModelled("pointers that are this narrow, or wider than their indices")
 
-    def outline(function: Function) -> Hashable:
+    def outline(function: Function) -> object:
         types = [function.signature.result, *function.signature.parameters]
         lanes = tuple((type.is_vector, type.is_aggregate, *scalars(type)) for type in types)
-        return lanes, function.signature.variadic, function.convention, function.garbage_collector
+        packing = [type.packed for type in types if isinstance(type, StructType)]
+        return lanes, packing, function.signature.variadic, function.convention, function.garbage_collector
 
     mine, theirs = (
         contract_of([each.attributes], layout, each.attributes.function.memory) for each in (source, target)

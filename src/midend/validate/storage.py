@@ -94,9 +94,10 @@ class Storage:
             return (Lane(t.constant(value.bits, type.width)),)
         if isinstance(value, Global):
             known = objects.of_global(value)
-            if isinstance(value, GlobalVariable) and value.is_constant:
-                self._setting.check_initializer(value)
-                self.read_only[known.owner] = value
+            if isinstance(value, GlobalVariable):
+                self._setting.check_variable(value)
+                if value.is_constant:
+                    self.read_only[known.owner] = value
             return (objects.start(known),)
         if isinstance(value, ConstantExpression):
             return self._operations.evaluate(
