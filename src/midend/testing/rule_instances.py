@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from midend.ir.types import DOUBLE, FLOAT, HALF, I1, Type, int_type
 from midend.rewrite.rules import terms
 from midend.rewrite.rules.terms import Rule, Term
 
-_FLOAT_TYPES = (HALF, FLOAT, DOUBLE)
+# Only Bitwuzla decides rounding in half floats, and it is not there for every Python.
+_FLOAT_TYPES = (HALF, FLOAT, DOUBLE) if importlib.util.find_spec("bitwuzla") else (FLOAT, DOUBLE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class _Typing:
         kinds = {kind for term, kind in self.kinds if self.leader(term) is leader}
         if "float" in kinds:
             resized = any(cast.code in (op.FPTRUNC, op.FPEXT) for cast, _ in self.casts)
-            return () if len(kinds) > 1 else _FLOAT_TYPES if resized else (HALF,)
+            return () if len(kinds) > 1 else _FLOAT_TYPES if resized else _FLOAT_TYPES[:1]
         if "halfwords" in kinds:
             return (int_type(16), int_type(32))
         return (I1,) if "bool" in kinds else [int_type(width) for width in widths]
