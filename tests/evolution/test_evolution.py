@@ -116,6 +116,22 @@ def test_a_first_step_that_does_not_wrap_says_nothing_of_the_second():
     assert not subject.evolution.backedge_count(subject.loop)
 
 
+def test_what_is_known_to_have_wrapped_is_not_said_not_to():
+    body = """%j = phi i8 [100, %entry], [%j.next, %loop]
+        %j.next = add i8 %j, 1
+        call void @g()
+        %late = icmp ugt i8 %i, 200
+        call void @llvm.assume(i1 %late)
+        %high = or i8 %n, 192
+        %wraps = add i8 %high, 100
+        %fits = sub i8 %high, 100"""
+    subject = Subject("icmp ult i8 %next, 250", body=body)
+    end = subject.loop.header.terminator
+    assert not subject.evolution.cannot_wrap(subject.expression("j"), False, end)
+    assert not subject.evolution.cannot_wrap(subject.expression("wraps"), False, end)
+    assert subject.evolution.cannot_wrap(subject.expression("fits"), False, end)
+
+
 def test_a_flag_counts_only_where_its_poison_is_undefined_behaviour():
     subject = Subject(
         "load i1, ptr %p", flags="nsw", body="call void @g()\n %q = getelementptr i8, ptr %p, i8 %i"

@@ -14,17 +14,26 @@ from midend.analysis.evolution.algebra import extreme_kind
 from midend.analysis.evolution.expression import (
     CONSTANT,
     LARGEST_SIZE,
+    PRODUCT,
     QUOTIENT,
     SUM,
     TRUNCATE,
-    UNKNOWN,
     ZERO_EXTEND,
     Expression,
     is_extreme,
     loop_signature,
 )
 from midend.analysis.evolution.iteration import at_entry, is_computable, next_iteration
-from midend.analysis.evolution.linear import Atom, Form, at_least, at_most, state, state_equal
+from midend.analysis.evolution.linear import (
+    Atom,
+    Form,
+    at_least,
+    at_most,
+    atom_form,
+    constant_form,
+    state,
+    state_equal,
+)
 from midend.analysis.evolution.points import Guard
 from midend.analysis.evolution.readings import Readings, highest, is_within
 from midend.cfg.loops import Loop
@@ -293,14 +302,34 @@ class Scope:
 
         A recurrence must have stayed in range on all trips so far. Constants and steps count as signed.
         """
+        # A reading may be off by a multiple of 2**width, if the expression is known to have wrapped.
         form = self.form(expression, signed)
+        readings = self.readings
+        exact: Form | None
         if expression.loop is not None:
-            return self.readings.slope(form, expression.loop) is not None
-        integer = self.algebra.to_integer(expression)
-        for atom in form.atoms:
-            if atom.expression is not None and not integer.contains(atom.expression):
-                return False
-        return len(form.atoms) != 1 or form.atoms[0].expression is not integer or integer.kind == UNKNOWN
+            slope = readings.slope(form, expression.loop)
+            trips = atom_form(readings.counter(expression.loop))
+            travel = None if slope is None else readings.multiply(slope, trips)
+            exact = None if travel is None else form.minus(travel)
+        else:
+            exact = self._unwrapped(self.algebra.to_integer(expression), signed)
+        return exact is not None and is_within(exact, expression.width, signed)
+
+    def _unwrapped(self, expression: Expression, signed: bool) -> Form | None:
+        """The mathematical result of a sum or a product."""
+        if expression.kind != SUM and expression.kind != PRODUCT:
+            return self.form(expression, signed or expression.kind == CONSTANT)
+        result = constant_form(int(expression.kind == PRODUCT))
+        for operand in expression.operands:
+            coefficient, rest = self.algebra.split_coefficient(operand)
+            term = self.form(rest, signed or rest.kind == CONSTANT).times(coefficient)
+            combined = (
+                result.combine(1, term, 1) if expression.kind == SUM else self.readings.multiply(result, term)
+            )
+            if combined is None:
+                return None
+            result = combined
+        return result
 
     def stays_in_range(self, opcode: int, left: Expression, right: Expression, signed: bool) -> bool:
         """Whether an `add`, a `sub` or a `mul` of these operands could have `nsw`, or `nuw`."""
