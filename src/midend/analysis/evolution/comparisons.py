@@ -360,7 +360,11 @@ class ComparisonSolver:
     def _may_pad_with(self, stride: Expression, distance: Expression) -> bool:
         """A loop that leaves at once may have a stride that is poison, and its count must not be."""
         for part in stride.parts():
-            if part.value is not None and not distance.contains(part) and not is_never_poison(part.value):
+            if (
+                part.value is not None
+                and not part.draws_only_on(distance)
+                and not is_never_poison(part.value)
+            ):
                 return False
         return self.scope.is_non_zero(stride)
 

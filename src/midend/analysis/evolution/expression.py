@@ -146,7 +146,22 @@ class Expression:
                 return False
             if part.loop is not None and part.loop not in [each.loop for each in theirs]:
                 return False
+        for part in theirs:
+            if part.kind == SEQUENTIAL_UMIN:
+                return self._is_made_of(other._unshielded_parts())
         return True
+
+    def _unshielded_parts(self) -> list[Expression]:
+        """The parts whose poison no sequential minimum can hide."""
+        parts = [self]
+        for part in parts:
+            parts.extend(part.operands[:1] if part.kind == SEQUENTIAL_UMIN else part.operands)
+        return parts
+
+    def _is_made_of(self, pieces: list[Expression]) -> bool:
+        if self in pieces:
+            return True
+        return self.kind != UNKNOWN and all(operand._is_made_of(pieces) for operand in self.operands)
 
     def text(self, names: Names) -> str:
         """In LLVM's notation."""

@@ -305,7 +305,7 @@ class Session(TripBounds):
                 start = part.operands[0]
                 for leaf in risks:
                     if leaf not in dormant and any(step.contains(leaf) for step in part.operands[1:]):
-                        if start.has_recurrence or not start.contains(leaf):
+                        if start.has_recurrence or not leaf.draws_only_on(start):
                             dormant.append(leaf)
         return dormant
 
