@@ -13,7 +13,7 @@ from pathlib import Path
 from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
-HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis rewrite passes".split()
+HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis simplify edit passes".split()
 # These run too seldom to be worth their compile time.
 COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "rules/trees.py", "/printers/"]
 # mypyc lays out an exception class so that it overlaps an interpreted base, and the collector then crashes.
@@ -21,7 +21,7 @@ EXCEPTION_CLASS = re.compile(r"^class \w+\(\w*(Error|Exception)\):", re.MULTILIN
 # Commands that must not compile: a stale extension beside the source would shadow edits to it.
 PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
 # Each of these reads rule files. mypyc is shown the decision trees of those rules in its place.
-RULE_MODULES = ["midend.rewrite.simplification.rule_files", "midend.passes.scalar.instcombine.rule_files"]
+RULE_MODULES = ["midend.simplify.operations.rule_files", "midend.passes.scalar.instcombine.rule_files"]
 FAST_PATHS = Path("native/fast_paths.h")
 JOBS = os.cpu_count() or 1
 
@@ -40,7 +40,7 @@ def can_compile():
 def generate_matchers():
     """Write the rules' decision trees under build/, and give the flags that make mypyc read them."""
     sys.path.insert(0, "src")
-    from midend.rewrite.rules.trees import module_source
+    from midend.simplify.rules.trees import module_source
 
     flags = []
     for name in RULE_MODULES:

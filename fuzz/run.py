@@ -147,7 +147,7 @@ class Campaign:
 def _instrumented():
     import atheris
 
-    layers = ["text", "verify", "pipeline", "rewrite.rules"]
+    layers = ["text", "verify", "pipeline", "simplify.rules"]
     return atheris.instrument_imports(include=[f"midend.{layer}" for layer in layers])
 
 

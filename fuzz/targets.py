@@ -11,8 +11,8 @@ from midend.pipeline.manager import Manager, run_pipeline
 from midend.pipeline.options import option_types
 from midend.pipeline.plan import plan_pipeline
 from midend.pipeline.table import PASSES
-from midend.rewrite.rules.search import Pattern
-from midend.rewrite.rules.syntax import rule_lines
+from midend.simplify.rules.search import Pattern
+from midend.simplify.rules.syntax import rule_lines
 from midend.support.errors import MidendError
 from midend.testing.rule_proof import rule_pairs
 from midend.text.files import encode_module

@@ -6,7 +6,7 @@ import pytest
 
 from midend.analysis.evolution.counts import CertainCount, ExitCount, UpperBound
 from midend.analysis.evolution.evolution import scalar_evolution
-from midend.analysis.termination import SoleExit
+from midend.analysis.evolution.termination import SoleExit
 from midend.cfg.loops import loops
 from midend.cli.main import dispatch
 from midend.ir import predicates

@@ -4,10 +4,10 @@ import pytest
 
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.cfg.loops import loops
+from midend.edit.loops.expander import DIVISION_PRICE, Expander
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.deletion import erase_together, erase_with_operands
-from midend.rewrite.expander import DIVISION_PRICE, Expander
 from midend.support.errors import IRError
 from midend.text.reader import parse_module
 from midend.verify.verifier import verify_module

@@ -6,10 +6,10 @@ from evolution.random_loops import random_arguments, random_function
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.points import has_expression
 from midend.cfg.loops import loops
+from midend.edit.loops.expander import Expander
 from midend.interpret.code import Program
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.observers import VerifyAnalyses, VerifyEach
-from midend.rewrite.expander import Expander
 from midend.text.reader import parse_module
 from midend.verify.verifier import verify_module
 

@@ -5,10 +5,10 @@ import random
 import pytest
 
 from midend.cfg.loops import loops
+from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.ir.cfg_edit import branch_always, split_edge
 from midend.ir.instructions import block_of_use
 from midend.pipeline.manager import run_pipeline
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
 from midend.support.errors import StaleAnalysisError
 from midend.text.reader import parse_module
 from midend.verify.verifier import verify_function

@@ -3,8 +3,8 @@
 import pytest
 from numbering.random_functions import random_module
 
-from midend.analysis.alias import MAY_ALIAS, NO_ALIAS, AliasAnalysis
-from midend.analysis.memory_ssa import MemorySSA
+from midend.analysis.memory.alias import MAY_ALIAS, NO_ALIAS, AliasAnalysis
+from midend.analysis.memory.memory_ssa import MemorySSA
 from midend.interpret.refinement import find_mismatch
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.observers import VerifyAnalyses, VerifyEach

@@ -4,7 +4,7 @@ import random
 
 from numbering.random_functions import random_module
 
-from midend.analysis.memory_ssa import MemorySSA
+from midend.analysis.memory.memory_ssa import MemorySSA
 from midend.cfg.loops import loops
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
@@ -12,8 +12,8 @@ from midend.ir.constants import TRUE, ConstantInt, const_int
 from midend.ir.instruction import Instruction
 from midend.ir.predicates import EQ, NE
 from midend.ir.types import VOID
-from midend.rewrite.fold import fold
-from midend.rewrite.numbering.solver import Solver
+from midend.passes.numbering.optimistic.solver import Solver
+from midend.simplify.fold import fold
 from midend.text.reader import parse_module
 
 

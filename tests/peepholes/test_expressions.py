@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from midend.analysis import facts
+from midend.analysis.facts import values as facts
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt

@@ -2,14 +2,14 @@
 
 import pytest
 
-from midend.analysis import facts
+from midend.analysis.facts import values as facts
 from midend.ir import predicates
 from midend.ir.constants import const_bytes, const_int, undef
 from midend.ir.layout import DataLayout
 from midend.ir.memo import MemoTable
 from midend.ir.types import I8, I16
-from midend.rewrite.fold import load_from_constant
-from midend.rewrite.simplify import Query, simplify_with
+from midend.simplify.fold import load_from_constant
+from midend.simplify.simplifier import Query, simplify_with
 from midend.support.errors import IRError
 from midend.testing.tester import check_pass
 from midend.text.reader import parse_module

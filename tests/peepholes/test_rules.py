@@ -6,11 +6,11 @@ import re
 import pytest
 
 from midend.passes.scalar.instcombine.rule_files import RULES as COMBINING
-from midend.rewrite.rules.cost import can_decrease, price
-from midend.rewrite.rules.search import Pattern
-from midend.rewrite.rules.syntax import parse_rule, read_rule_file, rule_lines
-from midend.rewrite.rules.terms import OPERATION
-from midend.rewrite.simplification.rule_files import RULES as IDENTITIES
+from midend.simplify.operations.rule_files import RULES as IDENTITIES
+from midend.simplify.rules.cost import can_decrease, price
+from midend.simplify.rules.search import Pattern
+from midend.simplify.rules.syntax import parse_rule, read_rule_file, rule_lines
+from midend.simplify.rules.terms import OPERATION
 from midend.support.errors import MidendError
 from midend.testing.rule_proof import prove_rule
 from midend.text.printer import print_function

@@ -16,8 +16,8 @@ from midend.passes.scalar.instcombine.run import settle, visit
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.observers import VerifyAnalyses
 from midend.pipeline.table import FUNCTION, PASSES, Implementation, register
-from midend.rewrite.rules.cost import count_of
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+from midend.simplify.rules.cost import count_of
 from midend.support.errors import PassFault
 from midend.testing.generator.modules import random_module
 from midend.text.reader import parse_module

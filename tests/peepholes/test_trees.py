@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from midend.analysis.value_facts.query import Query
+from midend.analysis.facts.query import Query
 from midend.ir.builder import Builder
 from midend.ir.constants import const_float, const_int
 from midend.ir.instruction import Instruction
@@ -13,13 +13,13 @@ from midend.ir.module import Module
 from midend.ir.predicates import swapped
 from midend.ir.types import VOID, function_type, vector_type
 from midend.passes.scalar.instcombine.rule_files import RULES as COMBINING
-from midend.rewrite.rules import rule_set, terms
-from midend.rewrite.rules.match import Match, float_bits
-from midend.rewrite.rules.probes import code_of, predicate_of
-from midend.rewrite.rules.rule_set import RuleSet, variants_of
-from midend.rewrite.rules.syntax import parse_rule
-from midend.rewrite.rules.trees import module_source
-from midend.rewrite.simplification.rule_files import RULES as IDENTITIES
+from midend.simplify.operations.rule_files import RULES as IDENTITIES
+from midend.simplify.rules import rule_set, terms
+from midend.simplify.rules.match import Match, float_bits
+from midend.simplify.rules.probes import code_of, predicate_of
+from midend.simplify.rules.rule_set import RuleSet, variants_of
+from midend.simplify.rules.syntax import parse_rule
+from midend.simplify.rules.trees import module_source
 from midend.testing.rule_instances import instances
 from midend.text.reader import parse_module
 

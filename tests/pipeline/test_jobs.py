@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from hidden_state import assert_same_state
 
-from midend.analysis.call_graph import bottom_up_waves
+from midend.analysis.calls.call_graph import bottom_up_waves
 from midend.cli.main import dispatch
 from midend.ir.packing.bodies import pack_body, unpack_body
 from midend.ir.packing.heritage import Heritage

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from midend.cfg.dominators import dominators
+from midend.edit.inlining.inline import inline_call
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call
@@ -13,7 +14,6 @@ from midend.ir.effects import WRITES, effects
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Store
 from midend.pipeline.table import FUNCTION, MODULE, PASSES, Implementation, register
-from midend.rewrite.inlining.inline import inline_call
 from midend.testing.properties import CRASH, HANG, MISCOMPILE, Subject
 from midend.testing.tester import check_pass, search
 from midend.text.reader import parse_module

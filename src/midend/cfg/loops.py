@@ -9,7 +9,7 @@ far by union-find. That needs no dominator tree: a walk that gets above its head
 irreducible, and only then is the tree asked which edges are back edges.
 
 The forest and its loops refresh themselves after a CFG edit, at the cost of the whole function, so edit in
-batches (`rewrite.loop_batches`). A `Loop` lives as long as its header heads a loop; after that it raises. The
+batches (`edit.loops.batches`). A `Loop` lives as long as its header heads a loop; after that it raises. The
 lists that it hands out are shared, and describe the moment of the call: do not edit them.
 """
 

@@ -33,7 +33,7 @@ class Module:
         self.named_metadata: dict[str, list[MetadataNode]] = {}
         # Grows when a global changes in a way that code which refers to it could notice.
         self.epoch = 0
-        # While function passes run: the variables that no pointer led to when they began. See `analysis.escapes`.
+        # While function passes run: the variables that no pointer led to when they began. See `escapes`.
         self.hidden_variables: set[Value] | None = None
         # The last number that `unused_name` appended, and what it was asked for when it gave another name.
         self.name_suffix = 0

@@ -10,8 +10,8 @@ import os
 from collections.abc import Iterable
 from typing import Any, Final
 
-from midend.analysis.call_graph import bottom_up_waves
-from midend.analysis.escapes import hidden_variables
+from midend.analysis.calls.call_graph import bottom_up_waves
+from midend.analysis.memory.escapes import hidden_variables
 from midend.ir.function import Function
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS

@@ -54,7 +54,7 @@ class Stage:
             form = implementation.form
             if form is not None:
                 self._form = form
-                self._establish = importlib.import_module("midend.rewrite.loop_form").establish
+                self._establish = importlib.import_module("midend.edit.loops.form").establish
             run = implementation.run
             self._run = run
         return run

@@ -61,16 +61,18 @@ PASSES: Final[dict[str, PassInfo]] = {
     for row in _rows(
         MODULE,
         "module",
-        "always-inline deadargelim elim-avail-extern globaldce globalopt inferattrs ipsccp",
+        "always-inline deadargelim elim-avail-extern globaldce globalopt inferattrs",
     )
+    + _rows(MODULE, "propagation", "ipsccp")
     + _rows(CGSCC, "module", "function-attrs inline")
     + _rows(
         FUNCTION,
         "scalar",
-        """adce bdce correlated-propagation dce dse early-cse gvn instcombine instsimplify jump-threading
-        lower-constant-intrinsics lower-expect mem2reg memcpyopt newgvn reassociate sccp simplifycfg sroa
-        tailcallelim unreachableblockelim""",
+        """adce bdce dce dse instcombine instsimplify jump-threading lower-constant-intrinsics lower-expect
+        mem2reg memcpyopt reassociate simplifycfg sroa tailcallelim unreachableblockelim""",
     )
+    + _rows(FUNCTION, "numbering", "early-cse gvn newgvn")
+    + _rows(FUNCTION, "propagation", "correlated-propagation sccp")
     + _rows(FUNCTION, "loop", "hardware-loops lcssa loop-simplify loop-unroll")
     + _rows(FUNCTION, "powerpc", "ppc-loop-instr-form-prep")
     + _rows(

@@ -11,8 +11,8 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.flags import AFN, ARCP, CONTRACT, REASSOC
 from midend.ir.types import DOUBLE, FLOAT, HALF, I1, Type, int_type
-from midend.rewrite.rules import terms
-from midend.rewrite.rules.terms import Rule, Term
+from midend.simplify.rules import terms
+from midend.simplify.rules.terms import Rule, Term
 
 # Only Bitwuzla decides rounding in half floats, and it is not there for every Python.
 _FLOAT_TYPES = (HALF, FLOAT, DOUBLE) if importlib.util.find_spec("bitwuzla") else (FLOAT, DOUBLE)

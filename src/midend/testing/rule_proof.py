@@ -21,10 +21,10 @@ from midend.ir.instruction import Instruction
 from midend.ir.module import Module
 from midend.ir.types import I1, VOID, Type, function_type, int_type
 from midend.ir.value import Value
-from midend.rewrite.rules import functions, terms
-from midend.rewrite.rules.match import float_bits
-from midend.rewrite.rules.syntax import parse_rule
-from midend.rewrite.rules.terms import Rule, Term
+from midend.simplify.rules import functions, terms
+from midend.simplify.rules.match import float_bits
+from midend.simplify.rules.syntax import parse_rule
+from midend.simplify.rules.terms import Rule, Term
 from midend.testing.rule_instances import Instance, instances
 from midend.validate.check import check_functions
 from midend.validate.result import Result, Verdict

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import midend
-from midend.analysis import alias as aliasing
-from midend.analysis import facts
-from midend.analysis import memory_ssa as memory
-from midend.analysis.lazy_ranges import lazy_ranges
+from midend.analysis.facts import values as facts
+from midend.analysis.facts.lazy_ranges import lazy_ranges
+from midend.analysis.memory import alias as aliasing
+from midend.analysis.memory import memory_ssa as memory
 from midend.cfg.dominators import dominators
 from midend.ir.effects import READS, WRITES
 from midend.support import ranges

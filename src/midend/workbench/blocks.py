@@ -8,9 +8,9 @@ from types import TracebackType
 from typing import Any
 
 import midend
+from midend.edit import cloning
 from midend.ir import cfg_edit
 from midend.ir import opcodes as op
-from midend.rewrite import cloning
 from midend.support.errors import IRError
 from midend.text.printer import print_value
 from midend.workbench import core

@@ -11,10 +11,10 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import midend
+from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.ir import reporting
 from midend.pipeline import table
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
-from midend.rewrite.rules.search import Pattern
+from midend.simplify.rules.search import Pattern
 from midend.support.errors import MidendError
 from midend.workbench import core
 from midend.workbench.editing import drop_unreachable_blocks, finished, transaction, verify_edits

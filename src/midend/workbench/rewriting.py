@@ -5,9 +5,10 @@ from __future__ import annotations
 import midend
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
+from midend.edit import ssa_repair
+from midend.edit.loops import expander
 from midend.ir import opcodes as op
 from midend.ir.type_rules import is_storable
-from midend.rewrite import expander, ssa_repair
 from midend.support.errors import IRError, StaleAnalysisError
 from midend.workbench import core
 from midend.workbench.editing import (

@@ -6,9 +6,9 @@ import os
 
 import midend
 from midend.ir import reporting
-from midend.rewrite.rules import terms
-from midend.rewrite.rules.search import Pattern
-from midend.rewrite.rules.syntax import read_rule_file, rule_lines
+from midend.simplify.rules import terms
+from midend.simplify.rules.search import Pattern
+from midend.simplify.rules.syntax import read_rule_file, rule_lines
 from midend.support.errors import MidendError, PatternError
 from midend.testing.rule_proof import prove_rule
 from midend.workbench import core

@@ -25,8 +25,8 @@ from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.linear import Form, at_least, at_most, atom_form, greatest, least
 from midend.analysis.evolution.polynomials import always_passes, first_failure
 from midend.analysis.evolution.readings import highest, lowest
-from midend.analysis.facts import is_never_poison, is_power_of_two
-from midend.analysis.termination import Obstacle, SoleExit
+from midend.analysis.evolution.termination import Obstacle, SoleExit
+from midend.analysis.facts.values import is_never_poison, is_power_of_two
 from midend.cfg.loops import Loop
 from midend.ir import predicates
 from midend.ir.block import Block

@@ -18,7 +18,7 @@ from midend.analysis.evolution.counts import NO_LIMIT, CertainCount, ExitCount, 
 from midend.analysis.evolution.expression import CONSTANT, Expression, NoAnswer
 from midend.analysis.evolution.points import has_expression
 from midend.analysis.evolution.session import Session
-from midend.analysis.termination import Obstacle, SoleExit
+from midend.analysis.evolution.termination import Obstacle, SoleExit
 from midend.cfg.loops import Loop
 from midend.ir.block import Block
 from midend.ir.function import Function

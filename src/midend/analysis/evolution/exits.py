@@ -23,7 +23,7 @@ from midend.analysis.evolution.points import Junction, as_junction, has_expressi
 from midend.analysis.evolution.promises import checked_call
 from midend.analysis.evolution.readings import WIDEST_RECURRENCE
 from midend.analysis.evolution.simulation import MOST_TRIPS, Simulation
-from midend.analysis.termination import runs_on_every_trip
+from midend.analysis.evolution.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates

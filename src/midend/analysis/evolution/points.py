@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.facts import propagates_poison, traps_on_poison
-from midend.analysis.idioms import conjunct, disjunct
+from midend.analysis.facts.idioms import conjunct, disjunct
+from midend.analysis.facts.values import propagates_poison, traps_on_poison
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import loops
 from midend.ir import opcodes as op

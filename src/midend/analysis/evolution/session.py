@@ -32,10 +32,10 @@ from midend.analysis.evolution.iteration import at_iteration, is_computable, sub
 from midend.analysis.evolution.points import Points
 from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.simulation import MOST_TRIPS, Simulation
+from midend.analysis.evolution.termination import Termination, TripBounds
 from midend.analysis.evolution.values import Translator
-from midend.analysis.facts import is_never_poison, known_bits, value_range
-from midend.analysis.termination import Termination, TripBounds
-from midend.analysis.value_facts.intervals import vscale_range
+from midend.analysis.facts.intervals import vscale_range
+from midend.analysis.facts.values import is_never_poison, known_bits, value_range
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block

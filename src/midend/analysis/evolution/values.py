@@ -26,7 +26,7 @@ from midend.analysis.evolution.expression import (
 from midend.analysis.evolution.iteration import at_entry, is_computable, previous_iteration
 from midend.analysis.evolution.points import as_junction
 from midend.analysis.evolution.promises import address_terms, checked_call
-from midend.analysis.facts import is_never_undef_or_poison, known_bits
+from midend.analysis.facts.values import is_never_undef_or_poison, known_bits
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates

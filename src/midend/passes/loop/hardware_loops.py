@@ -10,10 +10,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.counted_exits import CountedExit, clobbers_counter, hardware_exit
+from midend.analysis.evolution.counted_exits import CountedExit, clobbers_counter, hardware_exit
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.cfg.loops import Loop, loops
+from midend.edit.loops.counters import entry_of, pinned
+from midend.edit.loops.expander import Expander
+from midend.edit.loops.form import SIMPLIFIED, establish, loops_to_optimize
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.branch_weights import branch_weights, set_branch_weights
@@ -27,9 +30,6 @@ from midend.ir.instructions import Compare, conditional_branch
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.types import I1, VOID, struct_type
 from midend.ir.value import Value
-from midend.rewrite.counters import entry_of, pinned
-from midend.rewrite.expander import Expander
-from midend.rewrite.loop_form import SIMPLIFIED, establish, loops_to_optimize
 from midend.support.errors import MidendError
 from midend.target.description import HardwareLoop
 from midend.target.machines import target_of

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from midend.edit.loops.form import CLOSED, establish
 from midend.ir.function import Function
-from midend.rewrite.loop_form import CLOSED, establish
 
 
 def run(function: Function) -> None:

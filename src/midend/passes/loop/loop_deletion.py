@@ -10,6 +10,15 @@ from typing import Final, final
 
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.cfg.loops import Loop
+from midend.edit.loops.batches import (
+    Leftovers,
+    LoopBody,
+    LoopChange,
+    LoopPlanner,
+    cut_back_edge,
+    transform_loops,
+)
+from midend.edit.loops.form import CLOSED, SIMPLIFIED
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import intrinsic_of
@@ -24,16 +33,7 @@ from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
 from midend.ir.stated_facts import drop_facts_for_speculation
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
-from midend.rewrite.loop_batches import (
-    Leftovers,
-    LoopBody,
-    LoopChange,
-    LoopPlanner,
-    cut_back_edge,
-    transform_loops,
-)
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
-from midend.rewrite.loop_trips import first_trip
+from midend.simplify.loop_trips import first_trip
 
 FORM: Final = SIMPLIFIED | CLOSED
 

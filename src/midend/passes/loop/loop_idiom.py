@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import AFTER, AliasAnalysis, Location
+from midend.analysis.calls.library import may_introduce_call
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression, NoAnswer
-from midend.analysis.library import may_introduce_call
-from midend.analysis.termination import runs_on_every_trip
+from midend.analysis.evolution.termination import runs_on_every_trip
+from midend.analysis.memory.alias import AFTER, AliasAnalysis, Location
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop
+from midend.edit.loops.expander import Expander
+from midend.edit.loops.form import CLOSED, SIMPLIFIED, loops_to_optimize
 from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.constants import Constant, ConstantInt, is_zero, zero
@@ -25,9 +27,7 @@ from midend.ir.instructions import Load, Store
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.types import I8, PTR, Type
 from midend.ir.value import Value
-from midend.rewrite.expander import Expander
-from midend.rewrite.fold import load_from_constant
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, loops_to_optimize
+from midend.simplify.fold import load_from_constant
 
 FORM: Final = SIMPLIFIED | CLOSED
 

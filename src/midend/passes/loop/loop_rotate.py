@@ -12,9 +12,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.code_size import size_of_blocks
 from midend.cfg.loop_metadata import LOOP_ID
 from midend.cfg.loops import Loop
+from midend.edit.cloning import add_entries_like, clone_instruction, entry_values
+from midend.edit.loops.batches import Leftovers, LoopBody, LoopChange, LoopPlanner, transform_loops
+from midend.edit.loops.form import CLOSED, SIMPLIFIED
+from midend.edit.scopes import renew_scopes, scope_declarations
+from midend.edit.ssa_repair import records_in, uses_outside
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.cfg_edit import branch_always, redirect_edges, replace_terminator, split_edge
@@ -26,11 +30,7 @@ from midend.ir.instructions import Phi
 from midend.ir.metadata import ValueMetadata
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.value import Value
-from midend.rewrite.cloning import add_entries_like, clone_instruction, entry_values
-from midend.rewrite.loop_batches import Leftovers, LoopBody, LoopChange, LoopPlanner, transform_loops
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
-from midend.rewrite.scopes import renew_scopes, scope_declarations
-from midend.rewrite.ssa_repair import records_in, uses_outside
+from midend.target.code_size import size_of_blocks
 
 FORM: Final = SIMPLIFIED | CLOSED
 

@@ -1,14 +1,14 @@
-"""`loop-unroll`: unrolls loops fully, partially or by a count found at run time; see `rewrite.unrolling`."""
+"""`loop-unroll`: unrolls loops fully, partially or by a count found at run time; see `unroll_planning`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Final
 
-from midend.analysis.code_size import wants_small_code
+from midend.edit.loops.batches import transform_loops
 from midend.ir.function import Function
-from midend.rewrite.loop_batches import transform_loops
-from midend.rewrite.unrolling.planning import UnrollPlanner, full_size_limit
+from midend.passes.loop.unroll_planning import UnrollPlanner, full_size_limit
+from midend.target.code_size import wants_small_code
 
 # About what the loop buffer of a processor holds.
 _PARTIAL_SIZE: Final = 28

@@ -1,14 +1,14 @@
-"""`loop-unroll-full`: replaces a loop of few trips by that many copies of its body; see `rewrite.unrolling`."""
+"""`loop-unroll-full`: replaces a loop of few trips by that many copies of its body; see `unroll_planning`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Final
 
+from midend.edit.loops.batches import transform_loops
+from midend.edit.loops.form import CLOSED, SIMPLIFIED
 from midend.ir.function import Function
-from midend.rewrite.loop_batches import transform_loops
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
-from midend.rewrite.unrolling.planning import UnrollPlanner, full_size_limit
+from midend.passes.loop.unroll_planning import UnrollPlanner, full_size_limit
 
 FORM: Final = SIMPLIFIED | CLOSED
 

@@ -12,12 +12,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.code_size import size_of_blocks, wants_small_code
-from midend.analysis.facts import is_never_undef_or_poison
-from midend.analysis.idioms import conjunct, disjunct
-from midend.analysis.speculation import is_sanitized
+from midend.analysis.facts.idioms import conjunct, disjunct
+from midend.analysis.facts.values import is_never_undef_or_poison
+from midend.analysis.memory.speculation import is_sanitized
 from midend.cfg.loop_metadata import LOOP_ID, derived_id, has_option
 from midend.cfg.loops import Loop
+from midend.edit.cloning import can_clone, clone_region
+from midend.edit.loops.batches import (
+    Leftovers,
+    LoopBody,
+    LoopChange,
+    LoopPlanner,
+    transform_loops,
+)
+from midend.edit.loops.form import CLOSED, SIMPLIFIED
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -32,15 +40,7 @@ from midend.ir.instructions import Switch, conditional_branch
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
-from midend.rewrite.cloning import can_clone, clone_region
-from midend.rewrite.loop_batches import (
-    Leftovers,
-    LoopBody,
-    LoopChange,
-    LoopPlanner,
-    transform_loops,
-)
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED
+from midend.target.code_size import size_of_blocks, wants_small_code
 
 FORM: Final = SIMPLIFIED | CLOSED
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from midend.analysis.call_graph import bottom_up_components
+from midend.analysis.calls.call_graph import bottom_up_components
+from midend.edit.inlining.inline import inline_call
+from midend.edit.inlining.legality import obstacle_at_call, obstacle_in_body
 from midend.ir.call import Call
 from midend.ir.function import Function
 from midend.ir.globals import Global
 from midend.ir.module import Module
 from midend.ir.reporting import MISSED, count, remark
-from midend.rewrite.inlining.inline import inline_call
-from midend.rewrite.inlining.legality import obstacle_at_call, obstacle_in_body
 
 
 def run(module: Module) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from midend.analysis.call_graph import all_calls_of, bottom_up_components, calls_in, is_bound_to_return
+from midend.analysis.calls.call_graph import all_calls_of, bottom_up_components, calls_in, is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.attributes import EMPTY_SET, AttributeList
 from midend.ir.call import Call

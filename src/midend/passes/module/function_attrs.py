@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import apparent_access, argument_access
-from midend.analysis.escapes import call_captures
-from midend.analysis.pointers import is_identified_object, underlying_objects
+from midend.analysis.memory.alias import apparent_access, argument_access
+from midend.analysis.memory.escapes import call_captures
+from midend.analysis.memory.pointers import is_identified_object, underlying_objects
 from midend.cfg.order import cycle_headers
 from midend.ir import attributes as a
 from midend.ir import effects as e

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.alias import ALIAS_NAMES, AliasAnalysis, Location
+from midend.analysis.memory.alias import ALIAS_NAMES, AliasAnalysis, Location
 from midend.ir.call import Call
 from midend.ir.function import Function
 from midend.ir.instructions import MemoryAccess

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from midend.analysis.counter_uses import CounterUses
+from midend.analysis.evolution.counter_uses import CounterUses
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.cfg.loops import loops

@@ -1,7 +1,7 @@
 """`print<lazy-value-info>`: the function, with what is known of each value in the blocks where that may differ."""
 
-from midend.analysis.lattice import ANYTHING
-from midend.analysis.lazy_ranges import lazy_ranges
+from midend.analysis.facts.lattice import ANYTHING
+from midend.analysis.facts.lazy_ranges import lazy_ranges
 from midend.cfg.dominators import dominators
 from midend.ir.block import distinct_blocks
 from midend.ir.function import Function

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from midend.analysis.memory_ssa import LIVE_ON_ENTRY, USE, Access, MemorySSA
+from midend.analysis.memory.memory_ssa import LIVE_ON_ENTRY, USE, Access, MemorySSA
 from midend.ir.function import Function
 from midend.text.printer import Names, print_instruction
 

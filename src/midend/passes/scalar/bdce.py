@@ -6,7 +6,7 @@ bypassed, and an extension whose high bits are not demanded becomes a `zext`.
 
 from __future__ import annotations
 
-from midend.analysis.demanded_bits import demanded_bits
+from midend.analysis.facts.demanded_bits import demanded_bits
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import as_int, zero

@@ -6,7 +6,7 @@ takes all the uses from an instruction, so it ends.
 
 from __future__ import annotations
 
-from midend.analysis.value_facts.bits import bits_of
+from midend.analysis.facts.bits import bits_of
 from midend.cfg.order import reverse_postorder
 from midend.ir.call import Call
 from midend.ir.constants import const_int
@@ -15,7 +15,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.reporting import count
 from midend.ir.value import Value, fresh_mark
-from midend.rewrite.simplify import Query, simplify_with
+from midend.simplify.simplifier import Query, simplify_with
 
 
 def run(function: Function) -> None:

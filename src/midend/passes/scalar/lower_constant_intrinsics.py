@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.pointers import decompose, object_size
+from midend.analysis.memory.pointers import decompose, object_size
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.call import Call
@@ -21,8 +21,8 @@ from midend.ir.layout import DataLayout
 from midend.ir.reporting import count
 from midend.ir.types import address_space_of
 from midend.ir.value import Value
-from midend.rewrite.folding.calls import is_manifest
-from midend.rewrite.simplify import simplify
+from midend.simplify.folding.calls import is_manifest
+from midend.simplify.simplifier import simplify
 
 _CHOICE_DEPTH: Final = 3
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from midend.edit.promotion import is_promotable, promote_allocas
 from midend.ir.function import Function
 from midend.ir.instructions import Alloca
-from midend.rewrite.promotion import is_promotable, promote_allocas
 
 
 def run(function: Function) -> None:

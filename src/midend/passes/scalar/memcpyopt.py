@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import NO_ALIAS, AliasAnalysis, Location, argument_location
-from midend.analysis.escapes import call_captures
-from midend.analysis.library import may_introduce_call
-from midend.analysis.memory_ssa import LIVE_ON_ENTRY, MemorySSA, memory_effects
-from midend.analysis.pointers import initial_value, underlying_object
-from midend.analysis.speculation import is_dereferenceable, known_alignment
+from midend.analysis.calls.library import may_introduce_call
+from midend.analysis.memory.alias import NO_ALIAS, AliasAnalysis, Location, argument_location
+from midend.analysis.memory.escapes import call_captures
+from midend.analysis.memory.memory_ssa import LIVE_ON_ENTRY, MemorySSA, memory_effects
+from midend.analysis.memory.pointers import initial_value, underlying_object
+from midend.analysis.memory.speculation import is_dereferenceable, known_alignment
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.value_facts.float_classes import as_float
+from midend.analysis.facts.float_classes import as_float
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
@@ -24,7 +24,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.reporting import count
 from midend.ir.value import Value
-from midend.rewrite.fold import fold_binary
+from midend.simplify.fold import fold_binary
 
 _REORDERABLE: Final = REASSOC | NSZ
 

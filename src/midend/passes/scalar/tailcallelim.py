@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.call_graph import calls_in, is_bound_to_return
+from midend.analysis.calls.call_graph import calls_in, is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder

@@ -12,7 +12,7 @@ from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.analysis.evolution.points import has_expression
 from midend.analysis.evolution.session import Session
-from midend.analysis.facts import is_never_poison
+from midend.analysis.facts.values import is_never_poison
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op

@@ -13,7 +13,7 @@ from midend.analysis.evolution.expression import Expression, NoAnswer, is_extrem
 from midend.analysis.evolution.points import carries_poison, has_expression
 from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.session import Session
-from midend.analysis.facts import is_never_undef_or_poison
+from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates

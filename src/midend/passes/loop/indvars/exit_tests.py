@@ -15,8 +15,8 @@ from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.points import as_junction, has_expression
 from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.session import Session
-from midend.analysis.facts import is_never_poison
-from midend.analysis.termination import runs_on_every_trip
+from midend.analysis.evolution.termination import runs_on_every_trip
+from midend.analysis.facts.values import is_never_poison
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates

@@ -12,7 +12,7 @@ from typing import Final
 from midend.analysis.evolution.expression import Expression, NoAnswer
 from midend.analysis.evolution.points import has_expression
 from midend.analysis.evolution.session import Session
-from midend.analysis.termination import runs_on_every_trip
+from midend.analysis.evolution.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.block import Block

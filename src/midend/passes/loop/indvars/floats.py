@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.termination import runs_on_every_trip
+from midend.analysis.evolution.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates

@@ -7,6 +7,7 @@ from typing import final
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.cfg.loops import Loop
+from midend.edit.loops.expander import Expander
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -14,8 +15,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.reporting import count
 from midend.ir.value import Value
-from midend.rewrite.expander import Expander
-from midend.rewrite.simplify import simplify
+from midend.simplify.simplifier import simplify
 
 
 @final

@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Final
 
 from midend.cfg.loops import loops
+from midend.edit.loops.form import CLOSED, GREATEST_HEIGHT, SIMPLIFIED, establish
 from midend.ir.deletion import erase_if_dead_cycle
 from midend.ir.function import Function
 from midend.passes.loop.indvars.congruence import merge_equal_counters
@@ -19,7 +20,6 @@ from midend.passes.loop.indvars.exit_values import replace_exit_values
 from midend.passes.loop.indvars.floats import convert_float_counters
 from midend.passes.loop.indvars.users import simplify_users
 from midend.passes.loop.indvars.widening import widen_counters
-from midend.rewrite.loop_form import CLOSED, GREATEST_HEIGHT, SIMPLIFIED, establish
 
 FORM: Final = SIMPLIFIED | CLOSED
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from midend.analysis.alias import Location, argument_access, argument_location
-from midend.analysis.speculation import is_safe_to_speculate
+from midend.analysis.memory.alias import Location, argument_access, argument_location
+from midend.analysis.memory.speculation import is_safe_to_speculate
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.attributes import WRITE_ARGUMENTS

@@ -15,10 +15,11 @@ from __future__ import annotations
 from functools import cmp_to_key
 from typing import Final, final
 
-from midend.analysis.alias import Location
-from midend.analysis.pointers import is_fresh_call, underlying_object
-from midend.analysis.speculation import is_dereferenceable, is_sanitized, known_alignment
+from midend.analysis.memory.alias import Location
+from midend.analysis.memory.pointers import is_fresh_call, underlying_object
+from midend.analysis.memory.speculation import is_dereferenceable, is_sanitized, known_alignment
 from midend.cfg.dominators import dominators
+from midend.edit.ssa_repair import SsaRepair
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_of
@@ -33,7 +34,6 @@ from midend.ir.reporting import PASSED, count, remark
 from midend.ir.value import Placeholder, Value
 from midend.passes.loop.licm.sinking import ExitValues
 from midend.passes.loop.licm.survey import Survey
-from midend.rewrite.ssa_repair import SsaRepair
 
 # Each promotion costs a search of the loop, and registers run out long before this.
 _MOST_PROMOTIONS: Final = 64

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.facts import value_range
-from midend.analysis.idioms import conjunct, disjunct
+from midend.analysis.facts.idioms import conjunct, disjunct
+from midend.analysis.facts.values import value_range
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -21,7 +21,7 @@ from midend.ir.instructions import Compare, GetElementPtr
 from midend.ir.reporting import count
 from midend.ir.types import I1
 from midend.ir.value import Value
-from midend.rewrite.simplify import simplify
+from midend.simplify.simplifier import simplify
 
 _REORDERABLE: Final = REASSOC | NSZ
 

@@ -10,14 +10,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
-from midend.analysis.alias import AliasAnalysis
+from midend.analysis.memory.alias import AliasAnalysis
 from midend.cfg.loop_metadata import has_option
+from midend.edit.loops.form import CLOSED, SIMPLIFIED, loops_to_optimize
 from midend.ir.function import Function
 from midend.passes.loop.licm.hoisting import hoist
 from midend.passes.loop.licm.promotion import promote
 from midend.passes.loop.licm.sinking import sink
 from midend.passes.loop.licm.survey import Survey
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, loops_to_optimize
 
 FORM: Final = SIMPLIFIED | CLOSED
 

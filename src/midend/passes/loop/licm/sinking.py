@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
-from midend.analysis.alias_tags import is_immutable
+from midend.analysis.memory.alias_tags import is_immutable
 from midend.cfg.loops import LoopForest
 from midend.ir import opcodes as op
 from midend.ir.block import Block

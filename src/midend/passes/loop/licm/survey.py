@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import AliasAnalysis, Location
 from midend.analysis.evolution.evolution import scalar_evolution
+from midend.analysis.memory.alias import AliasAnalysis, Location
 from midend.cfg.loops import Loop
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_of
@@ -22,7 +22,7 @@ from midend.ir.effects import (
 )
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
-from midend.rewrite.loop_trips import first_trip
+from midend.simplify.loop_trips import first_trip
 
 # Alias queries allowed for a loop: so many, and so many more for each instruction that touches memory.
 _BASE_QUERIES: Final = 2000

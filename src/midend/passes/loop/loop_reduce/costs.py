@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.counter_uses import split_offset
+from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import Expression
 from midend.analysis.evolution.promises import address_terms
+from midend.edit.loops.expander import Expander
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt, is_zero
@@ -20,7 +21,6 @@ from midend.ir.instructions import GetElementPtr
 from midend.ir.value import Value
 from midend.passes.loop.loop_reduce.demands import EVERY_TRIP, TEST, Demand, Survey
 from midend.passes.loop.loop_reduce.formulae import Formula
-from midend.rewrite.expander import Expander
 from midend.support.integers import exact_log2
 from midend.target.description import WIDE, Access
 

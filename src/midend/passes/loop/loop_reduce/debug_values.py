@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.counter_uses import split_offset
+from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import Expression
+from midend.edit.loops.counters import Counter
 from midend.ir.constants import ConstantInt
 from midend.ir.debug_info import debug_expression, expression_items, split_fragment
 from midend.ir.instruction import Instruction
@@ -17,7 +18,6 @@ from midend.ir.instructions import Phi
 from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, ValueMetadata
 from midend.ir.value import Value
 from midend.passes.loop.loop_reduce.demands import Survey
-from midend.rewrite.counters import Counter
 
 _STACK_BITS: Final = 64
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.counted_exits import CountedExit, counted_exit, hardware_exit
-from midend.analysis.counter_uses import CounterUse, CounterUses, is_known_on_entry
+from midend.analysis.evolution.counted_exits import CountedExit, counted_exit, hardware_exit
+from midend.analysis.evolution.counter_uses import CounterUse, CounterUses, is_known_on_entry
 from midend.analysis.evolution.counts import CertainCount
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.cfg.dominators import dominators
+from midend.edit.loops.counters import entry_of
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemoryAccess, Phi
-from midend.rewrite.counters import entry_of
 from midend.target.description import Access, Target, access_of
 
 VALUE: Final = 0

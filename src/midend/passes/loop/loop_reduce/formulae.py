@@ -13,10 +13,10 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.counter_uses import split_offset
 from midend.analysis.evolution.algebra import Algebra
+from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import SUM, Expression
-from midend.analysis.facts import is_never_undef_or_poison
+from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.passes.loop.loop_reduce.demands import TEST, Demand, Survey
 from midend.support.integers import trailing_zeros
 

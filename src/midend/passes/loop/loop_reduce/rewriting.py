@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import final
 
-from midend.analysis.counter_uses import split_offset
+from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import Expression
+from midend.edit.loops.counters import Counter, add_counter, pinned
+from midend.edit.loops.expander import Expander
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.builder import Builder
@@ -17,8 +19,6 @@ from midend.ir.value import Value
 from midend.passes.loop.loop_reduce.debug_values import restate_debug_values
 from midend.passes.loop.loop_reduce.demands import Survey
 from midend.passes.loop.loop_reduce.formulae import Formula
-from midend.rewrite.counters import Counter, add_counter, pinned
-from midend.rewrite.expander import Expander
 from midend.support.integers import exact_log2
 
 

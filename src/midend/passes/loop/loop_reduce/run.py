@@ -16,8 +16,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
-from midend.analysis.counter_uses import CounterUses
+from midend.analysis.evolution.counter_uses import CounterUses
 from midend.cfg.loops import Loop, loops
+from midend.edit.loops.expander import Expander
+from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.reporting import MISSED, PASSED, count, remark, trace, tracing
@@ -25,8 +27,6 @@ from midend.passes.loop.loop_reduce.costs import CostModel
 from midend.passes.loop.loop_reduce.demands import Survey
 from midend.passes.loop.loop_reduce.rewriting import Rewrite
 from midend.passes.loop.loop_reduce.search import Search
-from midend.rewrite.expander import Expander
-from midend.rewrite.loop_form import CLOSED, SIMPLIFIED, establish
 from midend.target.description import Target
 from midend.target.machines import target_of
 

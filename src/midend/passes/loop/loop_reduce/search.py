@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.counter_uses import split_offset
+from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import Expression
 from midend.passes.loop.loop_reduce.costs import CostModel, Solution
 from midend.passes.loop.loop_reduce.demands import KIND_NAMES, Survey

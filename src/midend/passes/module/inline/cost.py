@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.edit.inlining.body import decided_target, folded
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
@@ -18,7 +19,6 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Compare, MemoryAccess, Phi
 from midend.ir.value import Value
-from midend.rewrite.inlining.body import decided_target, folded
 
 INSTRUCTION: Final = 5
 CALL_PENALTY: Final = 25

@@ -9,15 +9,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
-from midend.analysis.call_graph import calls_in
+from midend.analysis.calls.call_graph import calls_in
+from midend.edit.inlining.inline import inline_call
+from midend.edit.inlining.legality import obstacle_at_call, obstacle_in_body
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.function import Function
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
 from midend.passes.module.inline.cost import PROHIBITIVE, inlining_cost, points_to_slot
-from midend.rewrite.inlining.inline import inline_call
-from midend.rewrite.inlining.legality import obstacle_at_call, obstacle_in_body
 
 _COLD_THRESHOLD: Final = 45
 _SIZE_THRESHOLD: Final = 50

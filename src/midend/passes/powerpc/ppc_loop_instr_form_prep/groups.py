@@ -5,18 +5,18 @@ from __future__ import annotations
 from math import isqrt
 from typing import Final, final
 
-from midend.analysis.counter_uses import is_usable_recurrence, split_offset
+from midend.analysis.evolution.counter_uses import is_usable_recurrence, split_offset
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
-from midend.analysis.facts import is_never_undef_or_poison
+from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop
+from midend.edit.loops.counters import entry_of
+from midend.edit.loops.expander import Expander
 from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import GetElementPtr, Load, MemoryAccess, Phi, Store
-from midend.rewrite.counters import entry_of
-from midend.rewrite.expander import Expander
 from midend.target.description import Target, access_of
 
 _UPDATE: Final = "the update form"

@@ -16,6 +16,9 @@ from typing import final
 
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.cfg.loops import loops
+from midend.edit.loops.counters import add_counter, entry_of, pinned
+from midend.edit.loops.expander import Expander
+from midend.edit.loops.form import SIMPLIFIED, establish
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import ConstantInt
@@ -23,9 +26,6 @@ from midend.ir.function import Function
 from midend.ir.reporting import PASSED, count, remark
 from midend.ir.value import Value
 from midend.passes.powerpc.ppc_loop_instr_form_prep.groups import Group, plan_groups
-from midend.rewrite.counters import add_counter, entry_of, pinned
-from midend.rewrite.expander import Expander
-from midend.rewrite.loop_form import SIMPLIFIED, establish
 from midend.target.machines import target_of
 
 

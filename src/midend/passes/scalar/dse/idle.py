@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import AliasAnalysis, Location, argument_location, is_block_operation
-from midend.analysis.alias_tags import keeps_type
-from midend.analysis.facts import is_never_undef_or_poison
-from midend.analysis.memory_ssa import MemorySSA, memory_effects
-from midend.analysis.pointers import initial_value, underlying_object
+from midend.analysis.facts.values import is_never_undef_or_poison
+from midend.analysis.memory.alias import AliasAnalysis, Location, argument_location, is_block_operation
+from midend.analysis.memory.alias_tags import keeps_type
+from midend.analysis.memory.memory_ssa import MemorySSA, memory_effects
+from midend.analysis.memory.pointers import initial_value, underlying_object
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
+from midend.edit.forwarding import available_from
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call
@@ -21,8 +22,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load, Store
 from midend.ir.reporting import count
 from midend.ir.value import Value
-from midend.rewrite.folding.memory import constant_contents
-from midend.rewrite.forwarding import available_from
+from midend.simplify.folding.memory import constant_contents
 
 _LONGEST_GAP: Final = 16
 _FURTHEST_BYTE: Final = 512

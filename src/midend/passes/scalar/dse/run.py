@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.memory_ssa import MemorySSA
+from midend.analysis.memory.memory_ssa import MemorySSA
 from midend.ir.function import Function
 from midend.passes.scalar.dse.idle import remove_idle_writes
 from midend.passes.scalar.dse.unread import remove_unread_writes

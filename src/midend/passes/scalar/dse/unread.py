@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import (
+from midend.analysis.memory.alias import (
     AROUND,
     NO_ALIAS,
     AliasAnalysis,
@@ -19,8 +19,8 @@ from midend.analysis.alias import (
     argument_location,
     is_block_operation,
 )
-from midend.analysis.memory_ssa import memory_effects
-from midend.analysis.pointers import allocator_kinds, is_fresh_call, object_size, underlying_object
+from midend.analysis.memory.memory_ssa import memory_effects
+from midend.analysis.memory.pointers import allocator_kinds, is_fresh_call, object_size, underlying_object
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op

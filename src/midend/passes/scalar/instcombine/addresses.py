@@ -6,8 +6,8 @@ and no GEP starts by stepping zero arrays.
 
 from __future__ import annotations
 
-from midend.analysis.idioms import constant_operand
-from midend.analysis.value_facts.stated import null_is_invalid
+from midend.analysis.facts.idioms import constant_operand
+from midend.analysis.facts.stated import null_is_invalid
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.addressing import constant_offset

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.pointers import allocator_kinds
-from midend.analysis.speculation import is_dereferenceable
+from midend.analysis.memory.pointers import allocator_kinds
+from midend.analysis.memory.speculation import is_dereferenceable
+from midend.edit.promotion import is_lifetime_marker
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call
@@ -17,8 +18,7 @@ from midend.ir.instructions import Alloca, Compare, Load, Store
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.folding.memory import constant_contents
-from midend.rewrite.promotion import is_lifetime_marker
+from midend.simplify.folding.memory import constant_contents
 
 _MOST_USES: Final = 256
 _OPERATOR_DELETE: Final = ("_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")

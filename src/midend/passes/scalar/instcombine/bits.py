@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.demanded_bits import operand_demand
-from midend.analysis.value_facts.bits import binary_bits, bits_of, sign_bits_of
+from midend.analysis.facts.bits import binary_bits, bits_of, sign_bits_of
+from midend.analysis.facts.demanded_bits import operand_demand
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import as_int, const_int

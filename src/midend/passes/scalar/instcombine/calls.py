@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.library import library_function
-from midend.analysis.pointers import allocator_kinds
-from midend.analysis.speculation import is_sanitized, known_alignment
-from midend.analysis.value_facts.intervals import range_of
-from midend.analysis.value_facts.non_zero import never_zero
+from midend.analysis.calls.library import library_function
+from midend.analysis.facts.intervals import range_of
+from midend.analysis.facts.non_zero import never_zero
+from midend.analysis.memory.pointers import allocator_kinds
+from midend.analysis.memory.speculation import is_sanitized, known_alignment
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.value_facts.bits import bits_of, sign_bits_of
+from midend.analysis.facts.bits import bits_of, sign_bits_of
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import as_int, const_int

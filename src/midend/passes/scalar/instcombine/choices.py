@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.idioms import conjunct, disjunct, not_operand
-from midend.analysis.value_facts.comparisons import implied
+from midend.analysis.facts.comparisons import implied
+from midend.analysis.facts.idioms import conjunct, disjunct, not_operand
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.branch_weights import swap_branch_weights
@@ -16,8 +16,8 @@ from midend.ir.instructions import Compare, Phi
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.fold import fold_values
-from midend.rewrite.simplify import simplify_with
+from midend.simplify.fold import fold_values
+from midend.simplify.simplifier import simplify_with
 
 _WIDEST_PHI: Final = 64
 

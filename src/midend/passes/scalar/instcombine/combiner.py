@@ -12,7 +12,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.metadata import Metadata
 from midend.ir.types import Type
 from midend.ir.value import Value, fresh_mark
-from midend.rewrite.simplify import Query
+from midend.simplify.simplifier import Query
 
 _COMMON_WIDTHS: Final = (1, 8, 16, 32)
 _REWRITES_PER_INSTRUCTION: Final = 64

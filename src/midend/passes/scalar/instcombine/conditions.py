@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from midend.analysis.idioms import conjunct, constant_operand, disjunct, not_operand
-from midend.analysis.value_facts.comparisons import orders_of, predicate_of, region_of, tested_region
-from midend.analysis.value_facts.intervals import interval_of
-from midend.analysis.value_facts.poison import poison_implies
+from midend.analysis.facts.comparisons import orders_of, predicate_of, region_of, tested_region
+from midend.analysis.facts.idioms import conjunct, constant_operand, disjunct, not_operand
+from midend.analysis.facts.intervals import interval_of
+from midend.analysis.facts.poison import poison_implies
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.branch_weights import swap_branch_weights

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from midend.analysis.value_facts.float_classes import as_float
+from midend.analysis.facts.float_classes import as_float
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import const_float

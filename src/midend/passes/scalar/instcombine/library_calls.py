@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.library import maths_stem
-from midend.analysis.value_facts.float_classes import as_float
+from midend.analysis.calls.library import maths_stem
+from midend.analysis.facts.float_classes import as_float
+from midend.edit.freezing import frozen
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.builder import Builder
@@ -16,9 +17,8 @@ from midend.ir.instructions import Compare
 from midend.ir.types import I8
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.folding.memory import constant_bytes, constant_string
-from midend.rewrite.freezing import frozen
 from midend.semantics.arithmetic import format_of
+from midend.simplify.folding.memory import constant_bytes, constant_string
 
 # These never set `errno`, so they are the intrinsic of this name.
 _PURE_MATHS: Final = frozenset("fabs floor ceil trunc round roundeven rint nearbyint copysign".split())

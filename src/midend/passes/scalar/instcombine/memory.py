@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.alias_tags import keeps_type
-from midend.analysis.pointers import is_identified_object
-from midend.analysis.speculation import is_dereferenceable, is_sanitized
+from midend.analysis.memory.alias_tags import keeps_type
+from midend.analysis.memory.pointers import is_identified_object
+from midend.analysis.memory.speculation import is_dereferenceable, is_sanitized
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, effects
@@ -16,7 +16,7 @@ from midend.ir.layout import DataLayout
 from midend.ir.stated_facts import intersect_facts, keep_metadata
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.rewrite.folding.addresses import strip_offsets
+from midend.simplify.folding.addresses import strip_offsets
 from midend.support.integers import to_signed, wrap
 
 _LONGEST_SCAN: Final = 8

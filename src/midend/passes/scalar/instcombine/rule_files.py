@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from midend.rewrite.rules.rule_set import RuleSet, read_rules
+from midend.simplify.rules.rule_set import RuleSet, read_rules
 
 _FILES: Final = ["arithmetic", "bitwise", "shifts", "casts", "comparisons", "selects", "floats"]
 RULES: Final[RuleSet] = RuleSet(read_rules(__file__, _FILES))

@@ -1,7 +1,7 @@
 """`instcombine`: rewrites instructions into fewer, cheaper and canonical ones. It leaves the CFG alone.
 
 Each instruction goes through the simplifier, then the rules of the `.rules` files, then the plain code for its kind.
-A rule decreases the measure of `rewrite.rules.cost`. The plain code never raises the function's price, which
+A rule decreases the measure of `simplify.rules.cost`. The plain code never raises the function's price, which
 docs/peepholes.md defines; at an equal price it moves one way towards a canonical form. Should two rewrites ever undo
 each other, the run still ends, when it has spent its allowance; `-verify-analyses` reports that as a fault.
 """
@@ -34,10 +34,10 @@ from midend.passes.scalar.instcombine import (
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.passes.scalar.instcombine.rule_files import RULES
 from midend.passes.scalar.instcombine.sinking import sink
-from midend.rewrite.rules.probes import code_of
-from midend.rewrite.rules.replacement import build
-from midend.rewrite.rules.terms import commutes
-from midend.rewrite.simplify import Query, simplify_with
+from midend.simplify.rules.probes import code_of
+from midend.simplify.rules.replacement import build
+from midend.simplify.rules.terms import commutes
+from midend.simplify.simplifier import Query, simplify_with
 
 
 def run(function: Function) -> None:

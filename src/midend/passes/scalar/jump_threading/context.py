@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.lazy_ranges import lazy_ranges
+from midend.analysis.facts.lazy_ranges import lazy_ranges
 from midend.cfg.order import cycle_headers
+from midend.edit.ssa_repair import uses_outside
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.effects import MARKERS, can_duplicate
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.rewrite.ssa_repair import uses_outside
 
 FORBIDDEN: Final = 1 << 30
 _MINIMUM_SIZE_THRESHOLD: Final = 3

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.edit.cloning import add_entries_like, clone_body, clone_instruction
+from midend.edit.ssa_repair import repair_uses
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.branch_weights import branch_weights, set_branch_weights
@@ -15,9 +17,7 @@ from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi, branch
 from midend.ir.value import Value
 from midend.passes.scalar.jump_threading.context import Context
-from midend.rewrite.cloning import add_entries_like, clone_body, clone_instruction
-from midend.rewrite.simplify import simplify
-from midend.rewrite.ssa_repair import repair_uses
+from midend.simplify.simplifier import simplify
 
 _CERTAIN: Final = 1 << 16
 _SIMPLIFICATIONS: Final = 32

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.alias import MUST_ALIAS, AliasAnalysis, Location
-from midend.analysis.speculation import is_safe_to_speculate
+from midend.analysis.memory.alias import MUST_ALIAS, AliasAnalysis, Location
+from midend.analysis.memory.speculation import is_safe_to_speculate
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder

@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.facts import compare, implies, is_never_undef_or_poison
-from midend.analysis.lattice import ANYTHING, NOTHING, UNDEF, Fact, of_constant, of_truth
-from midend.analysis.lazy_ranges import LazyRanges
-from midend.analysis.transfer import input_count, stated_fact, transfer
-from midend.analysis.value_facts.comparisons import implied_comparison
-from midend.analysis.value_facts.query import query_about
+from midend.analysis.facts.comparisons import implied_comparison
+from midend.analysis.facts.lattice import ANYTHING, NOTHING, UNDEF, Fact, of_constant, of_truth
+from midend.analysis.facts.lazy_ranges import LazyRanges
+from midend.analysis.facts.query import query_about
+from midend.analysis.facts.transfer import input_count, stated_fact, transfer
+from midend.analysis.facts.values import compare, implies, is_never_undef_or_poison
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.constants import BlockAddress, Constant
@@ -22,7 +22,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Phi, Switch
 from midend.ir.types import I1
 from midend.ir.value import Value
-from midend.rewrite.fold import fold_facts
+from midend.simplify.fold import fold_facts
 
 _DEEPEST_EXPRESSION: Final = 6
 _DEEPEST_OFF_PATH: Final = 2

@@ -14,8 +14,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
-from midend.analysis.alias import AliasAnalysis
+from midend.analysis.memory.alias import AliasAnalysis
 from midend.cfg.order import reverse_postorder
+from midend.edit.bypassing import bypass, bypassing_sources
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.cfg_edit import can_merge_into_predecessor, merge_into_predecessor
@@ -32,7 +33,6 @@ from midend.passes.scalar.jump_threading.threads import (
     thread_edges,
     thread_two_blocks,
 )
-from midend.rewrite.bypassing import bypass, bypassing_sources
 
 # A block with more predecessors is not bypassed: a chain of such would move the same edges again and again.
 _WIDEST_BYPASS: Final = 64

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.idioms import conjunct, disjunct
+from midend.analysis.facts.idioms import conjunct, disjunct
+from midend.edit.freezing import frozen
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -16,7 +17,6 @@ from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.jump_threading.context import Context, ends_in_jump
 from midend.passes.scalar.jump_threading.outcomes import Destinations, Viewpoint
-from midend.rewrite.freezing import frozen
 
 _UNFOLDING_COST: Final = 3
 

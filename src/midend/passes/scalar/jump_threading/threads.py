@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.edit.ssa_repair import uses_outside
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.cfg_edit import branch_always, can_redirect
@@ -21,7 +22,6 @@ from midend.passes.scalar.jump_threading.outcomes import (
     is_undefined,
     repeats_frozen_test,
 )
-from midend.rewrite.ssa_repair import uses_outside
 
 _WIDEST_EARLIER_JOIN: Final = 16
 

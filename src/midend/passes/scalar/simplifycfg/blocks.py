@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.call_graph import is_bound_to_return
+from midend.analysis.calls.call_graph import is_bound_to_return
+from midend.edit.bypassing import bypass, bypassing_sources
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
@@ -23,7 +24,6 @@ from midend.ir.stated_facts import intersect_facts
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, jump_target
-from midend.rewrite.bypassing import bypass, bypassing_sources
 
 _WIDEST_COMPARED_PHI: Final = 32
 _MOST_EDGES_HANDED_ON: Final = 16

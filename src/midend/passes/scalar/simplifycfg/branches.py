@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.facts import implies, implies_poison
-from midend.analysis.idioms import not_operand
+from midend.analysis.facts.idioms import not_operand
+from midend.analysis.facts.values import implies, implies_poison
+from midend.edit.cloning import add_entries_like, clone_body, entry_values
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
@@ -31,7 +32,6 @@ from midend.passes.scalar.simplifycfg.context import (
     is_two_way,
     replace_choice,
 )
-from midend.rewrite.cloning import add_entries_like, clone_body, entry_values
 
 _FARTHEST_IMPLICATION: Final = 3
 _LONGEST_COPIED_BLOCK: Final = 10

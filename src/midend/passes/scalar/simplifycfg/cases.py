@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.idioms import conjunct, disjunct
+from midend.analysis.facts.idioms import conjunct, disjunct
+from midend.edit.freezing import frozen
+from midend.edit.switch_pruning import remove_cases
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
@@ -14,8 +16,6 @@ from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Compare, Phi, Switch, branch, conditional_branch
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, decide, is_two_way, phis_agree, replace_choice
-from midend.rewrite.freezing import frozen
-from midend.rewrite.switch_pruning import remove_cases
 from midend.support.ranges import Range
 
 _WIDEST_RANGE: Final = 8

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.call_graph import is_bound_to_return
+from midend.analysis.calls.call_graph import is_bound_to_return
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder

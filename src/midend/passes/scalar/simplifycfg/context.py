@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.speculation import is_safe_to_speculate
+from midend.analysis.memory.speculation import is_safe_to_speculate
 from midend.cfg.order import cycle_headers
+from midend.edit.freezing import frozen
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.branch_weights import branch_weights
@@ -18,7 +19,6 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, branch, conditional_branch
 from midend.ir.value import Value
-from midend.rewrite.freezing import frozen
 
 _EXPENSIVE: Final = 4
 _CHEAP_INTRINSICS: Final = frozenset(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.edit.switch_pruning import remove_cases
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
@@ -18,7 +19,6 @@ from midend.ir.types import VOID, address_space_of
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import decide, is_two_way, replace_choice
 from midend.passes.scalar.simplifycfg.unwinding import cannot_unwind, stop_unwinding_to
-from midend.rewrite.switch_pruning import remove_cases
 
 _LONGEST_SCAN: Final = 12
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.facts import known_bits, value_range
+from midend.analysis.facts.values import known_bits, value_range
+from midend.edit.switch_pruning import remove_cases, remove_default
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
@@ -20,7 +21,6 @@ from midend.passes.scalar.simplifycfg.context import (
     jump_target,
     replace_choice,
 )
-from midend.rewrite.switch_pruning import remove_cases, remove_default
 
 _WIDEST_COVERED: Final = 16
 

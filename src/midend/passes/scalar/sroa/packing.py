@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from midend.analysis.facts import is_never_poison
+from midend.analysis.facts.values import is_never_poison
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.constants import Constant, ConstantInt, aggregate, const_int, is_zero, poison, zero
@@ -10,7 +10,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
 from midend.ir.types import I32, Type, VectorType, element_count, int_type, vector_type, with_scalar
 from midend.ir.value import Value
-from midend.rewrite.fold import fold
+from midend.simplify.fold import fold
 
 
 class Packer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.speculation import is_dereferenceable, is_sanitized
+from midend.analysis.memory.speculation import is_dereferenceable, is_sanitized
 from midend.ir import opcodes as op
 from midend.ir.block import distinct_blocks
 from midend.ir.builder import Builder

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.edit.promotion import drop_assumptions_about
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call
@@ -21,7 +22,6 @@ from midend.passes.scalar.sroa.packing import Packer
 from midend.passes.scalar.sroa.partitions import Piece
 from midend.passes.scalar.sroa.preparation import slot_and_offset
 from midend.passes.scalar.sroa.slices import COPY_IN, COPY_OUT, FILL, LOAD, STORE, Slice, Uses
-from midend.rewrite.promotion import drop_assumptions_about
 
 _WITHIN: Final = INBOUNDS | NUSW
 

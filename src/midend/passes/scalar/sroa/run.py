@@ -11,6 +11,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final
 
+from midend.edit.promotion import accessed_type, is_promotable, promote_allocas
 from midend.ir.function import Function
 from midend.ir.instructions import Alloca
 from midend.ir.reporting import count
@@ -18,7 +19,6 @@ from midend.passes.scalar.sroa.partitions import partition
 from midend.passes.scalar.sroa.preparation import prepare
 from midend.passes.scalar.sroa.rewriting import Rewriter, shadow_pieces
 from midend.passes.scalar.sroa.slices import find_slices
-from midend.rewrite.promotion import accessed_type, is_promotable, promote_allocas
 
 # Each round frees the slots whose addresses were held in those of the round before.
 _MOST_ROUNDS: Final = 12

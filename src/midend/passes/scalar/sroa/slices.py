@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.edit.promotion import is_assumption_about, is_lifetime_marker
 from midend.ir import addressing
 from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_WRITE
@@ -14,7 +15,6 @@ from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, St
 from midend.ir.layout import DataLayout
 from midend.ir.types import Type
 from midend.ir.value import Value
-from midend.rewrite.promotion import is_assumption_about, is_lifetime_marker
 
 LOAD: Final = 0
 STORE: Final = 1

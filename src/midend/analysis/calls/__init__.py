@@ -1,0 +1,1 @@
+"""Who calls whom, and which calls are those of a known library."""

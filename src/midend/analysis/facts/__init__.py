@@ -1,0 +1,1 @@
+"""What is known about values: bits, ranges, poison, and what conditions imply. Start at `values`."""

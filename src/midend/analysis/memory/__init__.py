@@ -1,0 +1,1 @@
+"""What pointers point to, and what may read or write it. Start at `alias`."""

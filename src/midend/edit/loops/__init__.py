@@ -1,0 +1,1 @@
+"""Loop forms, edits of whole loops, and the expander."""

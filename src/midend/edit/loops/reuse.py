@@ -1,0 +1,112 @@
+"""Finding an instruction that already computes an expression, and that may stand for it.
+
+Candidates are sought among the near users of the expression's unknowns and of its loops' phis. One will do if it
+is available, and if it can be poison only where the expression is: its flags must be known to hold, and it must
+not depend on a value that has cancelled out of the expression.
+"""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from midend.analysis.evolution.evolution import scalar_evolution
+from midend.analysis.evolution.expression import UNKNOWN, Expression
+from midend.analysis.evolution.points import has_expression
+from midend.analysis.evolution.session import Session
+from midend.analysis.facts.values import can_create_poison, is_never_undef_or_poison
+from midend.ir import opcodes as op
+from midend.ir.call import intrinsic_of
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
+from midend.ir.value import Value
+
+_MOST_SURVEYED: Final = 48
+_MOST_CANDIDATES: Final = 6
+_LONGEST_DERIVATION: Final = 24
+
+
+@final
+class ExistingValues:
+    """Remembers its findings, so that pricing and then expanding asks scalar evolution only once."""
+
+    def __init__(self, function: Function, with_recurrences: bool) -> None:
+        self._evolution = scalar_evolution(function)
+        self._with_recurrences = with_recurrences
+        self._surveyed: dict[Expression, bool] = {}
+        self._found: dict[tuple[Expression, Instruction], tuple[Instruction | None, int]] = {}
+
+    def forget(self) -> None:
+        self._surveyed = {}
+        self._found = {}
+
+    def survey(self, expression: Expression) -> None:
+        """Make scalar evolution look at the instructions that might compute parts of an expression."""
+        if not expression.operands or expression in self._surveyed:
+            return
+        self._surveyed[expression] = True
+        values: list[Value] = []
+        for part in expression.parts():
+            if part.value is not None:
+                values.append(part.value)
+            elif part.loop is not None and self._with_recurrences:
+                values.extend(part.loop.header.phis()[:_MOST_SURVEYED])
+        budget = _MOST_SURVEYED
+        with self._evolution.session as session:
+            for value in values:
+                if not has_expression(value) or op.is_constant(value.opcode):
+                    continue
+                if session.expression(value).signature & ~expression.signature:
+                    continue
+                use = value.first_use
+                while use is not None and budget > 0:
+                    budget -= 1
+                    user = use.user
+                    if isinstance(user, Instruction) and user.parent is not None and user not in values:
+                        if op.ADD <= user.opcode <= op.PHI or intrinsic_of(user):
+                            values.append(user)
+                    use = use.next
+
+    def find(self, expression: Expression, before: Instruction) -> Instruction | None:
+        if expression.kind <= UNKNOWN or (expression.has_recurrence and not self._with_recurrences):
+            return None
+        known = self._found.get((expression, before))
+        if known is not None:
+            found = known[0]
+            if found is None or (found.parent is not None and found.changed_at == known[1]):
+                return found
+        with self._evolution.session as session:
+            found = _search(session, expression, before)
+        self._found[(expression, before)] = (found, 0 if found is None else found.changed_at)
+        return found
+
+
+def _search(session: Session, expression: Expression, before: Instruction) -> Instruction | None:
+    for candidate in session.computed_by(expression)[-_MOST_CANDIDATES:]:
+        loop = session.forest.loop_of(candidate.block)
+        if (loop is None or loop.contains(before.block)) and session.points.tree.value_dominates(
+            candidate, before
+        ):
+            if _adds_no_poison(session, candidate, expression, before):
+                return candidate
+    return None
+
+
+def _adds_no_poison(
+    session: Session, candidate: Instruction, expression: Expression, before: Instruction
+) -> bool:
+    leaves = [part.value for part in expression.parts() if part.value is not None]
+    at_end = session.points.reaches_end(before)
+    sources: list[Value] = [candidate]
+    for source in sources:
+        if source in leaves:
+            continue
+        if not isinstance(source, Instruction):
+            if source.opcode != op.FUNCTION and not is_never_undef_or_poison(source):
+                return False
+        elif not session.points.is_not_poison(source, before.block, at_end):
+            if len(sources) > _LONGEST_DERIVATION or can_create_poison(source):
+                return False
+            if not (op.ADD <= source.opcode <= op.PHI or intrinsic_of(source)):
+                return False
+            sources.extend([operand for operand in source.operands if operand not in sources])
+    return True

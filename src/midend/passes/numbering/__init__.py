@@ -1,0 +1,1 @@
+"""Passes that find values which are equal, and keep one."""

@@ -1,0 +1,31 @@
+"""`gvn`: the engine of `newgvn`, then partial redundancy elimination of loads and scalars."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from midend.analysis.memory.memory_ssa import MemorySSA
+from midend.ir.function import Function
+from midend.passes.numbering.gvn.load_pre import eliminate_loads_at_joins
+from midend.passes.numbering.optimistic.phi_of_operations import make_phis_of_operations
+from midend.passes.numbering.optimistic.rounds import number_values
+
+
+@dataclass(frozen=True)
+class Options:
+    pre: bool = True
+    load_pre: bool = True
+    # LLVM's choice between two memory analyses. There is only one here.
+    memdep: bool = True
+    memoryssa: bool = False
+
+
+def run(function: Function, options: Options) -> None:
+    memory = MemorySSA(function)
+    number_values(memory)
+    epoch = function.epoch
+    eliminate_loads_at_joins(memory, options.load_pre)
+    make_phis_of_operations(function, options.pre)
+    if function.epoch != epoch:
+        # The new phis may be twins of one another, or of those that were there.
+        number_values(memory, epoch)

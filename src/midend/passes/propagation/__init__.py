@@ -1,0 +1,1 @@
+"""Passes that propagate constants and ranges."""

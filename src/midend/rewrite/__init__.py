@@ -1,1 +1,0 @@
-"""Tools that passes share: the simplifier, SSA repair, cloning and the expander."""

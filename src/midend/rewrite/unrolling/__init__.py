@@ -1,1 +1,0 @@
-"""Loop unrolling: how far to unroll a loop, and the copying itself."""
