@@ -22,8 +22,9 @@ class Module:
         self.source_filename = identifier
         self.triple = ""
         self.layout = DataLayout()
-        # The `-mcpu` for functions with no `target-cpu` of their own. It is not printed.
+        # The `-mcpu` for functions with no `target-cpu` of their own, and the `-mattr`. They are not printed.
         self.cpu = ""
+        self.features = ""
         self.assembly: list[str] = []
         self.structs: dict[str, StructType] = {}
         self.comdats: dict[str, Comdat] = {}

@@ -1,8 +1,11 @@
-"""The standard pipelines, as one table. Each row is a pass and the levels that run it."""
+"""The standard pipelines, as one table. Each row is a pass and the levels that run it, or an extension point."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Final
+
+from midend.support.errors import MidendError
 
 LEVELS: Final = ("O0", "O1", "O2", "O3", "Os", "Oz")
 
@@ -12,6 +15,7 @@ _FAST: Final = "23"
 
 # Dead functions go first, so that no time is spent on them.
 _PREPARE: Final = [
+    ("@pipeline-start", "0" + _ALL),
     ("globaldce", _ALL),
     ("inferattrs", _ALL),
 ]
@@ -21,6 +25,7 @@ _CLEAN_UP: Final = [
     ("simplifycfg", _ALL),
 ]
 _ACROSS_FUNCTIONS: Final = [
+    ("@pipeline-early-simplification", "0" + _ALL),
     ("always-inline", "0" + _ALL),
     ("ipsccp", _ALL),
     ("globalopt", _ALL),
@@ -36,7 +41,12 @@ _TIDY: Final = [
     ("early-cse", _ALL),
     ("simplifycfg", _ALL),
     ("instcombine", _ALL),
+    ("@peephole", _ALL),
     ("tailcallelim", _FULL),
+]
+_SUMMARIZE: Final = [
+    ("function-attrs", _ALL),
+    ("@cgscc-optimizer-late", _ALL),
 ]
 # The costly passes wait until inlining is over, so they see each instruction once, and not once for each caller
 # above it. -O3 also runs them before a function is inlined.
@@ -51,46 +61,116 @@ _OPTIMIZE: Final = [
     ("simple-loop-unswitch<nontrivial>", "3"),
     ("loop-idiom", _ALL),
     ("indvars", _ALL),
+    ("@late-loop-optimizations", _ALL),
     ("loop-deletion", _ALL),
     ("loop-unroll-full", "12"),
     ("loop-unroll-full<O3>", "3"),
+    ("@loop-optimizer-end", _ALL),
     ("sroa", _ALL),
     ("gvn", _FULL),
     ("bdce", "3"),
     ("instcombine", _ALL),
+    ("@peephole", _ALL),
     ("memcpyopt", _ALL),
     ("dse", _ALL),
     ("licm", _FULL),
     ("adce", _ALL),
+    ("@scalar-optimizer-late", _ALL),
     ("simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>", _ALL),
     ("instcombine", _ALL),
+    ("@peephole", _ALL),
 ]
 _SHRINK: Final = [
     ("deadargelim", _ALL),
     ("globalopt", _ALL),
     ("elim-avail-extern", _ALL),
     ("globaldce", _ALL),
+    ("@optimizer-early", "0" + _ALL),
 ]
 # What would hide a function's meaning from the other passes comes last.
 _FINISH: Final = [
     ("lower-constant-intrinsics", _ALL),
     ("loop-rotate", _FAST),
+    ("@vectorizer-start", _ALL),
+    ("@vectorizer-end", _ALL),
     ("loop-unroll", "2"),
     ("loop-unroll<O3>", "3"),
     ("simplifycfg<switch-to-lookup;switch-range-to-icmp;no-keep-loops>", _ALL),
     ("instcombine", _ALL),
+    ("@peephole", _ALL),
+]
+_LAST: Final = [
+    ("globaldce", _ALL),
+    ("@optimizer-last", "0" + _ALL),
 ]
 
-
-def standard_pipeline(level: str) -> str:
-    def rows(table: list[tuple[str, str]]) -> str:
-        return ",".join(name for name, levels in table if level[1] in levels)
-
-    if level == "O0":
-        return rows(_ACROSS_FUNCTIONS)
-    early = _TIDY + _OPTIMIZE if level == "O3" else _TIDY
-    return (
-        f"{rows(_PREPARE)},function({rows(_CLEAN_UP)}),{rows(_ACROSS_FUNCTIONS)},"
-        f"cgscc({rows(_INLINE)},function({rows(early)}),function-attrs),"
-        f"{rows(_SHRINK)},function({rows(_OPTIMIZE + _FINISH)}),globaldce"
+# The names of `opt`'s flags `-passes-ep-NAME`.
+EXTENSION_POINTS: Final = tuple(
+    dict.fromkeys(
+        name[1:]
+        for name, _ in _PREPARE + _ACROSS_FUNCTIONS + _SUMMARIZE + _OPTIMIZE + _SHRINK + _FINISH + _LAST
+        if name.startswith("@")
     )
+)
+# Users' passes in the standard levels: for each, whether it runs before its neighbour, and that neighbour.
+_PLACES: Final[dict[str, tuple[bool, str]]] = {}
+
+
+def place(name: str, before: str | None = None, after: str | None = None) -> None:
+    """Run a pass beside the last run of another, in each level that has that one. With neither, stop doing so."""
+    if before is not None and after is not None:
+        raise MidendError("give a pass either `before` or `after`, not both")
+    neighbour = after if before is None else before
+    if neighbour is None:
+        _PLACES.pop(name, None)
+        return
+    earlier = _PLACES.pop(name, None)
+    known = sorted({_name(row) for level in LEVELS for part in _parts(level, {}) for row in part})
+    if neighbour not in known:
+        if earlier is not None:
+            _PLACES[name] = earlier
+        raise MidendError(f"no standard level runs '{neighbour}'; they run {', '.join(known)}")
+    _PLACES[name] = (before is not None, neighbour)
+
+
+def _name(row: str) -> str:
+    return row.partition("<")[0]
+
+
+def _parts(level: str, extensions: dict[str, str]) -> list[list[str]]:
+    """The passes of each part of a level, in the order in which they run."""
+    early = _TIDY + _OPTIMIZE if level == "O3" else _TIDY
+    tables = [_PREPARE, _CLEAN_UP, _ACROSS_FUNCTIONS, _INLINE, early, _SUMMARIZE, _SHRINK]
+    parts = []
+    for table in [*tables, _OPTIMIZE + _FINISH, _LAST]:
+        rows = [extensions.get(row[1:], "") if row[0] == "@" else row for row, on in table if level[1] in on]
+        parts.append([row for row in rows if row])
+    for name, (is_before, neighbour) in _PLACES.items():
+        places = [(part, at) for part in parts for at, row in enumerate(part) if _name(row) == neighbour]
+        if places:
+            part, at = places[-1]
+            part.insert(at if is_before else at + 1, name)
+    return parts
+
+
+def standard_pipeline(
+    level: str, without: Iterable[str] = (), extensions: dict[str, str] | None = None
+) -> str:
+    """`without` names passes to leave out. `extensions` gives the text to run at some extension points."""
+    omitted = set(without)
+    prepare, clean_up, across, inline, early, summarize, shrink, optimize, last = (
+        _joined(*[row for row in part if _name(row) not in omitted])
+        for part in _parts(level, extensions or {})
+    )
+    bottom_up = _group("cgscc", _joined(inline, _group("function", early), summarize))
+    return _joined(
+        prepare, _group("function", clean_up), across, bottom_up, shrink, _group("function", optimize), last
+    )
+
+
+def _joined(*texts: str) -> str:
+    return ",".join([text for text in texts if text])
+
+
+def _group(kind: str, text: str) -> str:
+    return f"{kind}({text})" if text else ""
