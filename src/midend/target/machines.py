@@ -1,10 +1,11 @@
-"""The known machines, and the choice among them by triple and CPU."""
+"""The known machines, and the choice among them by triple, CPU and features."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Final
 
+from midend.ir.attributes import AttributeSet
 from midend.ir.function import Function
 from midend.support.errors import MidendError
 from midend.target.description import (
@@ -15,9 +16,11 @@ from midend.target.description import (
     VECTOR,
     WIDE,
     AddressingMode,
+    Core,
     HardwareLoop,
     Target,
 )
+from midend.target.features import arm_vectors, power_vectors, x86_vectors
 
 _SIGNED_9: Final = (-256, 255)
 _SIGNED_16: Final = (-(1 << 15), (1 << 15) - 1)
@@ -36,6 +39,7 @@ X86_64: Final = Target(
     addressing=[AddressingMode([0, 1, 2, 4, 8], _SIGNED_32)],
     immediates=_SIGNED_32,
     computes_addresses=True,
+    core=Core("x86-64", issue_width=5),
     tests_zero_for_free=True,
 )
 
@@ -52,6 +56,7 @@ AARCH64: Final = Target(
     immediates=(-4095, 4095),
     pre_increment=[AddressingMode(offsets=_SIGNED_9, kinds=_PLAIN)],
     post_increment=[AddressingMode(offsets=_SIGNED_9, kinds=_PLAIN)],
+    core=Core("aarch64", issue_width=5, stores=2, vector_units=2, first_cache=64 << 10),
     tests_zero_for_free=True,
 )
 
@@ -81,11 +86,17 @@ def _power(generation: int) -> Target:
         ],
         # Around a call the back end counts in an ordinary register.
         hardware_loop=HardwareLoop(64, survives_calls=True, register="ctr", fewest_trips=4),
+        core=Core("power9", issue_width=6, stores=2, vector_units=2, cache_line=128),
     )
 
 
+_POWER_8: Final = _power(8)
+_POWER_9: Final = _power(9)
+_POWER_10: Final = _power(10)
+
 # By architecture and CPU. An empty CPU stands for all that have no entry.
 _TARGETS: Final[dict[tuple[str, str], Target]] = {}
+_CHOSEN: Final[dict[object, Target]] = {}
 
 
 def register_target(target: Target, architectures: Iterable[str], cpus: Iterable[str] = ("",)) -> None:
@@ -96,23 +107,64 @@ def register_target(target: Target, architectures: Iterable[str], cpus: Iterable
     for architecture in architectures:
         for cpu in names:
             _TARGETS[(architecture, cpu)] = target
+    _CHOSEN.clear()
 
 
-def find_target(triple: str, cpu: str = "") -> Target:
-    architecture = triple.split("-")[0]
-    return _TARGETS.get((architecture, cpu)) or _TARGETS.get((architecture, "")) or CAUTIOUS
+def find_target(triple: str, cpu: str = "", features: str = "", preferred_bits: int = 0) -> Target:
+    """`features` are as in `-mattr`. A user's target has the vectors that it describes, whatever they say."""
+    key: object = (triple, cpu, features, preferred_bits)
+    target = _CHOSEN.get(key)
+    if target is None:
+        architecture = triple.split("-")[0]
+        target = _TARGETS.get((architecture, cpu)) or _TARGETS.get((architecture, "")) or CAUTIOUS
+        switches = [word.strip() for word in features.split(",") if word.strip()]
+        if target is X86_64:
+            target = target.with_vector(x86_vectors(architecture, cpu, switches, preferred_bits))
+        elif target is AARCH64:
+            target = target.with_vector(arm_vectors(switches))
+        elif target is _POWER_8 or target is _POWER_9 or target is _POWER_10:
+            target = target.with_vector(power_vectors(architecture, cpu, switches))
+        _CHOSEN[key] = target
+    return target
 
 
 def target_of(function: Function) -> Target:
-    """The function's own `target-cpu` goes before the module's CPU."""
-    attribute = function.attributes.function.get('"target-cpu"')
-    cpu = function.module.cpu if attribute is None else attribute.argument.strip('"')
-    return find_target(function.module.triple, cpu)
+    """The function's own attributes go before the module's CPU and features."""
+    module = function.module
+    attributes = function.attributes.function
+    key: object = (attributes, module.triple, module.cpu, module.features)
+    target = _CHOSEN.get(key)
+    if target is None:
+        preferred = _text(attributes, "prefer-vector-width")
+        target = find_target(
+            module.triple,
+            _text(attributes, "target-cpu") or module.cpu,
+            f"{module.features},{_text(attributes, 'target-features')}",
+            int(preferred) if preferred.isascii() and preferred.isdigit() and len(preferred) < 9 else 0,
+        )
+        if _forbids_vectors(attributes):
+            target = target.with_vector(None)
+        _CHOSEN[key] = target
+    return target
+
+
+def _text(attributes: AttributeSet, name: str) -> str:
+    attribute = attributes.get(f'"{name}"')
+    return "" if attribute is None else attribute.argument.strip('"')
+
+
+def _forbids_vectors(attributes: AttributeSet) -> bool:
+    """Kernels keep out of the vector registers, and AArch64's streaming mode has no NEON."""
+    return (
+        attributes.has("noimplicitfloat")
+        or _text(attributes, "use-soft-float") == "true"
+        or any(attributes.has(f'"aarch64_pstate_sm_{mode}"') for mode in ("enabled", "compatible", "body"))
+    )
 
 
 _POWER_NAMES: Final = ["powerpc64", "powerpc64le", "ppc64", "ppc64le"]
 register_target(X86_64, ["x86_64", "x86_64h", "amd64"])
 register_target(AARCH64, ["aarch64", "aarch64_be", "arm64", "arm64e"])
-register_target(_power(8), _POWER_NAMES)
-register_target(_power(9), _POWER_NAMES, ["pwr9", "power9"])
-register_target(_power(10), _POWER_NAMES, ["pwr10", "power10", "pwr11", "power11", "future"])
+register_target(_POWER_8, _POWER_NAMES)
+register_target(_POWER_9, _POWER_NAMES, ["pwr9", "power9"])
+register_target(_POWER_10, _POWER_NAMES, ["pwr10", "power10", "pwr11", "power11", "future"])

@@ -1,8 +1,8 @@
-"""Describing a machine to `loop-reduce` and `hardware-loops`. `target/description.py` checks the descriptions."""
+"""Describing a machine to the passes. `target/description.py` checks the descriptions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -10,15 +10,16 @@ from midend.target import description, machines
 from midend.workbench.views import expect
 
 
-def _described(data: AddressingMode | HardwareLoop | Target) -> Any:
+def _described(data: object) -> Any:
     fields = dict(vars(data))
     if isinstance(data, Target):
         for name in ("addressing", "pre_increment", "post_increment"):
             fields[name] = [
                 _described(expect(mode, AddressingMode, f"each of `{name}`")) for mode in fields[name]
             ]
-        if data.hardware_loop is not None:
-            fields["hardware_loop"] = _described(expect(data.hardware_loop, HardwareLoop, "`hardware_loop`"))
+        for name, kind in (("hardware_loop", HardwareLoop), ("core", Core), ("vector", VectorUnit)):
+            if fields[name] is not None:
+                fields[name] = _described(expect(fields[name], kind, f"`{name}`"))
     return getattr(description, type(data).__name__)(**fields)
 
 
@@ -64,9 +65,57 @@ class HardwareLoop:
         _described(self)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    """What a core can start in one cycle, and its caches, in bytes.
+
+    Scalar operations cost what they do on `like`: `x86-64`, `aarch64` or `power9`. `issue_width` counts all
+    instructions, and `loads`, `stores`, `integer_units` and `vector_units` those of one kind.
+    """
+
+    like: str = "x86-64"
+    issue_width: int = 4
+    loads: int = 2
+    stores: int = 1
+    integer_units: int = 4
+    vector_units: int = 3
+    cache_line: int = 64
+    first_cache: int = 32 << 10
+    second_cache: int = 512 << 10
+
+    def __post_init__(self) -> None:
+        _described(self)
+
+
+@dataclass(frozen=True)
+class VectorUnit:
+    """`registers` vector registers of `bits` bits.
+
+    An operation on one register costs what it does on `like`: `sse2`, `sse4`, `avx2`, `avx512`, `neon` or `vsx`.
+    `costs` overrides that, as in `{"mul i32": (1, 3, 0.5)}`: instructions, latency, and cycles between two of them.
+    `masked_bits` and `gathered_bits` are the narrowest lanes that masked accesses and gathers take; 0 means none.
+    `scatters`: stores can be scattered too. `mask_registers`: comparisons have registers of their own.
+    `structure_fields`: one access can separate or interleave up to so many fields.
+    """
+
+    bits: int
+    _: KW_ONLY
+    registers: int = 16
+    like: str = "neon"
+    masked_bits: int = 0
+    gathered_bits: int = 0
+    scatters: bool = False
+    mask_registers: bool = False
+    structure_fields: int = 0
+    costs: Mapping[str, tuple[int, int, float]] | None = None
+
+    def __post_init__(self) -> None:
+        _described(self)
+
+
 @dataclass(frozen=True)
 class Target:
-    """One machine. The defaults are cautious: a bare register is the only address.
+    """One machine. The defaults are cautious: a bare register is the only address, and there are no vectors.
 
     `registers` counts the integer registers that code may use, and `saved_registers` those that outlive a call.
     `immediates` bounds the constants of an addition or a comparison. `pre_increment` and `post_increment` are the
@@ -87,6 +136,8 @@ class Target:
     computes_addresses: bool = False
     tests_zero_for_free: bool = False
     hardware_loop: HardwareLoop | None = None
+    core: Core | None = None
+    vector: VectorUnit | None = None
 
     def __post_init__(self) -> None:
         _described(self)
