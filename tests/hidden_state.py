@@ -10,7 +10,7 @@ from midend.ir.value import Handle, Use, Value
 # Caches and scratch space, which no result depends on. Any other field must be sent by `ir.packing.bodies`.
 IGNORED = set(
     """mark serial order ordered readers effect_readers _memo analyses composites number module
-    by_name first_use _late_phi _edges_by_target""".split()
+    by_name _joined first_use _late_phi _edges_by_target""".split()
 )
 
 

@@ -1,31 +1,30 @@
 """Attributes of functions, calls, results and parameters. All three classes are immutable.
 
-An attribute that we do not know is kept as its text.
+A set is decoded once, when it is first made, so that asking it costs a field read. An attribute that has no row in the
+schema is kept as its text.
 """
 
 from __future__ import annotations
 
 from typing import Final, final
 
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import payloads
+from midend.ir.schema.payloads import ANY_ACCESS as ANY_ACCESS
+from midend.ir.schema.payloads import ANY_READ as ANY_READ
+from midend.ir.schema.payloads import ANY_WRITE as ANY_WRITE
+from midend.ir.schema.payloads import ARGUMENT_MEMORY as ARGUMENT_MEMORY
+from midend.ir.schema.payloads import INACCESSIBLE_MEMORY as INACCESSIBLE_MEMORY
+from midend.ir.schema.payloads import READ_ARGUMENTS as READ_ARGUMENTS
+from midend.ir.schema.payloads import READ_ERRNO as READ_ERRNO
+from midend.ir.schema.payloads import READ_INACCESSIBLE as READ_INACCESSIBLE
+from midend.ir.schema.payloads import READ_OTHER as READ_OTHER
+from midend.ir.schema.payloads import WRITE_ARGUMENTS as WRITE_ARGUMENTS
+from midend.ir.schema.payloads import WRITE_ERRNO as WRITE_ERRNO
+from midend.ir.schema.payloads import WRITE_INACCESSIBLE as WRITE_INACCESSIBLE
+from midend.ir.schema.payloads import WRITE_OTHER as WRITE_OTHER
+from midend.ir.schema.payloads import encode_memory as encode_memory
 from midend.ir.types import Type
-
-# What a call may do to memory: two bits for each kind of location.
-READ_ARGUMENTS: Final = 1
-WRITE_ARGUMENTS: Final = 2
-READ_INACCESSIBLE: Final = 4
-WRITE_INACCESSIBLE: Final = 8
-READ_ERRNO: Final = 16
-WRITE_ERRNO: Final = 32
-READ_OTHER: Final = 64
-WRITE_OTHER: Final = 128
-ANY_READ: Final = 0x55
-ANY_WRITE: Final = 0xAA
-ANY_ACCESS: Final = 0xFF
-ARGUMENT_MEMORY: Final = READ_ARGUMENTS | WRITE_ARGUMENTS
-INACCESSIBLE_MEMORY: Final = READ_INACCESSIBLE | WRITE_INACCESSIBLE
-
-_ACCESS_NAMES: Final = ["none", "read", "write", "readwrite"]
-_LOCATION_SHIFTS: Final = {"argmem": 0, "inaccessiblemem": 2, "errnomem": 4}
 
 
 @final
@@ -38,6 +37,7 @@ class Attribute:
 
     def __init__(self, name: str, argument: str = "", type: Type | None = None) -> None:
         self.name = name
+        self.row = attr.attribute_row(name)
         self.argument = argument if type is None else type.text
         self.type = type
         if not self.argument:
@@ -59,12 +59,101 @@ class AttributeSet:
 
     def __init__(self, attributes: list[Attribute]) -> None:
         self.attributes = attributes
-        self.by_name = {attribute.name: attribute for attribute in attributes}
+        self.by_name = named = {attribute.name: attribute for attribute in attributes}
         self.text = " ".join([attribute.text for attribute in attributes])
-        memory = self.by_name.get("memory")
-        self.memory = ANY_ACCESS if memory is None else _decode_memory(memory.argument)
-        self.nounwind = "nounwind" in self.by_name
-        self.willreturn = "willreturn" in self.by_name
+        self._joined: dict[AttributeSet, AttributeSet] = {}
+        self.traits = 0
+        for attribute in attributes:
+            self.traits |= attribute.row.traits
+
+        # Of a function or a call.
+        self.memory, self.target_memory = payloads.decode_memory(_argument(named, "memory") or "readwrite")
+        self.nounwind = "nounwind" in named
+        self.willreturn = "willreturn" in named
+        self.noreturn = "noreturn" in named
+        self.mustprogress = "mustprogress" in named
+        self.nosync = "nosync" in named
+        self.nofree = "nofree" in named
+        self.norecurse = "norecurse" in named
+        self.nocallback = "nocallback" in named
+        self.speculatable = "speculatable" in named
+        self.convergent = "convergent" in named
+        self.noduplicate = "noduplicate" in named
+        self.nomerge = "nomerge" in named
+        self.returns_twice = "returns_twice" in named
+        self.strictfp = "strictfp" in named
+        self.null_pointer_is_valid = "null_pointer_is_valid" in named
+        self.presplitcoroutine = "presplitcoroutine" in named
+        self.builtin = "builtin" in named
+        self.nobuiltin = "nobuiltin" in named
+        self.alwaysinline = "alwaysinline" in named
+        self.noinline = "noinline" in named
+        self.inlinehint = "inlinehint" in named
+        self.cold = "cold" in named
+        self.optnone = "optnone" in named
+        self.optsize = "optsize" in named
+        self.minsize = "minsize" in named
+        self.sanitize_memory = "sanitize_memory" in named
+        self.no_jump_tables = _argument(named, '"no-jump-tables"') == "true"
+        self.no_tail_calls = _argument(named, '"disable-tail-calls"') == "true"
+        self.limits_builtins = '"no-builtin' in self.text
+        modes = _argument(named, '"denormal-fp-math"') + _argument(named, '"denormal-fp-math-f32"')
+        self.flushes_subnormals = bool(modes.replace("ieee", "").replace(",", ""))
+        self.target_cpu = _argument(named, '"target-cpu"')
+        self.target_features = _argument(named, '"target-features"')
+        self.allocator = payloads.decode_allocator(_argument(named, "allockind"))
+        self.family = _argument(named, '"alloc-family"')
+        # The parameters whose product is the size of the allocation.
+        self.allocsize = payloads.decode_numbers(_argument(named, "allocsize"))
+        # Empty, or the least and the most; 0 for no most.
+        self.vscale_range = payloads.decode_numbers(_argument(named, "vscale_range"))
+
+        # Of a parameter or a result.
+        self.noundef = "noundef" in named
+        self.nonnull = "nonnull" in named
+        self.noalias = "noalias" in named
+        self.returned = "returned" in named
+        self.writable = "writable" in named
+        self.dead_on_return = "dead_on_return" in named
+        self.dead_on_unwind = "dead_on_unwind" in named
+        self.allocptr = "allocptr" in named
+        self.allocalign = "allocalign" in named
+        self.immarg = "immarg" in named
+        self.sret = "sret" in named
+        self.swifterror = "swifterror" in named
+        # 0 if absent.
+        self.alignment = _number(named, "align")
+        self.dereferenceable = _number(named, "dereferenceable")
+        self.dereferenceable_or_null = _number(named, "dereferenceable_or_null")
+        # Empty, or the lower and the upper bound, signed.
+        self.range = payloads.decode_numbers(_argument(named, "range"))
+        self.nofpclass = payloads.decode_float_classes(_argument(named, "nofpclass"))
+        # The start and the end of each interval, in turn.
+        self.initializes = payloads.decode_numbers(_argument(named, "initializes"))
+        kept = _argument(named, "captures") or "address, provenance"
+        self.captures, self.result_captures = payloads.decode_captures(kept)
+        # What may be done through the pointer, as `READ_ARGUMENTS` and `WRITE_ARGUMENTS`.
+        self.access = 0 if "readnone" in named else ARGUMENT_MEMORY
+        if "readonly" in named:
+            self.access &= READ_ARGUMENTS
+        if "writeonly" in named:
+            self.access &= WRITE_ARGUMENTS
+        self.byval: Type | None = named["byval"].type if "byval" in named else None
+        self.pointee: Type | None = None
+        for attribute in attributes:
+            if attribute.row.traits & attr.SIZES_POINTEE:
+                self.pointee = attribute.type
+
+    def joined(self, other: AttributeSet) -> AttributeSet:
+        """What this and `other` state together; where both have an attribute, this one's counts."""
+        if other is self or not other.attributes:
+            return self
+        if not self.attributes:
+            return other
+        found = self._joined.get(other)
+        if found is None:
+            found = self._joined[other] = attribute_set(other.attributes + self.attributes)
+        return found
 
     def has(self, name: str) -> bool:
         return name in self.by_name
@@ -74,8 +163,7 @@ class AttributeSet:
 
     def number(self, name: str) -> int:
         """The argument of `align`, `dereferenceable` and their like; 0 if it is absent."""
-        found = self.by_name.get(name)
-        return int(found.argument) if found is not None and found.argument.isdigit() else 0
+        return _number(self.by_name, name)
 
     def type_of(self, name: str) -> Type | None:
         found = self.by_name.get(name)
@@ -88,6 +176,11 @@ class AttributeSet:
         kept = [attribute for attribute in self.attributes if attribute.name not in names]
         return self if len(kept) == len(self.attributes) else attribute_set(kept)
 
+    def without_trait(self, traits: int) -> AttributeSet:
+        if not self.traits & traits:
+            return self
+        return attribute_set([each for each in self.attributes if not each.row.traits & traits])
+
     def with_memory(self, access: int) -> AttributeSet:
         if access == ANY_ACCESS:
             return self.without(["memory"])
@@ -95,6 +188,15 @@ class AttributeSet:
 
     def __repr__(self) -> str:
         return f"<AttributeSet {self.text}>"
+
+
+def _argument(named: dict[str, Attribute], name: str) -> str:
+    return named[name].argument.strip('"') if name in named else ""
+
+
+def _number(named: dict[str, Attribute], name: str) -> int:
+    argument = _argument(named, name)
+    return int(argument) if argument.isdigit() else 0
 
 
 _SETS: Final[dict[object, AttributeSet]] = {}
@@ -123,37 +225,6 @@ def attribute_set(attributes: list[Attribute]) -> AttributeSet:
     if found is None:
         found = _SETS[key] = AttributeSet(distinct)
     return found
-
-
-def _decode_memory(text: str) -> int:
-    access = 0
-    for part in text.split(","):
-        location, _, kind = part.rpartition(":")
-        if kind.strip() not in _ACCESS_NAMES:
-            return ANY_ACCESS
-        bits = _ACCESS_NAMES.index(kind.strip())
-        location = location.strip()
-        if not location:
-            access = bits * ANY_READ
-        elif location in _LOCATION_SHIFTS:
-            shift = _LOCATION_SHIFTS[location]
-            access = access & ~(3 << shift) | bits << shift
-        elif location.startswith("target_mem"):
-            # Also as other memory, since only the default access covers it when these bits are written out.
-            access |= bits * (READ_INACCESSIBLE | READ_OTHER)
-        else:
-            return ANY_ACCESS
-    return access
-
-
-def encode_memory(access: int) -> str:
-    """The argument of the `memory` attribute that allows this access."""
-    default = access >> 6
-    parts = [_ACCESS_NAMES[default]] if default or not access else []
-    for location, shift in _LOCATION_SHIFTS.items():
-        if access >> shift & 3 != default:
-            parts.append(f"{location}: {_ACCESS_NAMES[access >> shift & 3]}")
-    return ", ".join(parts)
 
 
 EMPTY_SET: Final = attribute_set([])

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_ACCESS, ANY_READ, NO_ATTRIBUTES, Attribute, AttributeList
+from midend.ir.attributes import ANY_ACCESS, NO_ATTRIBUTES, Attribute, AttributeList, AttributeSet
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.ir.schema.intrinsics import NO_INTRINSIC, Intrinsic
+from midend.ir.schema.metadata import bundle_row
 from midend.ir.types import FunctionType
 from midend.ir.value import Value
 
@@ -15,8 +17,6 @@ if TYPE_CHECKING:
     from midend.ir.block import Block
 
 _NO_BUNDLES: Final[list[tuple[str, int]]] = []
-_HARMLESS_BUNDLES: Final = ("ptrauth", "kcfi", "convergencectrl")
-_READING_BUNDLES: Final = ("deopt", "funclet")
 
 
 @final
@@ -67,6 +67,32 @@ class Call(Instruction):
         callee = self.operands[-1]
         return callee.intrinsic if isinstance(callee, Function) else ""
 
+    @property
+    def intrinsic_row(self) -> Intrinsic:
+        """Its row of the schema; one with no properties if it calls no intrinsic."""
+        callee = self.operands[-1]
+        return callee.intrinsic_row if isinstance(callee, Function) else NO_INTRINSIC
+
+    @property
+    def stated(self) -> AttributeSet:
+        """The function attributes of the call and of its callee. For `memory`, ask `memory_access`."""
+        callee = self.called_function
+        own = self.attributes.function
+        return own if callee is None else own.joined(callee.attributes.function)
+
+    @property
+    def result(self) -> AttributeSet:
+        """What the call and its callee state of the result."""
+        callee = self.called_function
+        own = self.attributes.result
+        return own if callee is None else own.joined(callee.attributes.result)
+
+    def parameter(self, index: int) -> AttributeSet:
+        """What the call and its callee state of an argument."""
+        callee = self.called_function
+        own = self.attributes.parameter(index)
+        return own if callee is None else own.joined(callee.attributes.parameter(index))
+
     def has_attribute(self, name: str) -> bool:
         """Whether the call or its callee has a function attribute."""
         if self.attributes.function.has(name):
@@ -86,7 +112,7 @@ class Call(Instruction):
 
     def parameter_alignment(self, index: int) -> int:
         """The alignment that the call itself states for a pointer argument; at least 1."""
-        return max(self.attributes.parameter(index).number("align"), 1)
+        return max(self.attributes.parameter(index).alignment, 1)
 
     def memory_access(self) -> int:
         """What it may do to memory, as bits from `attributes`."""
@@ -94,8 +120,7 @@ class Call(Instruction):
         access = ANY_ACCESS if callee is None else callee.attributes.function.memory
         if self.bundles and self.intrinsic != "assume":
             for tag, _ in self.bundles:
-                if tag not in _HARMLESS_BUNDLES:
-                    access |= ANY_READ if tag in _READING_BUNDLES else ANY_ACCESS
+                access |= bundle_row(tag).access
         return access & self.attributes.function.memory
 
     def bundle_operands(self) -> list[tuple[str, list[Value]]]:
@@ -147,3 +172,7 @@ class Call(Instruction):
 def intrinsic_of(value: Value) -> str:
     """The name of the intrinsic that this value calls; else empty."""
     return value.intrinsic if isinstance(value, Call) else ""
+
+
+def intrinsic_row_of(value: Value) -> Intrinsic:
+    return value.intrinsic_row if isinstance(value, Call) else NO_INTRINSIC

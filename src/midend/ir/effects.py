@@ -8,20 +8,20 @@ from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_READ, ANY_WRITE, ARGUMENT_MEMORY
 from midend.ir.call import Call
 from midend.ir.constants import as_int, is_zero
+from midend.ir.function import Function
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import CatchSwitch, LandingPad, MemoryAccess
+from midend.ir.instructions import LandingPad, MemoryAccess
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import metadata as md
+from midend.ir.schema.kinds import ALL_EFFECTS as ALL_EFFECTS
+from midend.ir.schema.kinds import MAY_NOT_RETURN as MAY_NOT_RETURN
+from midend.ir.schema.kinds import MAY_TRAP as MAY_TRAP
+from midend.ir.schema.kinds import MAY_UNWIND as MAY_UNWIND
+from midend.ir.schema.kinds import OBSERVABLE as OBSERVABLE
+from midend.ir.schema.kinds import READS as READS
+from midend.ir.schema.kinds import WRITES as WRITES
 from midend.ir.types import TOKEN, element_count
 from midend.ir.value import InlineAsm
-
-READS: Final = 1
-WRITES: Final = 2
-# It may have undefined behaviour, so it may be deleted but not run where it did not run before.
-MAY_TRAP: Final = 4
-MAY_UNWIND: Final = 8
-MAY_NOT_RETURN: Final = 16
-# I/O, a volatile access or synchronization.
-OBSERVABLE: Final = 32
-ALL_EFFECTS: Final = 63
 
 ACCESSES_MEMORY: Final = READS | WRITES
 # Control may not reach the next instruction, though nothing undefined has happened.
@@ -37,30 +37,14 @@ MARKERS: Final = NOTES | {"lifetime.start", "lifetime.end"}
 
 
 def effects(instruction: Instruction) -> int:
-    opcode = instruction.opcode
-    if op.ADD <= opcode <= op.PHI:
-        return MAY_TRAP if op.is_division(opcode) and _division_may_trap(instruction) else 0
-    if isinstance(instruction, MemoryAccess):
-        if instruction.volatile:
-            return ALL_EFFECTS & ~MAY_UNWIND
+    row = instruction.row
+    if row.is_pure:
+        return MAY_TRAP if row.is_division and _division_may_trap(instruction) else 0
+    if isinstance(instruction, MemoryAccess) and not instruction.volatile:
         if instruction.is_unordered:
-            return MAY_TRAP | (READS if opcode == op.LOAD else WRITES)
+            return MAY_TRAP | (READS if instruction.opcode == op.LOAD else WRITES)
         return READS | WRITES | MAY_TRAP | OBSERVABLE
-    if isinstance(instruction, Call):
-        return _call_effects(instruction)
-    if opcode == op.ALLOCA:
-        return 0
-    if opcode <= op.INDIRECTBR or opcode == op.UNREACHABLE:
-        return MAY_TRAP
-    if opcode == op.FENCE or opcode == op.CATCHPAD or opcode == op.CATCHRET:
-        return READS | WRITES | MAY_TRAP | OBSERVABLE
-    if opcode == op.VA_ARG:
-        return READS | WRITES | MAY_TRAP
-    if opcode == op.LANDINGPAD or opcode == op.CLEANUPPAD:
-        return MAY_TRAP | OBSERVABLE
-    if opcode == op.RESUME or opcode == op.CLEANUPRET or isinstance(instruction, CatchSwitch):
-        return MAY_TRAP | MAY_UNWIND | OBSERVABLE
-    return ALL_EFFECTS
+    return _call_effects(instruction) if isinstance(instruction, Call) else row.effects
 
 
 def _division_may_trap(division: Instruction) -> bool:
@@ -84,29 +68,57 @@ def _call_effects(call: Call) -> int:
         result |= MAY_UNWIND
     if not (own.willreturn or declared.willreturn):
         result |= MAY_NOT_RETURN
-    if result or not declared.has("speculatable") or _states_undefined_behaviour(call):
+    if result or not declared.speculatable or _states_undefined_behaviour(call):
         result |= MAY_TRAP
-    intrinsic = call.intrinsic
-    if intrinsic in MEMORY_INTRINSICS:
+    intrinsic = call.intrinsic_row
+    if intrinsic.is_plain_block_operation:
         return result if is_zero(call.operands[3]) else ALL_EFFECTS & ~MAY_UNWIND
-    if intrinsic in MARKERS:
+    if intrinsic.is_marker:
         return result
     target = call.callee
     if isinstance(target, InlineAsm) and "sideeffect" in target.keywords:
         return result | OBSERVABLE
     # A call that writes only through its arguments and does not synchronize cannot do I/O.
-    quiet = own.has("nosync") or declared.has("nosync")
+    quiet = own.nosync or declared.nosync
     if access & ANY_WRITE & ~(ARGUMENT_MEMORY if quiet else 0):
         result |= OBSERVABLE
     return result
 
 
 def _states_undefined_behaviour(call: Call) -> bool:
-    """Whether an attribute turns a bad argument or result into undefined behaviour."""
-    for attributes in [call.attributes.result, *call.attributes.parameters]:
-        if attributes.has("noundef") or attributes.has("dereferenceable"):
+    """Whether an attribute turns a bad argument or result into undefined behaviour, or copies what one points to."""
+    for index in range(call.argument_count):
+        if call.attributes.parameter(index).traits & attr.DEMANDS_VALUE:
             return True
-    return False
+        if call.parameter(index).traits & attr.PASSES_MEMORY:
+            return True
+    return call.attributes.result.traits & attr.DEMANDS_VALUE != 0
+
+
+def why_pinned(instruction: Instruction) -> str:
+    """What it has that the schema lacks, so that it is not moved, merged, copied or looked through; else empty."""
+    if instruction.metadata is not None:
+        for name in instruction.metadata:
+            if md.metadata_row(name).traits & md.PINS:
+                return f"it has `!{name}`, which pins it"
+    if isinstance(instruction, Call):
+        callee = instruction.operands[-1]
+        if isinstance(callee, Function) and callee.intrinsic_row.is_pinned(callee.attributes.function):
+            return f"{callee.label()} is an unknown intrinsic"
+        stated = instruction.stated
+        if stated.traits & attr.UNKNOWN:
+            for attribute in stated.attributes:
+                if attribute.row is attr.NO_ROW:
+                    return f"{attribute.name} is an unknown attribute"
+    return ""
+
+
+def is_convergent(instruction: Instruction) -> bool:
+    """Whether it may care which threads run it together, so that it must not come to depend on more conditions."""
+    if not isinstance(instruction, Call):
+        return False
+    stated = instruction.stated
+    return stated.convergent or instruction.intrinsic_row.is_pinned(stated)
 
 
 def has_side_effects(instruction: Instruction) -> bool:
@@ -137,8 +149,8 @@ def exception_may_escape(instruction: Instruction) -> bool:
 def can_duplicate(instruction: Instruction) -> bool:
     """Whether it may be copied onto paths that branch apart before it, with a phi to join the results."""
     if isinstance(instruction, Call):
-        if instruction.has_attribute("noduplicate") or instruction.has_attribute("convergent"):
+        if instruction.stated.traits & attr.FORBIDS_COPIES:
             return False
     elif instruction.opcode == op.ALLOCA:
         return False  # A lifetime marker must name the slot itself.
-    return instruction.type is not TOKEN or not instruction.has_uses()
+    return (instruction.type is not TOKEN or not instruction.has_uses()) and not why_pinned(instruction)

@@ -14,6 +14,7 @@ from midend.ir.layout import DataLayout
 from midend.ir.mangling import intrinsic_stem
 from midend.ir.memo import Analysis, Memo
 from midend.ir.reachability import delete_blocks, settle_edges
+from midend.ir.schema.intrinsics import intrinsic_row
 from midend.ir.types import FunctionType, Type, function_type
 from midend.ir.value import NO_OPERANDS, Value
 from midend.support.errors import IRError
@@ -63,6 +64,7 @@ class Function(Global):
         self.convention = ""
         self.garbage_collector = ""
         self.intrinsic = intrinsic_stem(name)
+        self.intrinsic_row = intrinsic_row(self.intrinsic)
         self.first: Block | None = None
         self.last: Block | None = None
         self.block_count = 0
@@ -143,6 +145,16 @@ class Function(Global):
         for block in self.blocks:
             if not block.erased:
                 yield block
+
+    @property
+    def stated(self) -> AttributeSet:
+        """Its function attributes."""
+        return self.attributes.function
+
+    @property
+    def has_exact_definition(self) -> bool:
+        # At a call marked `builtin`, another pass may take it for the library's function, whatever the body says.
+        return self.is_sole_definition and not self.attributes.function.nobuiltin
 
     def has_attribute(self, name: str) -> bool:
         return self.attributes.function.has(name)

@@ -81,6 +81,11 @@ class Global(Constant):
     @property
     def has_exact_definition(self) -> bool:
         """Whether the definition here is the very one that runs, so facts may be inferred from it."""
+        return self.is_sole_definition
+
+    @property
+    def is_sole_definition(self) -> bool:
+        """Whether the linker must keep this definition, and no other of its name."""
         return not (self.is_declaration or self.is_interposable or self.linkage in _REPLACEABLE_BY_EQUIVALENT)
 
     def get_metadata(self, name: str) -> MetadataNode | None:

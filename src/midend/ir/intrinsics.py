@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from midend.ir.function import Function
-from midend.ir.intrinsic_table import intrinsic_attributes
 from midend.ir.mangling import type_suffix
 from midend.ir.module import Module
+from midend.ir.schema.intrinsics import intrinsic_attributes
 from midend.ir.types import FunctionType, Type
 from midend.support.errors import IRError
 

@@ -1,6 +1,11 @@
-"""The tag that every value has in `opcode`. Use as `from midend.ir import opcodes as op`."""
+"""The tag that every value has in `opcode`. Use as `from midend.ir import opcodes as op`.
+
+The order of the numbers means nothing: ask `value.row` or `op.ROWS[opcode]` for a property.
+"""
 
 from typing import Final
+
+from midend.ir.schema.operations import ROWS as ROWS
 
 # Constants. Globals are constants too: their value is their address.
 CONSTANT_INT: Final = 0
@@ -105,61 +110,49 @@ DSO_LOCAL_EQUIVALENT: Final = 84
 NO_CFI: Final = 85
 PTRAUTH: Final = 86
 
-NAMES: Final[list[str]] = (
-    "constant_int constant_float zero undef poison splat aggregate bytes expression block_address "
-    "function variable alias argument block inline_asm metadata placeholder ret br switch indirectbr "
-    "invoke callbr resume catchswitch catchret cleanupret unreachable add sub mul udiv sdiv urem srem shl "
-    "lshr ashr and or xor fadd fsub fmul fdiv frem trunc zext sext fptrunc fpext fptoui fptosi uitofp "
-    "sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast fneg icmp fcmp select getelementptr "
-    "extractelement insertelement shufflevector extractvalue insertvalue freeze phi call alloca load "
-    "store fence cmpxchg atomicrmw va_arg landingpad catchpad cleanuppad dso_local_equivalent no_cfi "
-    "ptrauth "
-).split()
-BY_NAME: Final[dict[str, int]] = {NAMES[opcode]: opcode for opcode in range(RET, CLEANUPPAD + 1)}
+NAMES: Final[list[str]] = [row.name for row in ROWS if row.name]
+BY_NAME: Final[dict[str, int]] = {row.name: opcode for opcode, row in enumerate(ROWS) if row.is_instruction}
 
 
 def is_constant(opcode: int) -> bool:
-    return opcode <= ALIAS
+    return ROWS[opcode].is_constant
 
 
 def is_instruction(opcode: int) -> bool:
-    return opcode >= RET
+    return ROWS[opcode].is_instruction
 
 
 def is_terminator(opcode: int) -> bool:
-    return RET <= opcode <= UNREACHABLE
+    return ROWS[opcode].is_terminator
 
 
 def is_binary(opcode: int) -> bool:
-    return ADD <= opcode <= FREM
+    return ROWS[opcode].is_binary
 
 
 def is_division(opcode: int) -> bool:
-    """Integer division or remainder."""
-    return UDIV <= opcode <= SREM
+    return ROWS[opcode].is_division
 
 
 def is_shift(opcode: int) -> bool:
-    return SHL <= opcode <= ASHR
+    return ROWS[opcode].is_shift
 
 
 def is_bitwise(opcode: int) -> bool:
-    return AND <= opcode <= XOR
+    return ROWS[opcode].is_bitwise
 
 
 def is_cast(opcode: int) -> bool:
-    return TRUNC <= opcode <= ADDRSPACECAST
+    return ROWS[opcode].is_cast
 
 
 def is_arithmetic(opcode: int) -> bool:
-    """Whether the result is a function of the operands. A division among these may still trap."""
-    return ADD <= opcode <= INSERTVALUE
+    return ROWS[opcode].is_arithmetic
 
 
 def is_commutative(opcode: int) -> bool:
-    return opcode == ADD or opcode == MUL or AND <= opcode <= FADD or opcode == FMUL
+    return ROWS[opcode].is_commutative
 
 
 def is_pad(opcode: int) -> bool:
-    """Whether it must come first, after the phis, in a block that only unwinding enters."""
-    return LANDINGPAD <= opcode <= CLEANUPPAD or opcode == CATCHSWITCH
+    return ROWS[opcode].is_pad

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.ir import flags
 from midend.ir import opcodes as op
 from midend.ir.constants import as_int
 from midend.ir.types import (
@@ -193,19 +192,4 @@ def takes_fast_math(type: Type) -> bool:
 
 
 def allowed_flags(opcode: int) -> int:
-    """The flags that an instruction with this opcode may have."""
-    if op.ADD <= opcode <= op.MUL or opcode == op.SHL or opcode == op.TRUNC:
-        return flags.NUW | flags.NSW
-    if opcode == op.GETELEMENTPTR:
-        return flags.INBOUNDS | flags.NUSW | flags.NUW
-    if opcode == op.ICMP:
-        return flags.SAMESIGN
-    if opcode == op.UDIV or opcode == op.SDIV or opcode == op.LSHR or opcode == op.ASHR:
-        return flags.EXACT
-    if opcode == op.OR:
-        return flags.DISJOINT
-    if opcode == op.ZEXT or opcode == op.UITOFP:
-        return flags.NNEG
-    if op.FADD <= opcode <= op.FREM or opcode in (op.FPTRUNC, op.FPEXT, op.FNEG, op.FCMP):
-        return flags.FAST
-    return flags.FAST if opcode in (op.SELECT, op.PHI, op.CALL) else 0
+    return op.ROWS[opcode].flags

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from midend.ir import opcodes as op
+from midend.ir.schema.operations import ROWS
 from midend.ir.spelling import spell_name
 from midend.ir.types import Type
 from midend.support.errors import ErasedValueError, IRError
@@ -83,12 +84,13 @@ _NO_LINKS: Final[list[Use | None]] = []
 class Value:
     """Anything that can be an operand.
 
-    Every value has an `opcode`, `operands` and `flags`, so a pattern can be matched with no casts. Constants
-    that mention no global are shared by all modules, and keep no use list.
+    Every value has an `opcode`, its `row` of the schema, `operands` and `flags`, so a pattern can be matched with no
+    casts. Constants that mention no global are shared by all modules, and keep no use list.
     """
 
     def __init__(self, opcode: int, type: Type, operands: list[Value], tracked: bool = True) -> None:
         self.opcode = opcode
+        self.row = ROWS[opcode]
         self.type = type
         self.name = ""
         self.operands = operands

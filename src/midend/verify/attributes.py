@@ -5,18 +5,13 @@ from __future__ import annotations
 import re
 from typing import Final, final
 
-from midend.ir.attributes import EMPTY_SET, WRITE_ARGUMENTS, AttributeList, AttributeSet
+from midend.ir.attributes import EMPTY_SET, WRITE_ARGUMENTS, Attribute, AttributeList, AttributeSet
 from midend.ir.layout import DataLayout
+from midend.ir.schema import attributes as attr
 from midend.ir.type_rules import is_sized, takes_fast_math
 from midend.ir.types import TOKEN, VOID, FunctionType, Type
 
-_NEED_AN_INTEGER: Final = ("signext", "zeroext", "allocalign")
-_NEED_A_POINTER: Final = (
-    "noalias captures readnone readonly writeonly dereferenceable dereferenceable_or_null writable nest "
-    "dead_on_unwind dead_on_return initializes swifterror preallocated inalloca byval sret byref elementtype allocptr"
-).split()
-_NEED_A_SIZE: Final = ("byval", "byref", "inalloca", "preallocated", "sret")
-_AT_MOST_ONCE: Final = ("nest", "returned", "sret", "swiftself", "swiftasync", "swifterror")
+_AT_MOST_ONCE: Final = [name for name, row in attr.ROWS.items() if row.traits & attr.AT_MOST_ONCE]
 # No two names of a line may stand together.
 _EXCLUSIVE_ON_VALUES: Final = [
     "byval inalloca preallocated nest byref sret",
@@ -107,32 +102,31 @@ class AttributeRules:
         fitting.add(type)
         for attribute in attributes.attributes:
             name = attribute.name
-            if not _fits(name, attribute.argument, type):
+            if not _fits(attribute, type):
                 return f"attribute '{attribute.text}' applied to incompatible type '{type}'"
             pointee = attribute.type
-            if pointee is not None and name in _NEED_A_SIZE:
+            if pointee is not None and attribute.row.traits & (attr.SIZES_POINTEE | attr.PASSES_MEMORY):
                 if not is_sized(pointee):
                     return f"attribute '{name}' does not support unsized types"
                 if name != "sret" and self._layout.size(pointee) >= 1 << 32:
                     return f"huge '{name}' arguments are unsupported"
-            if name == "initializes":
-                bounds = [int(bound) for bound in re.findall(r"-?\d+", attribute.argument)]
-                if bounds != sorted(set(bounds)):
-                    return "the ranges of 'initializes' must be in order, apart, and not empty"
+        if attributes.initializes != sorted(set(attributes.initializes)):
+            return "the ranges of 'initializes' must be in order, apart, and not empty"
         if attributes.has("immarg") and len(attributes.attributes) > 1 + attributes.has("range"):
             return "attribute 'immarg' is incompatible with other attributes except 'range'"
         return _exclusion_fault(attributes, _EXCLUSIVE_ON_VALUES)
 
 
-def _fits(name: str, argument: str, type: Type) -> bool:
-    if name in _NEED_AN_INTEGER:
+def _fits(attribute: Attribute, type: Type) -> bool:
+    name = attribute.name
+    if attribute.row.traits & attr.NEEDS_INTEGER:
         return type.is_int
-    if name in _NEED_A_POINTER:
+    if attribute.row.traits & attr.NEEDS_POINTER:
         return type.is_pointer
     if name == "align" or name == "nonnull":
         return type.scalar.is_pointer
     if name == "range":
-        return argument.startswith(type.scalar.text + " ")
+        return attribute.argument.startswith(type.scalar.text + " ")
     if name == "nofpclass":
         return takes_fast_math(type)
     return name != "noundef" or type is not VOID
@@ -156,7 +150,7 @@ def _function_set_fault(attributes: AttributeSet) -> str:
                 f"invalid value for the attribute {attribute.name}: {attribute.argument or 'none is given'}"
             )
         if attribute.name == "vscale_range":
-            bounds = [int(bound) for bound in attribute.argument.split(",")]
+            bounds = attributes.vscale_range
             if bounds[0] == 0 or 0 < bounds[-1] < bounds[0] or any(bound & (bound - 1) for bound in bounds):
                 return "the bounds of 'vscale_range' must be powers of two, in order"
     return _exclusion_fault(attributes, _EXCLUSIVE_ON_FUNCTIONS)
@@ -182,8 +176,7 @@ def _position_fault(attributes: AttributeList, signature: FunctionType, types: l
                 return "a 'returned' parameter must have the type of the result"
         if parameter.has("writable") and not attributes.function.memory & WRITE_ARGUMENTS:
             return "attribute 'writable' needs 'memory' to allow writing to arguments"
-    size = attributes.function.get("allocsize")
-    for word in [] if size is None else size.argument.split(","):
-        if int(word) >= len(signature.parameters) or not types[int(word)].is_int:
+    for index in attributes.function.allocsize:
+        if index >= len(signature.parameters) or not types[index].is_int:
             return "'allocsize' must refer to integer parameters"
     return ""

@@ -5,41 +5,19 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from midend.ir import attributes as access
 from midend.ir.attributes import EMPTY_SET, Attribute, AttributeSet, attribute_set
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import payloads as access
+from midend.ir.schema.attributes import FUNCTION as FUNCTION
+from midend.ir.schema.attributes import PARAMETER as PARAMETER
+from midend.ir.schema.attributes import RESULT as RESULT
 from midend.ir.spelling import quote_bytes
 from midend.ir.types import IntType
 from midend.text.reading import lexer as token
 from midend.text.reading.parser import Parser
 from midend.text.reading.types import read_type
 
-FUNCTION: Final = 1
-PARAMETER: Final = 2
-RESULT: Final = 4
-
-_BY_PLACES: Final[dict[int, str]] = {
-    FUNCTION: "allockind allocsize alwaysinline argmemonly builtin cold convergent "
-    "coro_elide_safe coro_only_destroy_when_complete disable_sanitizer_instrumentation fn_ret_thunk_extern hot "
-    "hybrid_patchable inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint jumptable memory minsize "
-    "mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource noduplicate "
-    "noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone noreturn nosanitize_bounds "
-    "nosanitize_coverage nosync nounwind null_pointer_is_valid optdebug optforfuzzing optnone optsize "
-    "presplitcoroutine returns_twice safestack sanitize_address sanitize_alloc_token sanitize_hwaddress "
-    "sanitize_memory sanitize_memtag sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking "
-    "sanitize_thread sanitize_type shadowcallstack skipprofile speculatable speculative_load_hardening ssp "
-    "sspreq sspstrong strictfp uwtable vscale_range willreturn",
-    PARAMETER: "allocalign allocptr byref byval captures dead_on_return dead_on_unwind elementtype immarg "
-    "inalloca initializes nest nocapture returned sret swiftasync swifterror swiftself writable",
-    FUNCTION | PARAMETER: "nofree preallocated readnone readonly writeonly",
-    PARAMETER | RESULT: "dereferenceable dereferenceable_or_null inreg noalias noext nofpclass nonnull "
-    "noundef range signext zeroext",
-    FUNCTION | PARAMETER | RESULT: "align alignstack",
-}
-_PLACES: Final[dict[str, int]] = {
-    name: places for places, names in _BY_PLACES.items() for name in names.split()
-}
 _PLACE_NAMES: Final = {FUNCTION: "functions", PARAMETER: "parameters", RESULT: "return values"}
-_TAKE_A_TYPE: Final = ("byval", "byref", "sret", "inalloca", "preallocated", "elementtype")
 
 _ACCESS: Final = "(none|read|write|readwrite)"
 _LOCATION: Final = f"(argmem|inaccessiblemem|errnomem|target_mem[01]): {_ACCESS}"
@@ -115,7 +93,7 @@ def read_alignment(parser: Parser) -> int:
 
 
 def _at_attribute(parser: Parser) -> bool:
-    return parser.word in _PLACES if parser.kind == token.WORD else parser.kind == token.STRING
+    return parser.word in attr.ROWS if parser.kind == token.WORD else parser.kind == token.STRING
 
 
 def read_attribute_set(parser: Parser, place: int) -> AttributeSet:
@@ -170,7 +148,7 @@ def read_attributes(parser: Parser, place: int, groups: list[int]) -> list[Attri
             value = parser.take_bytes() if parser.accept(token.EQUALS) else b""
             attributes.append(Attribute(name, quote_bytes(value) if value else ""))
         elif _at_attribute(parser):
-            if not _PLACES[parser.word] & place:
+            if not attr.ROWS[parser.word].places & place:
                 raise parser.error(f"the attribute '{parser.word}' does not apply to {_PLACE_NAMES[place]}")
             attributes.append(_read_keyword_attribute(parser))
         else:
@@ -189,7 +167,7 @@ def _read_keyword_attribute(parser: Parser) -> Attribute:
         if enclosed:
             parser.expect(token.CLOSE_PARENTHESIS)
         return Attribute(name, str(alignment))
-    if name in _TAKE_A_TYPE:
+    if attr.ROWS[name].traits & attr.TAKES_TYPE:
         parser.expect(token.OPEN_PARENTHESIS)
         type = read_type(parser)
         parser.expect(token.CLOSE_PARENTHESIS)
@@ -206,7 +184,7 @@ def _read_keyword_attribute(parser: Parser) -> Attribute:
 
 def _usual_spelling(name: str, argument: str) -> str:
     if name == "memory" and "target_mem" not in argument:
-        return access.encode_memory(attribute_set([Attribute(name, argument)]).memory)
+        return access.encode_memory(access.decode_memory(argument)[0])
     if name == "vscale_range" and "," not in argument:
         return f"{argument},{argument}"
     if name == "vscale_range" or name == "allocsize":
