@@ -1,4 +1,4 @@
-"""Building shuffles, splats and reductions of fixed vectors."""
+"""Building shuffles, splats and reductions of fixed vectors, and operations at another number of lanes."""
 
 from __future__ import annotations
 
@@ -6,8 +6,14 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
+from midend.ir.call import Call
 from midend.ir.constants import Constant, aggregate, const_float, poison, scalar_int, splat
-from midend.ir.types import I32, element_count, vector_type
+from midend.ir.effects import MAY_TRAP, effects, why_pinned
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Compare
+from midend.ir.metadata import same_metadata
+from midend.ir.schema import metadata as md
+from midend.ir.types import I32, element_count, function_type, vector_type
 from midend.ir.value import Value
 
 _ONE: Final = {32: 0x3F80_0000, 64: 0x3FF0_0000_0000_0000}
@@ -49,3 +55,44 @@ def reduce(builder: Builder, name: str, vector: Value, flags: int = 0) -> Value:
     if type.is_float:
         call.set_flags(flags)
     return call
+
+
+def works_by_lane(instruction: Instruction) -> bool:
+    """Whether `reshaped` can remake it: each lane of its result is a function of that lane of its operands."""
+    if isinstance(instruction, Call):
+        if not instruction.intrinsic_row.is_lane_wise or instruction.type.is_aggregate or instruction.bundles:
+            return False
+        if instruction.opcode != op.CALL or instruction.tail == "musttail" or instruction.stated.convergent:
+            return False
+        return not effects(instruction) & ~MAY_TRAP and not why_pinned(instruction)
+    if not instruction.row.is_elementary or why_pinned(instruction):
+        return False
+    source = instruction.operands[0].type
+    return instruction.opcode != op.BITCAST or element_count(source) == element_count(instruction.type)
+
+
+def reshaped(
+    builder: Builder, model: Instruction, operands: list[Value], lanes: int, flags: int
+) -> Instruction:
+    """The model's operation on so many lanes, or with 0 on scalars. A call's operands leave out the callee."""
+    type = vector_type(model.type.scalar, lanes) if lanes else model.type.scalar
+    if isinstance(model, Call):
+        signature = function_type(type, [operand.type for operand in operands])
+        overloads = model.intrinsic_row.overloads(signature)
+        assert overloads is not None
+        call = builder.intrinsic(model.intrinsic, overloads, type, operands)
+        call.set_flags(flags)
+        return call
+    if isinstance(model, Compare):
+        return builder.compare(model.predicate, operands[0], operands[1], flags)
+    return builder.insert(Instruction(model.opcode, type, operands, flags))
+
+
+def share_facts(wide: Instruction, lanes: list[Instruction]) -> None:
+    """Attach what every lane states, as far as it holds for a vector."""
+    metadata = lanes[0].metadata
+    if metadata is not None:
+        for name, node in metadata.items():
+            if md.metadata_row(name).traits & md.WIDENED:
+                if all(same_metadata(node, lane.get_metadata(name)) for lane in lanes):
+                    wide.set_metadata(name, node)
