@@ -88,6 +88,13 @@ def reshaped(
     return builder.insert(Instruction(model.opcode, type, operands, flags))
 
 
+def share_part_facts(part: Instruction, whole: Instruction) -> None:
+    """Attach what an access of a vector states, as far as it holds for some of the lanes."""
+    for name, node in (whole.metadata or {}).items():
+        if md.metadata_row(name).traits & md.NARROWED:
+            part.set_metadata(name, node)
+
+
 def share_facts(wide: Instruction, lanes: list[Instruction]) -> None:
     """Attach what every lane states, as far as it holds for a vector."""
     metadata = lanes[0].metadata

@@ -97,6 +97,9 @@ _FINISH: Final = [
     ("loop-unroll<O3>", "3"),
     ("simplifycfg<switch-to-lookup;switch-range-to-icmp;no-keep-loops>", _ALL),
     ("instcombine", _ALL),
+    ("slp-vectorizer", "23s"),
+    ("vector-combine", _ALL),
+    ("instcombine", "23s"),
     ("@peephole", _ALL),
 ]
 _LAST: Final = [

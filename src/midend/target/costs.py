@@ -12,7 +12,7 @@ from typing import Final, final
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call
-from midend.ir.constants import Constant, as_int
+from midend.ir.constants import Constant, ConstantInt, as_int, member_of
 from midend.ir.effects import MARKERS
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemoryAccess
@@ -69,6 +69,8 @@ _ALIKE: Final = {
     ]
     for name in names.split()
 }
+# On x86 these are dearer across the halves of a wide register than within one.
+_WITHIN_HALVES: Final = ("splat", "insert", "extract", "reverse", "permute", "splice", "zip", "unzip")
 _DIVISION: Final[Entry] = (2, 16, 7.0)
 _CALL: Final[Entry] = (12, 25, 10.0)
 _SIMPLE: Final[Entry] = (1, 1, 0.0)
@@ -103,6 +105,11 @@ class Cost:
         """This, and another that waits for its result."""
         pressure = [self.pressure[group] + other.pressure[group] for group in range(_GROUPS)]
         return Cost(self.instructions + other.instructions, self.latency + other.latency, pressure)
+
+    def beside(self, other: Cost) -> Cost:
+        """This, and another that does not wait for it."""
+        both = self.then(other)
+        return Cost(both.instructions, max(self.latency, other.latency), both.pressure)
 
     def times(self, count: float) -> Cost:
         """So many of these side by side."""
@@ -256,6 +263,10 @@ def _vector_cost(target: Target, name: str, type: Type, lanes: int) -> Cost:
     entry = _vector_entry(target, name, type)
     if entry is None:
         return _lane_by_lane(target, name, type, lanes)
+    vector = target.vector
+    if vector is not None and vector.like.startswith("avx") and name in _WITHIN_HALVES and not vector.costs:
+        if lanes * lane_bits(type) <= 128:
+            entry = read_table("sse4")[name][_column(type)] or entry
     cost = _priced(target, name, entry, True)
     registers = registers_for(target, type, lanes)
     if name == "insert" or name == "extract" or name == "splat":
@@ -339,8 +350,44 @@ def interleave_cost(target: Target, type: Type, lanes: int, factor: int, fields:
         # A tree of steps that each take the even or the odd lanes of two registers.
         steps = min(fields * (factor - 1), factor * (factor.bit_length() - 1))
         return access.then(operation_cost(target, "zip" if storing else "unzip", type, lanes).times(steps))
-    step = operation_cost(target, "permute", type, 2).then(operation_cost(target, "blend", type, 2))
-    return access.then(step.times(registers_for(target, type, lanes) * fields * factor))
+    registers = registers_for(target, type, lanes)
+    width = max(lanes // registers, 2)
+    step = operation_cost(target, "permute", type, width).then(operation_cost(target, "blend", type, width))
+    return access.then(step.times(registers * fields * factor))
+
+
+def shuffle_cost(target: Target, type: Type, width: int, indices: list[int]) -> Cost:
+    """Picking `indices` from two vectors of `width` lanes laid end to end; -1 picks nothing."""
+    picked = [(lane, index) for lane, index in enumerate(indices) if index >= 0]
+    lanes = max(len(indices), 2)
+    if not picked:
+        return FREE
+    shifts = {index - lane for lane, index in picked}
+    sources = len({index // width for _, index in picked})
+    if len(shifts) == 1:
+        start = min(shifts) % width
+        vector = target.vector
+        if sources == 1 and (
+            start == 0 or (vector is not None and start * lane_bits(type) % vector.bits == 0)
+        ):
+            return FREE
+        # Half a register moves in one step, whatever its lanes.
+        return operation_cost(target, "zip" if start % min(lanes, width) == 0 else "splice", type, 2)
+    name = "permute"
+    if len({index for _, index in picked}) == 1:
+        name = "splat"
+    elif all(index % width == lane for lane, index in picked):
+        name = "blend"
+    elif sources == 1 and len({index + lane for lane, index in picked}) == 1:
+        name = "reverse"
+    elif len({index - lane % 2 * width - lane // 2 for lane, index in picked}) == 1:
+        name = "zip"
+    elif len({index - 2 * lane for lane, index in picked}) == 1:
+        name = "unzip"
+    cost = operation_cost(target, name, type, lanes)
+    if name == "permute" and sources == 2 and lanes > 2:
+        return cost.then(operation_cost(target, "blend", type, lanes))
+    return cost
 
 
 def reduction_cost(target: Target, name: str, type: Type, lanes: int) -> Cost:
@@ -379,18 +426,28 @@ def operation_name(instruction: Instruction) -> str:
     return name
 
 
+def _shape(instruction: Instruction) -> Type:
+    if isinstance(instruction, MemoryAccess):
+        return instruction.accessed_type
+    if instruction.row.is_comparison or instruction.opcode == op.EXTRACTELEMENT:
+        return instruction.operands[0].type
+    return instruction.type
+
+
 def instruction_cost(target: Target, instruction: Instruction, lanes: int = 1) -> Cost:
     """What an instruction costs as it stands; or a scalar one on so many lanes, with a plain wide access."""
+    shape = _shape(instruction)
+    return reshaped_cost(
+        target, instruction, lanes * max(element_count(shape), 1) if shape.is_vector else lanes
+    )
+
+
+def reshaped_cost(target: Target, instruction: Instruction, lanes: int) -> Cost:
+    """What its operation costs on so many lanes, however many it has."""
     opcode = instruction.opcode
     operands = instruction.operands
-    shape = instruction.type
-    if isinstance(instruction, MemoryAccess):
-        shape = instruction.accessed_type
-    elif opcode in (op.ICMP, op.FCMP, op.EXTRACTELEMENT):
-        shape = operands[0].type
+    shape = _shape(instruction)
     type = shape.scalar
-    if shape.is_vector:
-        lanes *= max(element_count(shape), 1)
     if opcode in (op.PHI, op.FREEZE, op.EXTRACTVALUE, op.INSERTVALUE, op.ALLOCA, op.UNREACHABLE):
         return FREE
     if op.is_terminator(opcode) and not isinstance(instruction, Call):
@@ -419,7 +476,9 @@ def instruction_cost(target: Target, instruction: Instruction, lanes: int = 1) -
             target, "extract" if opcode == op.EXTRACTELEMENT else "insert", type, max(lanes, 2)
         )
     if opcode == op.SHUFFLEVECTOR:
-        return operation_cost(target, "zip", type, max(lanes, 2))
+        mask = [member_of(operands[2], lane) for lane in range(element_count(shape))]
+        indices = [member.value if isinstance(member, ConstantInt) else -1 for member in mask]
+        return shuffle_cost(target, type, element_count(operands[0].type), indices)
     if isinstance(instruction, Call):
         stem = instruction.intrinsic
         if stem in MARKERS:

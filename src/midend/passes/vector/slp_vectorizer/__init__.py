@@ -1,0 +1,1 @@
+"""`slp-vectorizer`: packs alike scalar operations of straight-line code into vectors."""

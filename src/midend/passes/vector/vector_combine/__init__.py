@@ -1,0 +1,1 @@
+"""`vector-combine`: removes shuffles, insertions and extractions, by the cost model."""
