@@ -25,6 +25,7 @@ _SPARE_BUNDLES: Final = 200
 _TRIPS: Final = 8.0
 _DEEPEST_LOOP: Final = 6
 _NEAREST_SOURCES: Final = 12
+_FEW_USES: Final = 3
 
 
 @final
@@ -104,11 +105,8 @@ class Context:
                 index = source.operands[1]
                 return source.operands[0], index.value if isinstance(index, ConstantInt) else 0
             if source.opcode != op.PHI and len(reached) < _NEAREST_SOURCES:
-                reached += [
-                    each for each in source.operands if isinstance(each, Instruction) and each.has_one_use()
-                ]
-                if len(source.operands) > 1 and source.operands[0] is source.operands[1]:
-                    reached.append(source.operands[0])
+                # What all lanes share, such as a factor, has many uses.
+                reached += [each for each in source.operands if _has_few_uses(each) and each not in reached]
         return None, 0
 
     def load_at(self, block: Block, origin: object, offset: int, type: Type) -> Load | None:
@@ -121,3 +119,11 @@ class Context:
                     address = self.aliases.address(instruction.pointer)
                     table[(address.origin(), address.offset, instruction.type)] = instruction
         return table.get((origin, offset, type))
+
+
+def _has_few_uses(value: Value) -> bool:
+    use = value.first_use
+    for _ in range(_FEW_USES):
+        if use is not None:
+            use = use.next
+    return use is None and isinstance(value, Instruction)
