@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Final
 
 from midend.pipeline.levels import LEVELS, standard_pipeline
@@ -22,6 +23,8 @@ _GROUPS: Final = {
 _NARROWNESS: Final = {MODULE: 0, CGSCC: 1, FUNCTION: 2, PRINTER: 2, LOOP: 3}
 # Analyses are never stale and never need asking for, so these have nothing to do.
 _IDLE: Final = ("require", "invalidate", "no-op-module", "no-op-cgscc", "no-op-function", "no-op-loop")
+# What a front end turns off when it is told not to vectorize loops.
+VECTORIZERS: Final = ("loop-vectorize", "loop-nest")
 _MOST_REPEATS: Final = 1000
 _MOST_STEPS: Final = 100_000
 
@@ -88,8 +91,12 @@ class Group:
 
 
 class _Planner:
-    def __init__(self, settings: dict[str, list[str]]) -> None:
+    def __init__(
+        self, settings: dict[str, list[str]], without: list[str], extensions: dict[str, str]
+    ) -> None:
         self.settings = settings
+        self.without = without
+        self.extensions = extensions
         self.steps = 0
 
     def fill(self, group: Group, elements: list[Element], text: str, standard: bool) -> None:
@@ -124,7 +131,7 @@ class _Planner:
             if parameters not in LEVELS:
                 raise pipeline_error(text, element.column, f"expected default<LEVEL>: {', '.join(LEVELS)}")
             _check_fit(group, MODULE, element, text)
-            expansion = standard_pipeline(parameters)
+            expansion = standard_pipeline(parameters, self.without, self.extensions)
             self.fill(group, parse_pipeline(expansion), expansion, True)
         elif name == "verify" and parameters is None:
             group.items.append(Check())
@@ -152,8 +159,13 @@ def _check_fit(group: Group, kind: str, element: Element, text: str) -> None:
         raise pipeline_error(text, element.column, message)
 
 
-def plan_pipeline(text: str, settings: dict[str, list[str]] | None = None) -> Group:
-    """`settings` gives parameters, by pass name, for every use of that pass."""
+def plan_pipeline(
+    text: str,
+    settings: dict[str, list[str]] | None = None,
+    without: Iterable[str] = (),
+    extensions: dict[str, str] | None = None,
+) -> Group:
+    """`settings` gives parameters, by pass name, for every use of that pass. The rest shapes the standard levels."""
     plan = Group(MODULE)
-    _Planner(settings or {}).fill(plan, parse_pipeline(text), text, False)
+    _Planner(settings or {}, list(without), extensions or {}).fill(plan, parse_pipeline(text), text, False)
     return plan
