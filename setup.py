@@ -16,6 +16,8 @@ from setuptools.command.build_ext import build_ext
 HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis simplify edit passes".split()
 # These run too seldom to be worth their compile time.
 COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "rules/trees.py", "/printers/"]
+# mypyc cannot compile a subclass of `threading.local`.
+COLD_PARTS += ["support/per_thread.py"]
 # mypyc lays out an exception class so that it overlaps an interpreted base, and the collector then crashes.
 EXCEPTION_CLASS = re.compile(r"^class \w+\(\w*(Error|Exception)\):", re.MULTILINE)
 # Commands that must not compile: a stale extension beside the source would shadow edits to it.

@@ -61,7 +61,6 @@ def test_a_syntax_error_shows_its_place():
         ("\t.text\n\t.globl main\n", "assembly code"),
         (b"\x7fELF\x02\x01\x01\0", "ELF object file"),
         (b"\x1f\x8b\x08\0", "gzip"),
-        ("declare void @f()".encode("utf-16-le"), "UTF-16"),
         ("declare void @f()".encode("utf-16")[:-1], "UTF-16"),
         ('@g = global b8 0\n!0 = !{!"clang version 24.1.0"}', "comes from LLVM 24"),
         ("attributes #0 = { nounwind future_word }", "newer LLVM"),

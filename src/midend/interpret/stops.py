@@ -26,6 +26,8 @@ class RunError(MidendError):
         return self.rule
 
     def __str__(self) -> str:
+        if self.args[0] != self.rule:
+            return str(self.args[0])  # It came from another process, with its whole message and no stack.
         lines = [self.headline()]
         if self.stack:
             lines.append(f"  at: {_spelled(self.stack[0])}")

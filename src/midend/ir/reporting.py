@@ -6,13 +6,14 @@ import sys
 from typing import TYPE_CHECKING, Final, final
 
 from midend.ir.debug_info import source_position
-from midend.ir.value import ACTIVITY
+from midend.support import per_thread
 
 if TYPE_CHECKING:
     from midend.ir.instruction import Instruction
 
 PASSED: Final = "Passed"
 MISSED: Final = "Missed"
+REPORTS: Final = per_thread.REPORTS
 
 
 @final
@@ -42,24 +43,11 @@ class Remark:
         return f"{self.file or '<unknown>'}:{self.line}:{self.column}: {self.message}"
 
 
-@final
-class Reports:
-    def __init__(self) -> None:
-        self.statistics: dict[tuple[str, str], int] | None = None
-        self.traced: list[str] = []
-        self.remarks: list[Remark] | None = None
-        # Why the running pass stopped short, if it did.
-        self.given_up = ""
-
-
-REPORTS: Final = Reports()
-
-
 def count(description: str, amount: int = 1) -> None:
     """Add to a statistic of the running pass, such as `Number of allocas promoted`."""
     statistics = REPORTS.statistics
     if statistics is not None and amount:
-        key = (ACTIVITY.pass_name, description)
+        key = (REPORTS.pass_name, description)
         statistics[key] = statistics.get(key, 0) + amount
 
 
@@ -71,7 +59,7 @@ def give_up(why: str) -> None:
 
 def tracing() -> bool:
     """Whether `-debug-only=` names the running pass. Ask before building a costly message."""
-    return bool(REPORTS.traced) and ACTIVITY.pass_name in REPORTS.traced
+    return bool(REPORTS.traced) and REPORTS.pass_name in REPORTS.traced
 
 
 def trace(message: str) -> None:
@@ -88,4 +76,4 @@ def remark(kind: str, name: str, at: Instruction, message: str) -> None:
     """Say what the running pass did at an instruction that is still in its block, or why it did not."""
     if REPORTS.remarks is not None:
         position = source_position(at.location)
-        REPORTS.remarks.append(Remark(kind, ACTIVITY.pass_name, name, at.function.name, message, position))
+        REPORTS.remarks.append(Remark(kind, REPORTS.pass_name, name, at.function.name, message, position))

@@ -13,6 +13,7 @@ from typing import final
 
 from midend.ir.function import Function
 from midend.ir.reachability import remove_unreachable_blocks
+from midend.ir.reporting import REPORTS
 from midend.ir.value import ACTIVITY
 from midend.pipeline.plan import Group, Step
 from midend.pipeline.table import CGSCC, LOOP, MODULE, PRINTER
@@ -61,7 +62,8 @@ class Stage:
 
     def apply(self, functions: list[Function], unit: object) -> None:
         """`unit` is the pass's argument, and `functions` are those in it."""
-        outer = ACTIVITY.pass_name
+        outer = REPORTS.pass_name
+        REPORTS.pass_name = self.name
         ACTIVITY.pass_name = self.name
         try:
             self._apply(functions, unit)
@@ -73,6 +75,7 @@ class Stage:
             fault.__cause__ = error
             raise fault  # noqa: B904 (mypyc does not compile `from`)
         finally:
+            REPORTS.pass_name = outer
             ACTIVITY.pass_name = outer
 
     def _apply(self, functions: list[Function], unit: object) -> None:

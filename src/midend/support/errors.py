@@ -2,9 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 
 class MidendError(Exception):
     """Bad input or misuse. The message is complete, and the command line prints it as it is."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It crosses to another process with its class, its message and its plain fields, but without IR."""
+        fields = {name: _portable(value) for name, value in vars(self).items()}
+        return BaseException.__new__, (type(self), str(self)), fields
+
+
+def _portable(value: object) -> object:
+    if isinstance(value, list):
+        return [each for each in value if isinstance(each, str)]
+    return value if isinstance(value, str | bytes | int | float) else None
 
 
 class PatternError(MidendError):

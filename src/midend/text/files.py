@@ -73,8 +73,6 @@ def _likely_cause(text: bytes) -> str:
     if producer is not None and int(producer[1]) > _NEWEST_VERSION:
         return f"this IR comes from LLVM {int(producer[1])}, and midend reads that of LLVM {_NEWEST_VERSION} and older"
     head = text[:4096]
-    if b"\0" in head[:2] and len(head) > 4:
-        return "this may be UTF-16 without a byte-order mark; save it as UTF-8"
     if re.search(rb"^(define |declare |target |source_filename|; ModuleID)", head, re.MULTILINE) is None:
         for pattern, description in _OTHER_LANGUAGES:
             if re.search(pattern, head, re.MULTILINE) is not None:
