@@ -1,4 +1,4 @@
-"""Which vectors a CPU and a list of features, such as `+avx2`, give. A later feature overrides an earlier one."""
+"""What a CPU and a list of features, such as `+avx2`, give. A later feature overrides an earlier one."""
 
 from __future__ import annotations
 
@@ -39,6 +39,15 @@ _HALF_AVX512_CPUS: Final = """x86-64-v4 skylake-avx512 skx cascadelake cooperlak
     icelake-server rocketlake tigerlake sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids
     novalake""".split()
 _WHOLE_AVX512_CPUS: Final = ["znver4", "znver5", "znver6"]
+_X86_NAMES: Final = ("x86_64", "x86_64h", "amd64")
+# Each implies those before it.
+_X86_LADDER: Final = "sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 avx512f".split()
+_X86_BY_LEVEL: Final = {
+    _SSE2: "x87 cmov cx8 fxsr mmx sse2",
+    _SSE4: "x87 cmov cx8 cx16 fxsr mmx sse4.1",
+    _AVX2: "x87 cmov cx8 cx16 fxsr mmx popcnt avx2 bmi bmi2 f16c fma lzcnt movbe xsave",
+    _AVX512: "x87 cmov cx8 cx16 fxsr mmx popcnt avx512f bmi bmi2 f16c fma lzcnt movbe xsave avx512bw avx512dq avx512vl",
+}
 _VSX_CPUS: Final = "pwr8 power8 pwr9 power9 pwr10 power10 pwr11 power11 future ppc64le".split()
 
 
@@ -87,6 +96,47 @@ def power_vectors(architecture: str, cpu: str, features: list[str]) -> VectorUni
             # Only half of the 64 registers serve integers.
             return VectorUnit(128, 32, "vsx")
     return None
+
+
+def _switches(features: str) -> dict[str, bool]:
+    return {word.strip("+- "): "-" != word.strip()[0] for word in features.split(",") if word.strip()}
+
+
+def _known_features(architecture: str, cpu: str, switches: dict[str, bool]) -> set[str]:
+    """Features that are certainly there: those asked for, those of every such machine, and what these imply."""
+    known = {name for name, is_on in switches.items() if is_on}
+    if architecture in _X86_NAMES:
+        if False not in [switches.get(name) for name in _X86_LADDER]:
+            known.update(_X86_BY_LEVEL[_x86_level(architecture, cpu)].split())
+            top = max(index for index, name in enumerate(_X86_LADDER) if name in known)
+            known.update(_X86_LADDER[:top])
+    elif architecture.startswith(("aarch64", "arm64")) and switches.get("fp-armv8", True):
+        known.update(["neon", "fp-armv8"])
+    return {name for name in known if switches.get(name, True)}
+
+
+def has_features_of(triple: str, cpu: str, features: str, other_cpu: str, other_features: str) -> bool:
+    """Whether code for the other CPU and features can become part of a function that has the first."""
+    architecture = triple.partition("-")[0]
+    is_x86 = architecture in _X86_NAMES
+    if other_cpu not in ("", cpu) and not (is_x86 and other_cpu == "x86-64"):
+        return False
+    mine, theirs = _switches(features), _switches(other_features)
+    known = _known_features(architecture, cpu, mine)
+    for name, is_on in theirs.items():
+        # Elsewhere a feature may be a mode, such as Thumb, that the other must not be put in.
+        if name not in known if is_on else mine.get(name, True) and not is_x86:
+            return False
+    return not other_cpu or all(is_on or name in theirs for name, is_on in mine.items())
+
+
+def passes_vectors_alike(triple: str, features: str, other_features: str, bits: int) -> bool:
+    """Whether calls pass a vector of this size in the same way under both lists of features."""
+    if triple.partition("-")[0] in _X86_NAMES and bits == 128:
+        return all(
+            _switches(each).get(name, True) for each in (features, other_features) for name in ("sse", "sse2")
+        )
+    return features == other_features
 
 
 def _is_on(features: list[str], name: str, default: bool) -> bool:

@@ -13,6 +13,7 @@ from midend.ir.convergence import controls_convergence, precedes_placed_token
 from midend.ir.function import Function
 from midend.ir.types import ArrayType, StructType, Type, address_space_of
 from midend.ir.value import InlineAsm
+from midend.target.features import has_features_of, passes_vectors_alike
 
 _UNINLINABLE_INTRINSICS: Final = frozenset(
     """va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot
@@ -37,7 +38,7 @@ def _text(attributes: AttributeSet, name: str) -> str:
     return "" if found is None else found.argument.strip('"') or name
 
 
-def _are_compatible(caller: AttributeSet, callee: AttributeSet) -> bool:
+def _are_compatible(caller: AttributeSet, callee: AttributeSet, triple: str) -> bool:
     for name in _MUST_MATCH:
         if _text(caller, name) != _text(callee, name):
             return False
@@ -46,22 +47,26 @@ def _are_compatible(caller: AttributeSet, callee: AttributeSet) -> bool:
             caller.has(attribute.name) or caller.has('"no-builtins"')
         ):
             return False
-    available = _text(caller, _FEATURES)
-    needed = _text(callee, _FEATURES)
-    if needed and needed != available and not set(needed.split(",")) <= set(available.split(",")):
+    mine = _text(caller, '"target-cpu"'), _text(caller, _FEATURES)
+    theirs = _text(callee, '"target-cpu"'), _text(callee, _FEATURES)
+    return mine == theirs or has_features_of(triple, mine[0], mine[1], theirs[0], theirs[1])
+
+
+def _passes_vectors(function: Function, features: str) -> bool:
+    """Whether it makes a call whose convention may change under these features."""
+    own = _text(function.stated, _FEATURES)
+    if own == features:
         return False
-    return _text(callee, '"target-cpu"') in ("", _text(caller, '"target-cpu"'))
-
-
-def _passes_vectors(function: Function) -> bool:
-    """Whether it makes a call whose convention may depend on the registers that the machine has."""
     for call in calls_in(function):
         if not call.intrinsic and not isinstance(call.callee, InlineAsm):
             types = [call.type, *[argument.type for argument in call.arguments]]
             for type in types:
                 if type.is_vector:
-                    return True
-                if isinstance(type, StructType):
+                    if not passes_vectors_alike(
+                        function.module.triple, own, features, function.layout.bits(type)
+                    ):
+                        return True
+                elif isinstance(type, StructType):
                     types.extend([member for member in type.elements if member not in types])
                 elif isinstance(type, ArrayType):
                     types.append(type.element)
@@ -134,9 +139,9 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
     if mine is not theirs:
         # An `alwaysinline` function often has no other definition, and its front end has judged the target.
         is_forced = call.has_attribute("alwaysinline") and mine.has("strictfp") == theirs.has("strictfp")
-        if not is_forced and not _are_compatible(mine, theirs):
+        if not is_forced and not _are_compatible(mine, theirs, caller.module.triple):
             return "its attributes conflict with the caller's"
-        if not is_forced and _text(mine, _FEATURES) != _text(theirs, _FEATURES) and _passes_vectors(callee):
+        if not is_forced and _passes_vectors(callee, _text(mine, _FEATURES)):
             return "its calls would pass vectors in other registers"
     for argument in callee.arguments:
         stated = argument.attributes
