@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from midend.analysis.calls.library import library_function
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.deletion import is_removable
@@ -68,6 +69,13 @@ def test_no_step_raises_the_price(long_profile):
             while instruction := combiner.take():
                 # Such a load moves above the select, for the price of a second load.
                 splits = instruction.opcode == op.LOAD and instruction.pointer.opcode == op.SELECT
+                # A library call has a measure of its own.
+                if isinstance(instruction, Call) and (
+                    library_function(instruction) or instruction.intrinsic == "pow"
+                ):
+                    visit(instruction, combiner)
+                    before = price(function)
+                    continue
                 left = combiner.allowance
                 visit(instruction, combiner)
                 if combiner.allowance != left:

@@ -13,14 +13,14 @@ from midend.ir.attributes import Attribute, AttributeList, AttributeSet, attribu
 from midend.ir.layout import DataLayout
 from midend.ir.schema import attributes as attr
 from midend.ir.schema import payloads as p
-from midend.ir.types import DOUBLE, FLOAT, PTR, VOID, FunctionType, Type
+from midend.ir.types import DOUBLE, FLOAT, I32, PTR, VOID, FunctionType, Type, function_type
 
 _ENDS: Final = "nounwind willreturn nofree nocallback"
 _QUIET: Final = _ENDS + " nosync"
 _HEAP: Final = p.INACCESSIBLE_MEMORY | p.WRITE_ERRNO
 _EXACT_MATHS: Final = "fabs floor ceil trunc round roundeven rint nearbyint"
 _MATHS: Final = """sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp10 expm1 log log2 log10 log1p
-    cbrt erf sqrt"""
+    cbrt erf erfc logb tgamma sqrt"""
 
 
 def _in_each_precision(prototype: str, names: str) -> dict[str, str]:
@@ -51,28 +51,40 @@ _TABLE: Final[list[tuple[str, int, dict[str, str]]]] = [
         p.ARGUMENT_MEMORY,
         {
             "ppr": "strcpy strcat stpcpy",
-            "pprz": "strncpy strncat memcpy memmove",
+            "vrwz": "bcopy",
+            "vwz": "bzero",
+            "pprz": "strncpy stpncpy strncat memcpy memmove mempcpy",
             "ppiz": "memset",
             "ddw": "frexp modf",
+            "ffw": "frexpf modff",
         },
     ),
-    (_QUIET, 0, {"ii": "abs isdigit isascii", "ll": "labs llabs"}),
+    (_QUIET, 0, {"ii": "abs ffs isdigit isascii toascii", "ll": "labs llabs", "il": "ffsl ffsll"}),
     (_QUIET, 0, _in_each_precision("dd", _EXACT_MATHS)),
     (_QUIET, 0, _in_each_precision("ddd", "fmin fmax copysign")),
     (_QUIET, p.WRITE_ERRNO, _in_each_precision("dd", _MATHS)),
-    (_QUIET, p.WRITE_ERRNO, _in_each_precision("ddd", "pow fmod atan2 hypot")),
-    (_QUIET, p.WRITE_ERRNO, _in_each_precision("ddi", "ldexp")),
+    (_QUIET, p.WRITE_ERRNO, _in_each_precision("ddd", "pow fmod atan2 hypot fdim remainder nextafter")),
+    (_QUIET, p.WRITE_ERRNO, _in_each_precision("dddd", "fma")),
+    (_QUIET, p.WRITE_ERRNO, _in_each_precision("ddi", "ldexp scalbn")),
     (
         _ENDS,
         p.ANY_READ,
-        {"ir": "atoi", "lr": "atol atoll", "irr": "strcasecmp strcoll", "irrz": "strncasecmp"},
+        {"ir": "atoi", "dr": "atof", "lr": "atol atoll", "irr": "strcasecmp strcoll", "irrz": "strncasecmp"},
     ),
     (_ENDS, p.ANY_ACCESS, {"lRni": "strtol strtoul strtoll strtoull", "dRn": "strtod", "fRn": "strtof"}),
     (
         "nounwind nofree",
         p.ANY_ACCESS,
         {
-            "ir": "puts",
+            "ir": "puts remove",
+            "vr": "perror",
+            "i": "getchar",
+            "pr": "getenv",
+            "ppin": "fgets",
+            "irp": "vprintf",
+            "inrp": "vfprintf vsprintf",
+            "inzrp": "vsnprintf",
+            "irr.": "sscanf",
             "ii": "putchar",
             "ir.": "printf",
             "inr.": "fprintf sprintf",
@@ -85,7 +97,20 @@ _TABLE: Final[list[tuple[str, int, dict[str, str]]]] = [
             "inli": "fseek",
         },
     ),
-    (_ENDS, _HEAP, {"Nz": "malloc", "Nzz": "calloc"}),
+    # These end the program if the object is too small.
+    (
+        "nounwind nofree",
+        p.ANY_ACCESS,
+        {
+            "pprzz": "__memcpy_chk __memmove_chk __mempcpy_chk __strncpy_chk __stpncpy_chk __strncat_chk",
+            "ppizz": "__memset_chk",
+            "pprz": "__strcpy_chk __stpcpy_chk __strcat_chk",
+            "inizr.": "__sprintf_chk",
+            "inzizr.": "__snprintf_chk",
+        },
+    ),
+    (_ENDS, _HEAP, {"Nz": "malloc valloc", "Nzz": "calloc"}),
+    (_ENDS, _HEAP | p.READ_ARGUMENTS, {"Nr": "strdup", "Nrz": "strndup"}),
     ("nounwind willreturn nocallback", _HEAP | p.ARGUMENT_MEMORY, {"NFz": "realloc"}),
     ("nounwind willreturn nocallback", p.INACCESSIBLE_MEMORY | p.ARGUMENT_MEMORY, {"vF": "free"}),
     # A program may replace these, so they promise nothing but at a call that is marked `builtin`.
@@ -95,6 +120,8 @@ _TABLE: Final[list[tuple[str, int, dict[str, str]]]] = [
 # The family, the kind, and the parameters whose product is the size.
 _ALLOCATORS: Final[dict[str, tuple[str, str, str]]] = {
     "malloc": ("malloc", "alloc,uninitialized", "0"),
+    "valloc": ("malloc", "alloc,uninitialized", "0"),
+    **dict.fromkeys(["strdup", "strndup"], ("malloc", "alloc", "")),
     "calloc": ("malloc", "alloc,zeroed", "0,1"),
     "realloc": ("malloc", "realloc", "1"),
     "free": ("malloc", "free", ""),
@@ -140,6 +167,12 @@ class LibraryRow:
             if not _fits(letters[index], types[index], layout):
                 return False
         return letters != "ll" or types[0] is types[1]
+
+    def signature(self, layout: DataLayout) -> FunctionType:
+        """For a new declaration. The prototype must have no `l` or `x`, which differ between systems."""
+        sized: dict[str, Type] = {"z": layout.index_type(PTR), "i": I32, "v": VOID, "d": DOUBLE, "f": FLOAT}
+        types = [sized.get(letter, PTR) for letter in self.prototype.rstrip(".")]
+        return function_type(types[0], types[1:], self.prototype.endswith("."))
 
     def described(self, old: AttributeList) -> AttributeList:
         """The attributes of a declaration, with those that the standard implies."""

@@ -22,7 +22,7 @@ from midend.ir.types import element_type, int_type
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.allocations import remove_if_unread
 from midend.passes.scalar.instcombine.combiner import Combiner
-from midend.passes.scalar.instcombine.library_calls import combine_library_call
+from midend.passes.scalar.instcombine.library.table import combine_library_call
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
 _WORD_SIZES: Final = (1, 2, 4, 8)
@@ -33,17 +33,18 @@ def combine_call(call: Call, combiner: Combiner) -> Value | None:
     if call.opcode != op.CALL or call.tail == "musttail" or call.bundles:
         return None
     name = call.intrinsic
-    if name:
+    if name and (name not in ("pow", "exp2") or call.stated.strictfp):
         return _intrinsic(name, call, combiner)
     if call.type.is_pointer and "alloc" in allocator_kinds(call):
         return remove_if_unread(call, combiner)
-    name = library_function(call)
+    name = name or library_function(call)
     previous = call.previous
-    found = combine_library_call(name, call, combiner) if name else None
-    if found is None or found is call:
-        return found
+    found = combine_library_call(name, call) if name else None
+    if found is None:
+        return None
     # The call may not say that it has no effects, but its meaning is known.
-    combiner.replace_uses(call, found)
+    if call.type is found.type:
+        combiner.replace_uses(call, found)
     combiner.push_between(previous, call)
     return combiner.erase(call)
 
