@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from midend.cli.main import dispatch
+from midend.pipeline.plan import UNROLLERS, VECTORIZERS
+from midend.pipeline.table import PASSES
 
 MAIN = '#include <stdio.h>\n#include "twice.h"\nint main(void) { printf("%d\\n", twice(N)); }\n'
 THROWS = """
@@ -16,8 +18,34 @@ static int fail(int x) { Guard guard; if (x) throw x; return 0; }
 int main(int count, char **) { try { return fail(count); } catch (int x) { printf("%d\\n", x); } }
 """
 COROUTINE = """
-struct Handle { void *frame; };
-void *start() { __builtin_coro_id(0, 0, 0, 0); return __builtin_coro_begin(0); }
+#include <coroutine>
+extern "C" int printf(const char *, ...);
+struct Counter {
+  struct promise_type {
+    int value;
+    Counter get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_always final_suspend() noexcept { return {}; }
+    std::suspend_always yield_value(int x) { value = x; return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+  std::coroutine_handle<promise_type> handle;
+};
+Counter count(int *step) { for (int i = 0, sum = 0; i < 3; i++) co_yield sum += *step; }
+int main() {
+  int step = 1;
+  for (auto handle = count(&step).handle; !handle.done(); step *= 10, handle.resume())
+    printf("%d ", handle.promise().value);
+}
+"""
+OVERFLOW = (
+    "#include <stdlib.h>\nint main(int n, char **v) { char *volatile p = malloc(4); return p[n + 3]; }\n"
+)
+CALLS = "static int square(int x) { return x * x; }\nint f(int x) {\n  return square(x) + 1;\n}\n"
+NAMES = """const char *name(int x) {
+  switch (x) { case 0: return "a"; case 1: return "b"; case 2: return "c"; case 3: return "d"; default: return "?"; }
+}
 """
 MATRIX = "typedef float M __attribute__((matrix_type(2, 2)));\nM square(M m) { return m * m; }\n"
 
@@ -55,7 +83,7 @@ def test_make_builds_with_dependency_files(cc, tool, tmp_path):
 
 def test_exceptions_survive_inlining(cc, tmp_path):
     (tmp_path / "throws.cpp").write_text(THROWS)
-    assert cc("-O2", "-g", "throws.cpp", "-othrows")[0] == 0
+    assert cc("--driver-mode=g++", "-O2", "-g", "throws.cpp", "-othrows")[0] == 0
     assert output_of("./throws") == "left 1\n"
 
 
@@ -90,7 +118,8 @@ def test_long_flags_keep_their_values(cc, tmp_path):
 def test_side_files_are_about_the_source(cc, tmp_path):
     assert cc("-c", "twice.c", "-MJ", "entry.json")[0] == 0
     assert json.loads((tmp_path / "entry.json").read_text().rstrip(",\n"))["file"] == "twice.c"
-    assert cc("-g", "-gsplit-dwarf", "-DN=1", "main.c", "twice.c", "-o", "two")[0] == 0
+    assert "driver-only" not in (tmp_path / "entry.json").read_text()
+    assert cc("-O1", "-g", "-gsplit-dwarf", "-DN=1", "main.c", "twice.c", "-o", "two")[0] == 0
     assert sorted(path.name for path in tmp_path.glob("*.dwo")) == ["two-main.dwo", "two-twice.dwo"]
 
 
@@ -106,69 +135,122 @@ def test_preprocessing_and_diagnostics_pass_through(cc):
     assert code == 1 and "main.c:3" in printed.err and not os.path.exists("main.o")
 
 
-@pytest.mark.parametrize(
-    ("flags", "feature"),
-    [
-        ("-fsanitize=address", "sanitizers"),
-        ("-Xclang -fsanitize=thread", "sanitizers"),
-        ("-fsanitize-coverage=trace-pc", "sanitizers"),
-        ("--coverage", "coverage"),
-        ("-coverage", "coverage"),
-        ("-fprofile-arcs", "coverage"),
-        ("-ftest-coverage", "coverage"),
-        ("-fcoverage-mapping", "coverage"),
-        ("-fprofile-generate", "profiling"),
-        ("-fcs-profile-generate", "profiling"),
-        ("-Xclang -fprofile-instrument=llvm", "profiling"),
-        ("-fmemory-profile", "profiling"),
-        ("-fprofile-use=run.profdata", "profiling"),
-        ("-fprofile-sample-use=run.prof", "profiling"),
-        ("-fauto-profile=run.prof", "profiling"),
-        ("-fpseudo-probe-for-profiling", "profiling"),
-        ("-fxray-instrument", "profiling"),
-        ("-fprofile-instr-generate", "profiling"),
-        ("-pg", "profiling"),
-        ("-finstrument-functions", "-finstrument-functions"),
-        ("-finstrument-function-entry-bare", "-finstrument-functions"),
-        ("-flto", "-flto"),
-        ("-flto=thin", "-flto"),
-        ("-ffat-lto-objects", "-flto"),
-        ("-fpass-plugin=extra.so", "plugins"),
-    ],
-)
-def test_what_needs_llvm_passes_is_refused(cc, flags, feature):
-    code, printed = cc("-O2", *flags.split(), "-c", "twice.c")
-    assert code == 1 and feature in printed.err and not os.path.exists("twice.o")
+@pytest.mark.parametrize("flags", ["-c --std c99", "--compile", "-c -mthread-model posix -save-temps"])
+def test_clang_reads_the_flags(cc, flags):
+    assert cc("-O1", *flags.split(), "twice.c")[0] == 0 and os.path.exists("twice.o")
 
 
-def test_coroutines_are_refused(cc, tmp_path):
-    (tmp_path / "start.cpp").write_text(COROUTINE)
-    code, printed = cc("-std=c++20", "-c", "start.cpp")
-    assert code == 1 and "coroutines" in printed.err
+def test_odd_characters_and_a_very_long_command(cc, tmp_path):
+    (tmp_path / 'a "$b\\.c').write_text("const char *text = TEXT;\n")
+    (tmp_path / "many").write_text("".join(f"-DNAME{number}=1\n" for number in range(12_000)))
+    code, printed = cc("-O1", "-S", "-o-", '-DTEXT="x $y\\\\ z"', "@many", 'a "$b\\.c')
+    assert code == 0 and '"x $y\\\\ z"' in printed.out
+
+
+def test_a_failure_stops_only_what_waits_for_it(cc, tmp_path):
+    (tmp_path / "main.o").write_text("stale")
+    assert cc("-O1", "-c", "main.c", "twice.c")[0] == 1
+    assert [path.name for path in tmp_path.glob("*.o")] == ["twice.o"]
+    code, printed = cc("-O1", "main.c", "twice.c")
+    assert code == 1 and "ld" not in printed.err.split()
+
+
+def test_coroutines(cc, tmp_path):
+    (tmp_path / "count.cpp").write_text(COROUTINE)
+    assert cc("--driver-mode=g++", "-O2", "-std=c++20", "count.cpp")[0] == 0
+    assert output_of("./a.out") == "1 11 111 "
+
+
+def test_the_address_sanitizer(cc, tmp_path):
+    (tmp_path / "overflow.c").write_text(OVERFLOW)
+    assert cc("-O2", "-g", "-fsanitize=address", "overflow.c")[0] == 0
+    assert "heap-buffer-overflow" in subprocess.run(["./a.out"], capture_output=True, text=True).stderr
 
 
 @pytest.mark.parametrize(
-    ("flag", "feature"),
+    ("flags", "symbol", "is_quick"),
     [
-        ("-fsanitize=address", "sanitizers"),
-        ("-fprofile-instr-generate", "profiling"),
-        ("-finstrument-functions", "-finstrument-functions"),
+        ("--coverage -fsanitize=thread", "llvm_gcda_start_file", True),
+        ("-fprofile-generate", "__profc_twice", False),
+        ("-fprofile-instr-generate -fcoverage-mapping", "__profc_twice", False),
+        ("-fsanitize=memory", "__msan_init", False),
+        ("-fsanitize-coverage=trace-pc", "__sanitizer_cov_trace_pc", False),
+        ("-finstrument-functions", "__cyg_profile_func_enter", False),
+        ("-pg", "mcount", False),
+        ("-fxray-instrument -fxray-instruction-threshold=1", "xray_instr_map,", False),
+        ("-ffat-lto-objects -flto", ".llvm.lto,", False),
     ],
 )
-def test_a_request_from_a_configuration_file_is_refused_too(cc, tmp_path, flag, feature):
-    (tmp_path / "site.cfg").write_text(flag)
-    code, printed = cc("-O2", "--config=./site.cfg", "-c", "twice.c")
-    assert code == 1 and feature in printed.err and not os.path.exists("twice.o")
+def test_instrumentation_is_added_once(cc, flags, symbol, is_quick, long_profile):
+    if not (is_quick or long_profile):
+        pytest.skip("one of many flags; run with --long")
+    words = ["-O2", *flags.split(), "-S", "-o-", "twice.c"]
+    theirs = subprocess.check_output([os.environ["MIDEND_CLANG"], *words], text=True)
+    code, printed = cc(*words)
+    assert code == 0 and printed.out.count(symbol) == theirs.count(symbol) > 0
 
 
-def test_matrix_types_are_refused(cc, tmp_path):
+@pytest.mark.parametrize("flag", ["-flto", "-flto=thin"])
+def test_link_time_optimization_gets_bitcode(cc, tool, tmp_path, flag):
+    tool("ld.lld-22")
+    assert cc("-O2", flag, "-c", "twice.c")[0] == 0
+    assert (tmp_path / "twice.o").read_bytes().startswith(b"BC")
+    assert cc(flag, "-fuse-ld=lld", "-DN=2", "main.c", "twice.o")[0] == 0
+    assert output_of("./a.out") == "4\n"
+
+
+def test_matrix_types(cc, tmp_path):
     (tmp_path / "square.c").write_text(MATRIX)
-    code, printed = cc("-fenable-matrix", "-c", "square.c")
-    assert code == 1 and "matrix types" in printed.err
+    code, printed = cc("-O2", "-fenable-matrix", "-S", "-emit-llvm", "-o-", "square.c")
+    assert code == 0 and "fmul" in printed.out and "call <4 x float> @llvm.matrix" not in printed.out
 
 
-def test_a_request_that_is_taken_back_is_no_obstacle(cc):
-    assert cc("-flto", "-fno-lto", "-c", "twice.c")[0] == 0
+def test_what_needs_llvms_optimizer_is_refused(cc):
+    code, printed = cc("-O2", "-fcs-profile-generate", "-c", "twice.c")
+    assert code == 1 and "use -fprofile-generate" in printed.err and not os.path.exists("twice.o")
+
+
+@pytest.mark.parametrize(("flag", "has_table"), [("-fno-ropi", True), ("-fropi", False)])
+def test_no_table_of_addresses_where_nothing_relocates_it(cc, tmp_path, flag, has_table):
+    (tmp_path / "names.c").write_text(NAMES)
+    code, printed = cc("-O2", "-S", "-o-", "--target=armv7m-none-eabi", flag, "names.c")
+    assert code == 0 and ("switch.table" in printed.out) == has_table
+
+
+def test_remarks_have_clangs_form(cc, tmp_path):
+    (tmp_path / "calls.c").write_text(CALLS)
+    code, printed = cc("-O2", "-c", "-Rpass=inl", "-fsave-optimization-record", "calls.c")
+    first, source, caret = printed.err.splitlines()
+    assert code == 0 and first.startswith("calls.c:3:10: remark: ") and first.endswith(" [-Rpass=inline]")
+    assert (source, caret) == ("    3 |   return square(x) + 1;", "      |          ^")
+    record = (tmp_path / "calls.opt.yaml").read_text()
+    assert "Pass:            inline" in record and "Pass:            asm-printer" in record
+
+
+def test_a_pass_in_python(cc, tmp_path, monkeypatch):
+    monkeypatch.setattr("midend.pipeline.levels._PLACES", {})
+    (tmp_path / "census.py").write_text(
+        "import midend\nfrom midend.pipeline.levels import place\n"
+        "midend.function_pass('census')(lambda function: print('saw', function.name))\n"
+        "place('census', after='sroa')\n"
+    )
+    code, printed = cc("-O1", "-c", "-fpass-plugin=census.py", "twice.c")
+    assert code == 0 and printed.out == "saw twice\n"
+
+
+@pytest.mark.parametrize(
+    ("flag", "absent"),
+    [
+        ("-fno-vectorize", VECTORIZERS),
+        ("-fno-slp-vectorize", ["slp-vectorizer"]),
+        ("-fno-unroll-loops", UNROLLERS),
+    ],
+)
+def test_flags_turn_passes_off(cc, monkeypatch, flag, absent):
+    monkeypatch.setenv("MIDEND_FLAGS", "-time-passes")
+    ran = {line.split()[-1] for line in cc("-O2", flag, "-c", "twice.c")[1].err.splitlines()}
+    assert ran >= {*VECTORIZERS, "slp-vectorizer", *UNROLLERS} & set(PASSES) - set(absent)
+    assert not ran & set(absent)
 
 
 def test_a_missing_clang_is_explained(monkeypatch, capfd):

@@ -1,12 +1,15 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import midend
 from midend.cli.main import COMMANDS, dispatch
-from midend.pipeline import table
+from midend.cli.opt_flags import parse_flags
+from midend.pipeline import lacking, table
 from midend.pipeline.levels import LEVELS
+from midend.pipeline.llvm_names import llvm_passes
 from midend.pipeline.plan import plan_pipeline
 
 GOOD = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 0\n  ret i32 %y\n}\n"
@@ -41,6 +44,11 @@ def opt(tmp_path, capfd):
         ("-data-layout=nonsense", "data layout"),
         ("-load-pass-plugin=missing.py", "no such plugin file"),
         ("-o", "-o needs a value"),
+        ("-verify-analysis", "unknown flag '-verify-analysis'; did you mean '-verify-analyses'?"),
+        ("-thinlto-bc", "lacks LLVM's flag '-thinlto-bc'"),
+        ("-passes=require<loop>", "unknown analysis 'loop'; did you mean 'loops'?"),
+        ("-passes-ep-peephole=sroa,sroe", "<pipeline>:1:6: error: unknown pass name 'sroe'"),
+        ("-passes=asan", "midend lacks LLVM's pass 'asan'"),
     ],
 )
 def test_a_bad_flag_is_explained(opt, flag, message):
@@ -101,3 +109,68 @@ def test_the_api_loads_optimizes_and_saves(tmp_path, suffix):
     midend.save(module, tmp_path / f"out{suffix}")
     function = midend.load(tmp_path / f"out{suffix}").functions["f"]
     assert len(function.instructions) == 1 and list(midend.loops(function)) == []
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-simplifycfg-require-and-preserve-domtree=1 -verify-dom-info -aa-pipeline basic-aa",
+        "-passes=instcombine<max-iterations=1>,sroa<preserve-cfg>,verify<loops>,print<memoryssa><no-ensure-optimized-uses>",
+    ],
+)
+def test_what_only_tunes_llvm_is_accepted(opt, flags):
+    code, errors = opt(*flags.split())
+    assert code == 0 and "warning" not in errors
+
+
+def test_optimizations_that_we_lack_are_skipped_with_one_warning(opt):
+    code, errors = opt("-passes=chr,dce,function(gvn-sink,chr),coro-early")
+    assert (code, errors) == (
+        0,
+        "midend: warning: skipping passes of LLVM that midend lacks: chr, gvn-sink\n",
+    )
+
+
+def test_a_lowering_that_we_lack_is_an_error_where_it_is_needed(opt):
+    text = "define ptr @f() {\n %frame = call ptr @llvm.coro.frame()\n ret ptr %frame\n}\ndeclare ptr @llvm.coro.frame()"
+    code, errors = opt("-passes=coro-early", text=text)
+    assert code == 1 and "needs it for @llvm.coro.frame" in errors and "did you mean" not in errors
+
+
+@pytest.mark.parametrize("level", ["O0", "O1", "O2", "O3", "Os", "Oz"])
+def test_the_pipelines_that_opt_prints_run(opt, tool, level):
+    words = [tool("opt-22"), f"-{level}", "-print-pipeline-passes", "-disable-output"]
+    assert opt("-passes=" + subprocess.check_output(words, input="", text=True, timeout=60))[0] == 0
+
+
+def test_every_name_of_llvm_is_known():
+    for name in llvm_passes():
+        plan_pipeline(f"{name}<O2>" if "o2" in llvm_passes()[name] else name)
+    assert set(lacking._SIGNS) <= set(llvm_passes())
+
+
+def test_the_names_are_those_of_llvm_22(tool):
+    root = Path(__file__).parents[2]
+    listed = subprocess.check_output(
+        [sys.executable, root / "scripts/list-llvm-names", tool("opt-22")], text=True
+    )
+    kept = (root / "src/midend/pipeline/llvm.names").read_text()
+    # The targets that a build of LLVM has, and so its flags, vary.
+    assert listed.partition("code-generator:")[0] == kept.partition("code-generator:")[0]
+
+
+def test_dumps_can_be_filtered(opt):
+    text = GOOD + GOOD.replace("@f", "@g")
+    errors = opt("-passes=dce,globaldce", "-print-after-all", "-filter-print-funcs=g", text=text)[1]
+    assert errors.count("@g") == 2 and "@f" not in errors
+
+
+def test_extension_points(capfd):
+    assert dispatch(["opt", "-O1", "-passes-ep-vectorizer-start=newgvn,sccp", "-print-pipeline-passes"]) == 0
+    assert capfd.readouterr().out.count("newgvn,sccp") == 1
+
+
+def test_features_reach_the_module():
+    assert (
+        parse_flags(["-mattr=+avx2", "-mattr", "-fma"]).load(GOOD.encode(), "in.ll").features == "+avx2,-fma"
+    )

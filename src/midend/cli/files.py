@@ -9,12 +9,14 @@ from midend.support.errors import MidendError
 from midend.text.limits import LARGEST_FILE
 
 _CHUNK: Final = 1 << 20
+# In the process of a folder run's task: where the contents of each input lie.
+STAND_INS: Final[dict[str, str]] = {}
 
 
 def read_bytes(path: str) -> bytes:
     """The contents of a file, or for `-` of standard input."""
     try:
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        with open(0 if path == "-" else STAND_INS.get(path, path), "rb", closefd=path != "-") as file:
             size = os.fstat(file.fileno()).st_size
             chunks: list[bytes] = []
             while size <= LARGEST_FILE:

@@ -23,6 +23,9 @@ COMMANDS: Final = {
     "update-checks": ("write or refresh the FileCheck lines of a test", 1),
 }
 INTERNAL_FAULT: Final = 70
+_ENDING_SIGNALS: Final = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+# It stays false in a program that only calls `dispatch`.
+_OWNS_PROCESS = False
 
 
 def version_text() -> str:
@@ -76,6 +79,24 @@ def _report(error: Exception, failure: int) -> int:
     return INTERNAL_FAULT
 
 
+class _Signalled(BaseException):
+    """The process was asked to end. Its argument is the signal."""
+
+
+def _raise_signalled(number: int, _: object) -> NoReturn:
+    for each in _ENDING_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)  # A second one must not cut the tidying short.
+    raise _Signalled(number)
+
+
+def tidy_up_on_signals() -> None:
+    """Have Ctrl-C and SIGTERM unwind the stack, so that children are ended and temporary files removed."""
+    if _OWNS_PROCESS:
+        for number in _ENDING_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _raise_signalled)
+
+
 def _open_streams() -> None:
     """Give standard output a buffer even under `PYTHONUNBUFFERED`, without which a short write goes unnoticed."""
     if sys.stdout is None:
@@ -99,6 +120,11 @@ def _exit_code(arguments: list[str]) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
+    except _Signalled as stop_request:
+        # Shells and make tell death by a signal from an exit code.
+        signal.signal(stop_request.args[0], signal.SIG_DFL)
+        signal.raise_signal(stop_request.args[0])
+        return 1
     except Exception as error:
         if os.environ.get("MIDEND_TRACEBACK"):
             raise
@@ -106,11 +132,15 @@ def _exit_code(arguments: list[str]) -> int:
 
 
 def _run(arguments: list[str]) -> NoReturn:
-    if arguments[:1] == ["opt"]:
+    global _OWNS_PROCESS
+    _OWNS_PROCESS = True
+    if arguments[:1] in (["opt"], ["cc"]):
         gc.disable()
     if arguments[:1] in (["opt"], ["run"], ["explain"]):
         # Compiled loops run no Python handler, and these commands have nothing to tidy up.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    else:
+        tidy_up_on_signals()
     _open_streams()
     try:
         code = _exit_code(arguments)

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.pipeline.levels import LEVELS
+from midend.ir.module import Module
+from midend.ir.strip_debug_info import strip_debug_info
+from midend.pipeline.levels import EXTENSION_POINTS, LEVELS
+from midend.pipeline.llvm_names import is_llvm_option, llvm_flags
 from midend.pipeline.options import make_options, option_types, parse_boolean, suggestion
-from midend.pipeline.table import PASSES
+from midend.pipeline.plan import UNROLLERS, VECTORIZERS, Group, is_built_into_syntax, plan_pipeline
+from midend.pipeline.table import PASSES, PassInfo
 from midend.support.errors import MidendError
+from midend.text.files import read_module
+from midend.verify.loading import load_module
 
 # Each flag's value (empty for a switch, in brackets if it may be left out) and what it does.
 FLAGS: Final = {
@@ -19,6 +25,19 @@ FLAGS: Final = {
     "j": ("N", "use up to N cores; the output is the same. Also -jN and --jobs"),
     "mtriple": ("TRIPLE", "override the module's target"),
     "mcpu": ("CPU", "the processor to tune for"),
+    "mattr": ("FEATURES", "features of the processor to add or take away, as in `+avx2,-fma`"),
+    "relocation-model": (
+        "MODEL",
+        "how the code will be placed; under ropi and rwpi, no table holds an address",
+    ),
+    "strip-debug": ("", "remove debug information"),
+    "vectorize-loops": ("[true|false]", "whether the standard levels vectorize loops and nests"),
+    "vectorize-slp": ("[true|false]", "whether they vectorize straight-line code"),
+    "disable-loop-unrolling": ("", "keep them from unrolling"),
+    **{
+        f"passes-ep-{point}": ("PIPELINE", "passes to add to the standard levels")
+        for point in EXTENSION_POINTS
+    },
     "data-layout": ("LAYOUT", "override the module's data layout"),
     "load-pass-plugin": ("FILE", "load passes written in Python"),
     "disable-verify": ("", "do not verify the input and the output"),
@@ -31,10 +50,15 @@ FLAGS: Final = {
     "print-before-all": ("", "dump the IR before every pass"),
     "print-after-all": ("", "dump the IR after every pass"),
     "print-changed": ("[quiet|diff|diff-quiet]", "dump the IR after each pass that changed it"),
+    "filter-print-funcs": ("NAMES", "dump only these functions"),
+    "print-module-scope": ("", "dump the whole module each time"),
     "print-pipeline-passes": ("", "print the pipeline in full, and stop"),
     "pass-remarks": ("REGEX", "show what the matching passes did"),
     "pass-remarks-missed": ("REGEX", "show what the matching passes did not do, and why"),
+    "pass-remarks-analysis": ("REGEX", "the same, since each of those remarks gives its reason"),
     "pass-remarks-output": ("FILE", "write all remarks as LLVM's YAML"),
+    "pass-remarks-filter": ("REGEX", "write only those of the matching passes"),
+    "pass-remarks-format": ("[yaml]", "the only format"),
     "stats": ("", "print the passes' counters"),
     "time-passes": ("", "print the time that each pass took"),
     "debug-only": ("PASSES", "print the reasoning of these passes"),
@@ -44,10 +68,19 @@ FLAGS: Final = {
     "help": ("", "print this"),
 }
 _ALIASES: Final = {"p": "passes", "jobs": "j", "h": "help", "list-passes": "print-passes"}
-# These steer machinery that we do not have, and need none of.
-_IGNORED_WITH_VALUE: Final = ("aa-pipeline", "mattr", "pass-remarks-analysis")
+# LLVM's other flags are ignored, since they tune or check machinery that we do not have. But those that start like
+# this change what the module means, or ask for output that would never come.
+_LACKING: Final = tuple(
+    """thin module-summary module-hash unified-lto enable-debugify debugify pgo-kind cspgo-kind cs-profile
+    profile-file force-attribute force-remove-attribute forceattrs strip-named-metadata disable-builtin
+    disable-simplify-libcalls march float-abi frame-pointer denormal-fp-math stackrealign disable-tail-calls trap-func
+    enable-no-infs enable-no-nans enable-no-signed enable-no-trapping print- debug-pass ir-dump time-trace save-stats
+    stats-json info-output-file""".split()
+)
 # Prefixes of LLVM's flags that are not the name of their pass.
 _PASS_PREFIXES: Final = {"unroll": "loop-unroll", "lsr": "loop-reduce", "rotation": "loop-rotate"}
+# LLVM's flags that hold these words are spelled just like the options of a pass.
+_BARE_OPTIONS: Final = {"hardware-loop": "hardware-loops", "force-vector": "loop-vectorize"}
 _PLACEHOLDERS: Final[dict[object, str]] = {bool: "", str: "=TEXT"}
 
 
@@ -59,6 +92,9 @@ class Flags:
         self.named_passes: list[str] = []
         # From flags such as `-jump-threading-threshold=3`: parameters by pass name.
         self.settings: dict[str, list[str]] = {}
+        self.setting_words: list[str] = []
+        # Passes to leave out of the standard levels, beside those that flags turn off.
+        self.without: list[str] = []
 
     def has(self, name: str) -> bool:
         return name in self.values
@@ -91,6 +127,29 @@ class Flags:
             raise MidendError("-passes= cannot be used with -O or -PASSNAME; write all of them in -passes=")
         return self.get("passes", ",".join(self.named_passes))
 
+    def plan(self, default: str = "") -> Group:
+        """The pipeline as all the flags shape it; `default` is for when they name none."""
+        without = self.without + (list(UNROLLERS) if self.has("disable-loop-unrolling") else [])
+        without += VECTORIZERS if self.get("vectorize-loops") == "false" else ()
+        without += ["slp-vectorizer"] if self.get("vectorize-slp") == "false" else []
+        extensions = {
+            point: ",".join(self.values.get(f"passes-ep-{point}", [])) for point in EXTENSION_POINTS
+        }
+        for text in filter(None, extensions.values()):
+            plan_pipeline(text)  # A mistake is shown in the user's own text, not in the level around it.
+        return plan_pipeline(self.pipeline or default, self.settings, without, extensions)
+
+    def load(self, data: bytes, name: str, is_trusted: bool = False) -> Module:
+        """The module in a file, for the target that the flags describe."""
+        read = read_module if is_trusted or self.has("disable-verify") else load_module
+        module = read(data, name, self.get("mtriple"), self.get("data-layout"))
+        module.cpu = self.get("mcpu")
+        module.features = ",".join(self.items("mattr"))
+        module.relocation_model = self.get("relocation-model")
+        if self.has("strip-debug"):
+            strip_debug_info(module)
+        return module
+
 
 def parse_flags(arguments: list[str]) -> Flags:
     flags = Flags()
@@ -108,11 +167,20 @@ def parse_flags(arguments: list[str]) -> Flags:
         if name.startswith("j") and name[1:].isdigit() and not equals:
             name, equals, value = "j", "=", name[1:]
         name = _ALIASES.get(name, name)
-        wanted = FLAGS[name][0] if name in FLAGS else "VALUE" if name in _IGNORED_WITH_VALUE else None
-        if wanted is None:
-            if not name.startswith("verify-"):
-                unknown.append((name, value if equals else None))
+        if name not in FLAGS:
+            if (
+                not equals
+                and remaining
+                and name not in LEVELS
+                and name not in PASSES
+                and llvm_flags().get(name)
+            ):
+                equals, value = "=", remaining.pop()
+            unknown.append((name, value if equals else None))
             continue
+        wanted = FLAGS[name][0]
+        if wanted == "[true|false]":
+            value = {"1": "true", "0": "false"}.get(value, value.lower())
         if wanted.isupper() and not equals:
             if not remaining:
                 raise MidendError(f"-{name} needs a value")
@@ -146,28 +214,49 @@ def parse_flags(arguments: list[str]) -> Flags:
 def _add_pass_flag(flags: Flags, name: str, value: str | None) -> None:
     if value is None and (name in LEVELS or name in PASSES or name == "verify"):
         flags.named_passes.append(f"default<{name}>" if name in LEVELS else name)
-        return
-    if "hardware-loop" in name and name in option_types(PASSES["hardware-loops"]):
-        name = f"hardware-loops-{name}"  # LLVM's flags for this pass are spelled just like its parameters.
-    known = [*FLAGS, *LEVELS, *PASSES]
-    for prefix, owner in [*_PASS_PREFIXES.items(), *zip(PASSES, PASSES)]:
-        if name.startswith(prefix + "-"):
-            options = option_types(PASSES[owner])
-            option = name[len(prefix) + 1 :]
-            if option in options:
-                parameter = option if value is None else f"{option}={value}"
-                make_options(PASSES[owner], [parameter])
-                flags.settings.setdefault(owner, []).append(parameter)
-                return
-            known += [f"{prefix}-{each}" for each in options]
-    raise MidendError(f"unknown flag '-{name}'{suggestion(name, known, '-')}")
+    elif not set_pass_option(flags, name, value):
+        from midend.pipeline.lacking import is_llvm_pass
+
+        if name in llvm_flags():
+            if (name == "load" or name.startswith(_LACKING)) and value not in ("0", "false"):
+                raise MidendError(f"midend lacks LLVM's flag '-{name}', and cannot ignore it")
+        elif value is None and is_llvm_pass(name):
+            flags.named_passes.append(name)
+        else:
+            ours = [*FLAGS, *LEVELS, *PASSES]
+            ours += [f"{prefix}{each}" for prefix, owner in _owners(name) for each in option_types(owner)]
+            raise MidendError(f"unknown flag '-{name}'{suggestion(name, ours, '-')}")
+
+
+def _owners(flag: str) -> list[tuple[str, PassInfo]]:
+    """The passes that a flag may be for, each with what stands before the name of the option."""
+    prefixes = [(f"{prefix}-", name) for prefix, name in [*_PASS_PREFIXES.items(), *zip(PASSES, PASSES)]]
+    prefixes += [("", name) for word, name in _BARE_OPTIONS.items() if word in flag]
+    return [(prefix, PASSES[name]) for prefix, name in prefixes if flag.startswith(prefix) and name in PASSES]
+
+
+def set_pass_option(flags: Flags, flag: str, value: str | None) -> bool:
+    """False if the flag is not one such as `-jump-threading-threshold=3`."""
+    for prefix, owner in _owners(flag):
+        option = flag.removeprefix(prefix)
+        if option in option_types(owner) or is_llvm_option(owner.name, option):
+            parameter = option if value is None else f"{option}={value}"
+            make_options(owner, [parameter])
+            flags.settings.setdefault(owner.name, []).append(parameter)
+            flags.setting_words.append(f"-{prefix}{parameter}")
+            return True
+    return False
 
 
 def help_text() -> str:
     rows = [("-O0 -O1 -O2 -O3 -Os -Oz", "run a standard pipeline")]
     for name, (value, summary) in FLAGS.items():
         shown = f"[={value[1:]}" if value.startswith("[") else f"={value}" if value else ""
-        rows.append((f"-{name}{shown}", summary))
+        if not name.startswith("passes-ep-"):
+            rows.append((f"-{name}{shown}", summary))
+    rows.append(
+        ("-passes-ep-POINT=PIPELINE", f"add passes to the standard levels, at {', '.join(EXTENSION_POINTS)}")
+    )
     rows.append(("-PASS-OPTION=VALUE", "set an option of a pass, wherever it runs"))
     body = "".join(f"  {flag:29} {summary}\n" for flag, summary in rows)
     return (
@@ -176,6 +265,8 @@ def help_text() -> str:
 
 
 def passes_text() -> str:
+    from midend.pipeline.lacking import is_lowering, lacking_passes
+
     lines: list[str] = []
     for kind in dict.fromkeys(info.kind for info in PASSES.values()):
         lines.append(f"{'CGSCC' if kind == 'cgscc' else kind.capitalize()} passes:")
@@ -184,4 +275,9 @@ def passes_text() -> str:
                 types = option_types(info)
                 options = ";".join(name + _PLACEHOLDERS.get(types[name], "=N") for name in types)
                 lines.append(f"  {info.name}<{options}>" if options else f"  {info.name}")
+    lacking = [name for name in lacking_passes() if not is_built_into_syntax(name)]
+    lines.append("LLVM's passes that are skipped:")
+    lines += [f"  {name}" for name in lacking if not is_lowering(name)]
+    lines.append("LLVM's passes that are refused if the module needs them:")
+    lines += [f"  {name}" for name in lacking if is_lowering(name)]
     return "\n".join(lines)

@@ -25,6 +25,8 @@ class Module:
         # The `-mcpu` for functions with no `target-cpu` of their own, and the `-mattr`. They are not printed.
         self.cpu = ""
         self.features = ""
+        # As `-relocation-model` names it. It is not printed either.
+        self.relocation_model = ""
         self.assembly: list[str] = []
         self.structs: dict[str, StructType] = {}
         self.comdats: dict[str, Comdat] = {}

@@ -11,6 +11,7 @@ from llvmlite import binding
 from numba.core import config
 
 from midend.ir.module import Module
+from midend.pipeline.lacking import is_lowering, skipped_warning
 from midend.pipeline.manager import Manager, Observer
 from midend.pipeline.plan import VECTORIZERS, Group, plan_pipeline
 from midend.support.errors import MidendError
@@ -36,7 +37,8 @@ class Settings:
             raise TypeError('name the passes in the pipeline, as in "default<O3>,my-pass"')
         if not (isinstance(self.timeout, int | float) and self.timeout > 0):
             raise MidendError(f"`timeout` must be a positive number of seconds, not {self.timeout!r}")
-        self.plan()
+        if self.pipeline is not None and (warning := skipped_warning(plan_pipeline(self.pipeline).lacking)):
+            warnings.warn(warning, RuntimeWarning, stacklevel=4)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from midend.numba.hooks import install
@@ -47,7 +49,9 @@ class Settings:
     def plan(self) -> Group:
         """Made afresh, since users may place passes and change numba's configuration at any time."""
         if self.pipeline is not None:
-            return plan_pipeline(self.pipeline)
+            plan = plan_pipeline(self.pipeline)
+            plan.lacking = list(filter(is_lowering, plan.lacking))  # The others have had their warning.
+            return plan
         without = () if config.LOOP_VECTORIZE else VECTORIZERS
         return plan_pipeline(f"default<O{min(int(config.OPT), 3)}>", without=without)
 

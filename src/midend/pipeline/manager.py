@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any, Final
 
@@ -98,6 +99,12 @@ class Manager:
         self._forks = False
 
     def run(self, plan: Group) -> None:
+        if plan.lacking:
+            from midend.pipeline.lacking import refuse_if_needed, skipped_warning
+
+            refuse_if_needed(plan.lacking, self.module)
+            if warning := skipped_warning(plan.lacking):
+                print(f"midend: warning: {warning}", file=sys.stderr)
         self._has_users_passes = not all(step.info.built_in for step in plan.steps())
         self._watched = self._has_users_passes or bool(self.observers)
         self._forks = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Iterable
 
 from midend.ir.reporting import REPORTS
 from midend.pipeline.manager import Observer, Run
@@ -45,16 +46,28 @@ class VerifyAnalyses(Observer):
             raise PassFault(f"an analysis of {run.unit} is wrong after '{run.name}':\n{error}") from error
 
 
-def _text_of(run: Run) -> str:
-    if run.step.kind == MODULE:
-        return print_module(run.module)
-    return "\n".join(print_function(function) for function in run.functions if not function.erased)
+class Shown:
+    """What a dump holds: with `names`, only the functions so named; with `whole`, always the module."""
+
+    def __init__(self, names: Iterable[str] = (), whole: bool = False) -> None:
+        self.names = set(names)
+        self.whole = whole
+
+    def covers(self, run: Run) -> bool:
+        return not self.names or any(function.name in self.names for function in run.functions)
+
+    def text(self, run: Run) -> str:
+        if self.whole or (run.step.kind == MODULE and not self.names):
+            return print_module(run.module)
+        chosen = [each for each in run.functions if not self.names or each.name in self.names]
+        return "\n".join(print_function(function) for function in chosen if not function.erased)
 
 
 class PrintAround(Observer):
     """Dumps the IR before or after the named passes; `*` names all."""
 
-    def __init__(self, before: list[str], after: list[str]) -> None:
+    def __init__(self, before: list[str], after: list[str], shown: Shown) -> None:
+        self.shown = shown
         self.names = {"Before": before, "After": after}
 
     def before(self, run: Run) -> None:
@@ -64,8 +77,8 @@ class PrintAround(Observer):
         self._dump("After", run)
 
     def _dump(self, when: str, run: Run) -> None:
-        if run.name in self.names[when] or "*" in self.names[when]:
-            sys.stderr.write(f"; *** IR Dump {when} {run.name} on {run.unit} ***\n{_text_of(run)}")
+        if (run.name in self.names[when] or "*" in self.names[when]) and self.shown.covers(run):
+            sys.stderr.write(f"; *** IR Dump {when} {run.name} on {run.unit} ***\n{self.shown.text(run)}")
 
 
 def unified_diff(before: str, after: str) -> str:
@@ -77,7 +90,8 @@ def unified_diff(before: str, after: str) -> str:
 class PrintChanged(Observer):
     """Dumps what each pass changed. `style` is LLVM's: it may hold `diff` and `quiet`."""
 
-    def __init__(self, style: str) -> None:
+    def __init__(self, style: str, shown: Shown) -> None:
+        self.shown = shown
         self.style = style
         self.text = ""
         self.started = "quiet" in style
@@ -86,10 +100,12 @@ class PrintChanged(Observer):
         if not self.started:
             self.started = True
             sys.stderr.write(f"*** IR Dump At Start ***\n{print_module(run.module)}")
-        self.text = _text_of(run)
+        self.text = self.shown.text(run)
 
     def after(self, run: Run) -> None:
-        text = _text_of(run) if run.changed() else self.text
+        if not self.shown.covers(run):
+            return
+        text = self.shown.text(run) if run.changed() else self.text
         title = f"*** IR Dump After {run.name} on {run.unit}"
         if text != self.text:
             sys.stderr.write(

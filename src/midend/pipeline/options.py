@@ -3,20 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Final
+from typing import Any
 
+from midend.pipeline.llvm_names import is_llvm_option
 from midend.pipeline.table import PassInfo
 from midend.support.errors import MidendError
-
-# Options of opt that tune something which these passes do not have.
-_IGNORED: Final = {
-    "function-attrs": ("skip-non-recursive-function-attrs",),
-    "globaldce": ("vfe-linkage-unit-visibility",),
-    "gvn": ("split-backedge-load-pre",),
-    "instcombine": ("max-iterations", "verify-fixpoint"),
-    "ipsccp": ("func-spec",),
-    "loop-unroll": ("o0",),
-}
 
 
 def suggestion(word: str, known: Iterable[str], prefix: str = "") -> str:
@@ -62,11 +53,11 @@ def make_options(info: PassInfo, parameters: list[str]) -> object:
     for parameter in parameters:
         name, equals, text = parameter.partition("=")
         name = name if name in types else name.lower()
-        if info.built_in and name.removeprefix("no-") in _IGNORED.get(info.name, ()):
-            continue
         if not equals and name not in types and types.get(name.removeprefix("no-")) is bool:
             name, equals, text = name.removeprefix("no-"), "=", "false"
         if name not in types:
+            if info.built_in and is_llvm_option(info.name, name):
+                continue  # It tunes something that our pass does not have.
             raise MidendError(f"the pass '{info.name}' has no option '{name}'{suggestion(name, types)}")
         kind = types[name]
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from midend.pipeline.levels import LEVELS, standard_pipeline
+from midend.pipeline.llvm_names import llvm_analyses, llvm_passes
 from midend.pipeline.options import make_options, suggestion
 from midend.pipeline.syntax import Element, parse_pipeline, pipeline_error
 from midend.pipeline.table import CGSCC, FUNCTION, LOOP, MODULE, PASSES, PRINTER, PassInfo
@@ -18,13 +19,28 @@ _GROUPS: Final = {
     "function": FUNCTION,
     "loop": LOOP,
     "loop-mssa": LOOP,
+    # LLVM runs what these hold only where it has work.
+    "coro-cond": MODULE,
+    "extra-vector-passes": FUNCTION,
+    "extra-simple-loop-unswitch-passes": LOOP,
 }
 # A group may hold what is as narrow as itself, or narrower.
 _NARROWNESS: Final = {MODULE: 0, CGSCC: 1, FUNCTION: 2, PRINTER: 2, LOOP: 3}
 # Analyses are never stale and never need asking for, so these have nothing to do.
-_IDLE: Final = ("require", "invalidate", "no-op-module", "no-op-cgscc", "no-op-function", "no-op-loop")
-# What a front end turns off when it is told not to vectorize loops.
+_IDLE: Final = """require invalidate verify recompute-globalsaa no-op-module no-op-cgscc no-op-function no-op-loop
+    no-op-loopnest""".split()
+# Each is the standard level, and then the lowering that LLVM's pipeline of this name is relied on for.
+_WHOLE_PIPELINES: Final[dict[str, list[str]]] = {
+    "default": [],
+    "lto-pre-link": [],
+    "thinlto-pre-link": [],
+    "lto": ["lowertypetests"],
+    "thinlto": ["lowertypetests"],
+    "fatlto-pre-link": ["embed-bitcode"],
+}
+# What a front end turns off when it is told not to vectorize loops, or not to unroll them.
 VECTORIZERS: Final = ("loop-vectorize", "loop-nest")
+UNROLLERS: Final = ("loop-unroll", "loop-unroll-full")
 _MOST_REPEATS: Final = 1000
 _MOST_STEPS: Final = 100_000
 
@@ -62,6 +78,8 @@ class Group:
         self.kind = kind
         self.implicit = implicit
         self.items: list[Step | Check | Group] = []
+        # Of a whole pipeline: the passes of LLVM that it names and midend lacks.
+        self.lacking: list[str] = []
 
     def add(self, item: Step | Check | Group) -> None:
         kind = item.kind if item.kind in (MODULE, CGSCC) else FUNCTION
@@ -87,7 +105,9 @@ class Group:
     def text(self) -> str:
         """Text that gives this pipeline again."""
         inner = ",".join(f"loop({item.text})" if item.kind == LOOP else item.text for item in self.items)
-        return inner if self.kind == MODULE else f"{self.kind}({inner})"
+        if self.kind == MODULE:
+            return ",".join(filter(None, [inner, *self.lacking]))
+        return f"{self.kind}({inner})"
 
 
 class _Planner:
@@ -98,6 +118,7 @@ class _Planner:
         self.without = without
         self.extensions = extensions
         self.steps = 0
+        self.lacking: dict[str, None] = {}
 
     def fill(self, group: Group, elements: list[Element], text: str, standard: bool) -> None:
         for element in elements:
@@ -127,15 +148,20 @@ class _Planner:
 
     def _add_pass(self, group: Group, element: Element, text: str, standard: bool) -> None:
         name, parameters = element.name, element.parameters
-        if name == "default":
+        if name in _WHOLE_PIPELINES:
+            if name == "fatlto-pre-link":
+                parameters = (parameters or "").partition(";")[0]
             if parameters not in LEVELS:
-                raise pipeline_error(text, element.column, f"expected default<LEVEL>: {', '.join(LEVELS)}")
+                raise pipeline_error(text, element.column, f"expected {name}<LEVEL>: {', '.join(LEVELS)}")
+            self.lacking.update(dict.fromkeys(_WHOLE_PIPELINES[name]))
             _check_fit(group, MODULE, element, text)
             expansion = standard_pipeline(parameters, self.without, self.extensions)
             self.fill(group, parse_pipeline(expansion), expansion, True)
         elif name == "verify" and parameters is None:
             group.items.append(Check())
-        elif name != "verify" and name not in _IDLE:
+        elif name in _IDLE:
+            _check_analysis(element, text)
+        elif name not in _GROUPS or not name.startswith("extra-"):
             whole = name if parameters is None else f"{name}<{parameters}>"
             if whole not in PASSES and name not in PASSES:
                 from midend.pipeline.plugins import load_installed_plugins
@@ -143,14 +169,38 @@ class _Planner:
                 load_installed_plugins()
             info = PASSES.get(whole) or PASSES.get(name)
             if info is None:
-                hint = suggestion(whole, [*PASSES, "verify", "default<O2>"])
-                raise pipeline_error(text, element.column, f"unknown pass name '{whole}'{hint}")
+                self._add_lacking(whole, element, text)
+                return
             _check_fit(group, info.kind, element, text)
             written = [] if info.name == whole else [each for each in (parameters or "").split(";") if each]
             try:
                 group.add(Step(info, written + self.settings.get(name, []), standard))
             except MidendError as error:
                 raise pipeline_error(text, element.column, str(error)) from None
+
+    def _add_lacking(self, whole: str, element: Element, text: str) -> None:
+        from midend.pipeline.lacking import is_llvm_pass
+
+        # The brackets after `print` name what is printed, and are no options.
+        name = whole if element.name == "print" else element.name
+        if not is_llvm_pass(name):
+            hint = suggestion(whole, [*PASSES, "verify", "default<O2>", *llvm_passes()])
+            raise pipeline_error(text, element.column, f"unknown pass name '{whole}'{hint}")
+        self.lacking[name] = None
+
+
+def is_built_into_syntax(name: str) -> bool:
+    """Whether a name has its meaning here, and not in the table of passes."""
+    word = name.partition("<")[0]
+    return word in _IDLE or word in _GROUPS or word in _WHOLE_PIPELINES
+
+
+def _check_analysis(element: Element, text: str) -> None:
+    if element.name in ("require", "invalidate", "verify"):
+        known = [*llvm_analyses(), "all", "safepoint-ir"]
+        if element.parameters not in known:
+            hint = suggestion(element.parameters or "", known)
+            raise pipeline_error(text, element.column, f"unknown analysis '{element.parameters or ''}'{hint}")
 
 
 def _check_fit(group: Group, kind: str, element: Element, text: str) -> None:
@@ -167,5 +217,7 @@ def plan_pipeline(
 ) -> Group:
     """`settings` gives parameters, by pass name, for every use of that pass. The rest shapes the standard levels."""
     plan = Group(MODULE)
-    _Planner(settings or {}, list(without), extensions or {}).fill(plan, parse_pipeline(text), text, False)
+    planner = _Planner(settings or {}, list(without), extensions or {})
+    planner.fill(plan, parse_pipeline(text), text, False)
+    plan.lacking = list(planner.lacking)
     return plan

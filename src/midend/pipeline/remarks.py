@@ -49,18 +49,17 @@ class CollectRemarks(Observer):
 
 
 class Remarks(CollectRemarks):
-    """`passed` and `missed` are patterns for the names of passes; an empty one shows nothing."""
+    """`passed` and `missed` are patterns for the names of the passes to show; an empty one shows nothing.
 
-    def __init__(self, passed: str, missed: str, path: str) -> None:
+    The remarks of the passes that match `recorded` go to the file at `path`, if there is one.
+    """
+
+    def __init__(self, passed: str, missed: str, path: str, recorded: str = "") -> None:
         super().__init__()
         self.path = path
         self.shown = 0
-        try:
-            self.patterns = {
-                kind: re.compile(text) for kind, text in ((PASSED, passed), (MISSED, missed)) if text
-            }
-        except re.error as error:
-            raise MidendError(f"{error.pattern!r} is not a regular expression: {error.msg}") from None
+        self.patterns = {kind: _pattern(text) for kind, text in ((PASSED, passed), (MISSED, missed)) if text}
+        self.recorded = _pattern(recorded)
 
     def after(self, run: Run) -> None:
         super().after(run)
@@ -73,12 +72,25 @@ class Remarks(CollectRemarks):
     def _show(self) -> None:
         for remark in self.remarks[self.shown :]:
             if remark.kind in self.patterns and self.patterns[remark.kind].search(remark.pass_name):
-                print(f"remark: {remark}", file=sys.stderr)
+                print(self.spell(remark), file=sys.stderr)
         self.shown = len(self.remarks)
+
+    def spell(self, remark: Remark) -> str:
+        return f"remark: {remark}"
+
+    def record(self) -> bytes:
+        return "".join(_yaml(each) for each in self.remarks if self.recorded.search(each.pass_name)).encode()
 
     def finish(self) -> None:
         if self.path:
-            write_bytes(self.path, "".join(_yaml(remark) for remark in self.remarks).encode())
+            write_bytes(self.path, self.record())
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise MidendError(f"{text!r} is not a regular expression: {error.msg}") from None
 
 
 def _scalar(text: str) -> str:

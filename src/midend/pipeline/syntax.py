@@ -77,4 +77,7 @@ def _read_element(text: str, start: int) -> tuple[Element, int]:
             if depth == 0:
                 break
         element.parameters = text[opening + 1 : position - 1]
+        if element.name == "print" and text.startswith("<", position):
+            # The options of a printer, as in `print<memoryssa><no-ensure-optimized-uses>`. Ours have none.
+            position = text.find(">", position) + 1 or position
     return element, _skip_space(text, position)

@@ -106,7 +106,7 @@ class AttributeRules:
                 return f"attribute '{attribute.text}' applied to incompatible type '{type}'"
             pointee = attribute.type
             if pointee is not None and attribute.row.traits & (attr.SIZES_POINTEE | attr.PASSES_MEMORY):
-                if not is_sized(pointee):
+                if not is_sized(pointee) and name != "sret":
                     return f"attribute '{name}' does not support unsized types"
                 if name != "sret" and self._layout.size(pointee) >= 1 << 32:
                     return f"huge '{name}' arguments are unsupported"

@@ -80,7 +80,8 @@ def _call_attribute_fault(call: Call, rules: AttributeRules) -> str:
         if attributes.has("elementtype") and not call.intrinsic and not isinstance(callee, InlineAsm):
             return "attribute 'elementtype' can only be applied to intrinsics and inline assembly"
         if attributes.has("immarg") and not (
-            isinstance(callee, Function) and callee.attributes.parameter(index).has("immarg")
+            isinstance(callee, Function)
+            and (index >= len(call.signature.parameters) or callee.attributes.parameter(index).has("immarg"))
         ):
             return "attribute 'immarg' may not apply to a call alone"
         if isinstance(argument, Alloca):

@@ -191,7 +191,7 @@ def _record_fault(record: DebugRecord, function: Function, scopes: _Scopes) -> s
             return "the value is not in this function"
         if record.kind == "declare" and not (value.type.is_pointer or value.type.is_int):
             return "the address must be a pointer or an integer"
-    elif not isinstance(held, MetadataNode) or (held.operands and held.kind != "DIArgList"):
+    elif not isinstance(held, MetadataNode):
         return "expected a value, a DIArgList or an empty node"
     expression = record.operands[2]
     if not isinstance(expression, MetadataNode) or expression.kind != "DIExpression":

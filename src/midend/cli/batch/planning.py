@@ -6,7 +6,6 @@ import os
 from dataclasses import dataclass
 
 from midend.cli.opt_flags import parse_flags
-from midend.pipeline.plan import plan_pipeline
 from midend.support.errors import MidendError
 
 
@@ -26,6 +25,7 @@ class Work:
     results: str = "-"
     # From `-j`, which here means files at a time: that beats sharing out each one.
     processes: int = 0
+    uses_plugins: bool = False
 
 
 def _modules_in(path: str, excluded: str = "") -> list[tuple[str, str]]:
@@ -44,8 +44,7 @@ def opt_work(arguments: list[str]) -> Work | None:
     flags = parse_flags(arguments)
     if not any(map(os.path.isdir, flags.inputs)):
         return None
-    pipeline = plan_pipeline(flags.pipeline, flags.settings).text if flags.settings else flags.pipeline
-    plan_pipeline(pipeline)
+    plan = flags.plan()
     target = None if flags.has("disable-output") else flags.get("o", "-")
     if target == "-" or flags.has("pass-remarks-output"):
         raise MidendError("for a folder give -o FOLDER or -disable-output, and no -pass-remarks-output")
@@ -59,13 +58,15 @@ def opt_work(arguments: list[str]) -> Work | None:
         if output in jobs:
             raise MidendError(f"{jobs[output].inputs[0]} and {path} would both be written to {output}")
         jobs[output or path] = Job([path], output)
-    words = [f"-passes={pipeline}"]
+    words = [f"-passes={flags.pipeline}", *flags.setting_words]
     for name, values in flags.values.items():
         if name not in ("o", "j", "passes", "load-pass-plugin"):
             words += [f"-{name}={value}" if value else f"-{name}" for value in values]
     results = os.path.join(target, "results.jsonl") if target else "-"
     plugins = flags.values.get("load-pass-plugin", [])
-    return Work(list(jobs.values()), words, plugins, results, flags.jobs if flags.has("j") else 0)
+    processes = flags.jobs if flags.has("j") else 0
+    uses_plugins = bool(plugins) or not all(step.info.built_in for step in plan.steps())
+    return Work(list(jobs.values()), words, plugins, results, processes, uses_plugins)
 
 
 def check_work(arguments: list[str]) -> Work | None:

@@ -14,11 +14,15 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from threading import Thread
 from typing import Any, TextIO
 
 from midend.cli.batch.planning import Job, check_work, opt_work
-from midend.cli.batch.tasks import Record, Task, perform
+from midend.cli.batch.reads import fingerprint, watch_reads
+from midend.cli.batch.tasks import RUNNING, Plugins, Record, Task, perform
+from midend.cli.children import end_child
 from midend.cli.files import read_bytes
+from midend.cli.main import tidy_up_on_signals
 from midend.support.errors import MidendError
 from midend.support.output import write_bytes
 
@@ -50,10 +54,10 @@ def _earlier_records(path: str) -> dict[str, Record]:
 
 
 class _Batch:
-    def __init__(self, command: str, flags: list[str], plugins: list[str], seconds: float) -> None:
+    def __init__(self, command: str, flags: list[str], plugins: Plugins, seconds: float) -> None:
         self.command = command
         self.flags = flags
-        self.plugins = [(path, read_bytes(path)) for path in plugins]
+        self.plugins = plugins
         self.seconds = seconds
         self.tally: Counter[str] = Counter()
 
@@ -68,6 +72,7 @@ class _Batch:
             unchanged = record.get("digest") == self.task(job).digest()
         except MidendError:
             return False
+        unchanged &= all(fingerprint(path) == known for path, known in record.get("reads", {}).items())
         return unchanged and (record["status"] != "ok" or job.output is None or os.path.exists(job.output))
 
     def results(self, jobs: list[Job], executor: Executor, window: int) -> Iterator[Record]:
@@ -112,11 +117,24 @@ def _erase_progress() -> None:
         print(end=_ERASE_LINE, file=sys.stderr, flush=True)
 
 
+def _stop(pool: ThreadPoolExecutor) -> None:
+    """End the tasks that an interruption left under way. Each then removes its own files."""
+    closing = Thread(target=pool.shutdown, kwargs={"cancel_futures": True})
+    closing.start()
+    # A task may be just about to start its process.
+    while closing.is_alive():
+        for child in RUNNING.copy():
+            end_child(child)
+        closing.join(0.05)
+
+
 def _executor(options: argparse.Namespace, stack: ExitStack) -> tuple[Executor, int]:
     if options.scheduler is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         jobs = options.jobs or cores
-        return stack.enter_context(ThreadPoolExecutor(jobs)), jobs
+        pool = ThreadPoolExecutor(jobs)
+        stack.callback(_stop, pool)
+        return pool, jobs
     try:
         from distributed import Client
     except ImportError:
@@ -147,14 +165,21 @@ def main(command: str, arguments: list[str]) -> int | None:
     options, rest = parser.parse_known_args(arguments)
     if options.jobs < 0 or not 0 < options.file_timeout < 1e6:
         raise MidendError("--jobs and --file-timeout must be positive")
+    reads: list[str] = []
+    if any("load-pass-plugin" in word for word in rest):
+        watch_reads(reads.append)
     work = opt_work(rest) if command == "opt" else check_work(rest)
     if work is None:
         return None
+    tidy_up_on_signals()
+    needed = dict.fromkeys([*map(os.path.abspath, work.plugins), *reads])
+    files = [(path, read_bytes(path)) for path in needed if os.path.isfile(path)]
+    plugins = Plugins(work.plugins, work.uses_plugins, files, os.getcwd() if options.scheduler else None)
     jobs, options.jobs = work.jobs, work.processes or options.jobs
     if not jobs:
         raise MidendError("there are no .ll or .bc files in the folder")
     path = options.results or work.results
-    batch = _Batch(command, work.flags, work.plugins, options.file_timeout)
+    batch = _Batch(command, work.flags, plugins, options.file_timeout)
     earlier = {} if path == "-" else _earlier_records(path)
     remaining = [job for job in jobs if not batch.is_done(job, earlier.get(job.inputs[0]))]
     for job in remaining:

@@ -38,8 +38,6 @@ FORM: Final = SIMPLIFIED | CLOSED
 @dataclass(frozen=True)
 class Options:
     header_duplication: bool = True
-    # Accepted for LLVM's sake; no later inlining is prepared for.
-    prepare_for_lto: bool = False
     max_header_size: int = 16
 
 

@@ -24,9 +24,6 @@ class Options:
     upperbound: bool = True
     # LLVM's flag `-unroll-allow-partial`.
     allow_partial: bool = True
-    # Accepted for LLVM's sake; no loop is peeled.
-    peeling: bool = False
-    profile_peeling: bool = False
     count: int = 0
     # If negative, it follows the level.
     threshold: int = -1

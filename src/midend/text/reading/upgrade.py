@@ -10,14 +10,14 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.attributes import NO_ATTRIBUTES, AttributeList
 from midend.ir.call import Call
-from midend.ir.constants import FALSE, ConstantInt, is_zero
+from midend.ir.constants import FALSE, ConstantInt, is_zero, zero
 from midend.ir.debug_info import debug_expression, expression_items, split_fragment
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.intrinsic_table import Intrinsic, find_intrinsic
 from midend.ir.metadata import DebugRecord, Metadata, MetadataNode, MetadataValue
 from midend.ir.module import Module
-from midend.ir.types import I1, VOID, FunctionType, Type, address_space_of, function_type
+from midend.ir.types import I1, TOKEN, VOID, FunctionType, Type, address_space_of, function_type
 from midend.ir.value import Value
 from midend.support.errors import MidendError
 
@@ -84,6 +84,8 @@ def _upgrade(module: Module, function: Function, listed: bool) -> bool:
     if function.intrinsic in _DEBUG_ARGUMENTS and not function.has_uses():
         module.erase([function])
         return True
+    if function.intrinsic == "coro.end" and len(function.signature.parameters) == 2 and listed:
+        return _upgrade_coroutine_end(module, function)
     intrinsic = find_intrinsic(function.intrinsic)
     if intrinsic is None:
         return False
@@ -157,6 +159,23 @@ def _upgrade_markers(module: Module, intrinsic: Intrinsic, old: Function, calls:
             marker.location = call.location
             marker.insert_after(call)
         call.erase()
+
+
+def _upgrade_coroutine_end(module: Module, old: Function) -> bool:
+    """It has gained a token, and lost its result."""
+    calls = [user for user in old.users() if isinstance(user, Call) and _is_plain_call(user, old)]
+    if len(calls) != len(old.uses()) or any(call.has_uses() for call in calls):
+        return False
+    name = old.name
+    module.rename(old, module.unused_name(name + ".old"))
+    callee = module.add_function(name, function_type(VOID, [*old.signature.parameters, TOKEN]))
+    for call in calls:
+        new = Call(callee.signature, [*call.arguments, zero(TOKEN), callee])
+        new.location = call.location
+        new.insert_after(call)
+        call.erase()
+    module.erase([old])
+    return True
 
 
 def _upgrade_call(call: Call, callee: Function) -> None:

@@ -15,9 +15,6 @@ from midend.passes.numbering.optimistic.rounds import number_values
 class Options:
     pre: bool = True
     load_pre: bool = True
-    # LLVM's choice between two memory analyses. There is only one here.
-    memdep: bool = True
-    memoryssa: bool = False
 
 
 def run(function: Function, options: Options) -> None:

@@ -36,11 +36,6 @@ class Options:
     sink_common_insts: bool = False
     speculate_blocks: bool = True
     simplify_cond_branch: bool = True
-    # LLVM's pipelines name these. They are accepted, and change nothing.
-    forward_switch_cond: bool = False
-    switch_to_arithmetic: bool = False
-    hoist_loads_stores_with_cond_faulting: bool = False
-    speculate_unpredictables: bool = False
 
 
 @final

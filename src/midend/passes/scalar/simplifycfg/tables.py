@@ -108,7 +108,9 @@ def _to_selects(choice: _Choice) -> bool:
 
 def _fits_table(value: Value | None) -> bool:
     if isinstance(value, Global):
-        return not value.thread_local and not value.dll_storage
+        # Under ROPI and RWPI nothing relocates an address that lies in read-only memory.
+        is_placed_late = value.module.relocation_model.startswith(("ropi", "rwpi"))
+        return not (value.thread_local or value.dll_storage or is_placed_late)
     return value is not None and value.opcode <= op.POISON and not value.type.is_aggregate
 
 

@@ -8,7 +8,6 @@ It ends because a rewrite replaces a slot by smaller ones or by one that is prom
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.edit.promotion import accessed_type, is_promotable, promote_allocas
@@ -25,15 +24,7 @@ _MOST_ROUNDS: Final = 12
 _MOST_PREPARATIONS: Final = 6
 
 
-@dataclass(frozen=True)
-class Options:
-    """LLVM's parameters are accepted; the CFG is never changed."""
-
-    modify_cfg: bool = True
-    preserve_cfg: bool = False
-
-
-def run(function: Function, options: Options) -> None:
+def run(function: Function) -> None:
     pending = [each for each in function.entry.instructions if isinstance(each, Alloca)]
     for _ in range(_MOST_ROUNDS):
         promotable: dict[Alloca, None] = {}
