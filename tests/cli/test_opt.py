@@ -132,7 +132,8 @@ def test_optimizations_that_we_lack_are_skipped_with_one_warning(opt):
 
 
 def test_a_lowering_that_we_lack_is_an_error_where_it_is_needed(opt):
-    text = "define ptr @f() {\n %frame = call ptr @llvm.coro.frame()\n ret ptr %frame\n}\ndeclare ptr @llvm.coro.frame()"
+    text = "define ptr @f() {\n %frame = call ptr @llvm.coro.frame()\n ret ptr %frame\n}\n"
+    text += "declare ptr @llvm.coro.frame()"
     code, errors = opt("-passes=coro-early", text=text)
     assert code == 1 and "needs it for @llvm.coro.frame" in errors and "did you mean" not in errors
 

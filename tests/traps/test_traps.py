@@ -29,5 +29,5 @@ def test_trap(path, whole):
         assert not [pattern for pattern in header("REJECT") if re.search(pattern, result)]
         assert all(re.search(pattern, result) for pattern in header("REQUIRE"))
     # The interpreter has no signals, with which some traps end a loop that must not be removed.
-    if header("OUTPUT") and "@signal" not in text:
+    if header("OUTPUT") and "@signal" not in text and not header("NATIVE"):
         assert run(module).output.splitlines() == header("OUTPUT")

@@ -9,9 +9,11 @@ from __future__ import annotations
 from typing import Final
 
 from midend.cfg.loops import Loop
+from midend.ir.loop_identity import (
+    loop_identity,
+)
 from midend.ir.metadata import Metadata, MetadataNode, MetadataString
 
-LOOP_ID: Final = "llvm.loop"
 _PREFIX: Final = "llvm.loop."
 
 
@@ -19,7 +21,7 @@ def _loop_id(loop: Loop) -> MetadataNode | None:
     """The node that all back edges carry."""
     found: MetadataNode | None = None
     for latch in loop.latches():
-        node = latch.terminator.get_metadata(LOOP_ID)
+        node = loop_identity(latch.terminator)
         if node is None or node.node(0) is not node or (found is not None and node is not found):
             return None
         inner = loop.forest.loop_of(latch)

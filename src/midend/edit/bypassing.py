@@ -6,8 +6,13 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
-from midend.ir.cfg_edit import CfgEdit, can_redirect, joint_loop_identity, redirect_edges
+from midend.ir.cfg_edit import CfgEdit, can_redirect, redirect_edges
 from midend.ir.instructions import Phi
+from midend.ir.loop_identity import (
+    joint_loop_identity,
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.value import Value
 
 # Each phi of the successor gets an entry for each predecessor.
@@ -40,8 +45,8 @@ def _can_skip(source: Block, block: Block, phis: list[Phi]) -> bool:
     if not can_redirect(source):
         return False
     # One branch cannot carry the metadata of two loops.
-    if block.terminator.get_metadata("llvm.loop") is not None:
-        if source.terminator.get_metadata("llvm.loop") is not None:
+    if loop_identity(block.terminator) is not None:
+        if loop_identity(source.terminator) is not None:
             return False
     if phis and source.edge_count(block.successors[0]):
         for phi in phis:
@@ -72,5 +77,5 @@ def bypass(block: Block, sources: list[Block]) -> None:
                 phi.set_value_from(source, value)
                 for _ in range(edges):
                     phi.add_incoming(value, source)
-            if loop is not source.terminator.get_metadata("llvm.loop"):
-                source.terminator.set_metadata("llvm.loop", loop)
+            if loop is not loop_identity(source.terminator):
+                set_loop_identity(source.terminator, loop)

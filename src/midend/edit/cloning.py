@@ -19,7 +19,7 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.copying import copy_blocks, copy_records, map_metadata
-from midend.ir.effects import can_duplicate
+from midend.ir.effects import can_duplicate, is_convergent
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import block_of_use
 from midend.ir.metadata import MetadataValue
@@ -37,9 +37,7 @@ def can_clone(blocks: list[Block]) -> bool:
                 return False
             if instruction.type is TOKEN or instruction.opcode == op.ALLOCA:
                 if isinstance(instruction, Call) and (
-                    instruction.intrinsic.startswith("experimental.conv")
-                    or instruction.has_attribute("convergent")
-                    or instruction.has_attribute("noduplicate")
+                    is_convergent(instruction) or instruction.stated.noduplicate
                 ):
                     return False
                 for use in instruction.uses():

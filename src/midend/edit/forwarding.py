@@ -29,13 +29,15 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess
 from midend.ir.layout import DataLayout
 from midend.ir.reporting import PASSED, count, remark, wants_remarks
+from midend.ir.schema import metadata as md
 from midend.ir.stated_facts import drop_poison_facts
 from midend.ir.types import I32, Type, VectorType, int_type, vector_type, with_scalar
 from midend.ir.value import Handle, Value
 from midend.simplify.fold import load_from_constant
+from midend.support.budget import Budget
 
-_WIDEST_FORWARDED: Final = 256
-_MOST_EARLIER_LOADS: Final = 8
+_WIDEST_FORWARDED: Final = Budget("edit.forwarding: widest forwarded", 256)
+_MOST_EARLIER_LOADS: Final = Budget("edit.forwarding: most earlier loads", 8)
 
 
 @final
@@ -57,7 +59,7 @@ class Available:
         """The value as the load would give it. Conversions go before an instruction."""
         value = self.value()
         assert value is not None
-        if self.reloaded and isinstance(value, Load) and value.get_metadata("noundef") is None:
+        if self.reloaded and isinstance(value, Load) and value.get_metadata(md.NOUNDEF) is None:
             drop_poison_facts(value)
         if value.type is load.type:
             return value
@@ -86,7 +88,7 @@ def _can_extract(source: Type, offset: int, type: Type, layout: DataLayout) -> b
         return offset == 0 and bits % 8 == 0 and bits == layout.bits(type.element) * type.count
     bits = layout.bits(source)
     size = layout.store_size(type)
-    if bits <= 0 or bits % 8 or bits > _WIDEST_FORWARDED * 8 or size <= 0 or (offset + size) * 8 > bits:
+    if bits <= 0 or bits % 8 or bits > _WIDEST_FORWARDED.size * 8 or size <= 0 or (offset + size) * 8 > bits:
         return False
     lane = layout.bits(type.scalar)
     if source.is_vector and bits != layout.bits(type):
@@ -98,7 +100,7 @@ def _may_spread_poison(load: Instruction, offset: int, type: Type, layout: DataL
     """One poison byte spoils a whole lane of a load, so the lanes that are taken from it must be whole."""
     lane = layout.bits(load.type.scalar)
     whole = layout.bits(type.scalar) % lane == 0 and offset * 8 % lane == 0
-    return not whole and load.get_metadata("noundef") is None
+    return not whole and load.get_metadata(md.NOUNDEF) is None
 
 
 def _integer_form(type: Type, layout: DataLayout) -> Type:
@@ -200,7 +202,7 @@ def _from_block_operation(
                 found = load_from_constant(contents, start.offset + offset, type, layout)
     elif is_zero(source):
         found = zero(type)
-    elif size <= _WIDEST_FORWARDED and _is_plain(type, layout):
+    elif _WIDEST_FORWARDED.allows(size) and _is_plain(type, layout):
         if not isinstance(source, ConstantInt):
             return Available(source, 0, True)
         found = load_from_constant(const_bytes(bytes([source.value]) * size), 0, type, layout)
@@ -239,7 +241,7 @@ def _find_dominating(memory: MemorySSA, load: Load, address: Address, loads: lis
             return available
     elif clobber.kind == LIVE_ON_ENTRY and address.base.opcode == op.ALLOCA and has_zero(load.type):
         return Available(undef(load.type))
-    for source in reversed(loads[-_MOST_EARLIER_LOADS:]):
+    for source in reversed(_MOST_EARLIER_LOADS.last(loads)):
         access = memory.access(source)
         if access is None or not memory.dominates(clobber, access.previous):
             break

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from midend.analysis.memory.alias_tags import SCOPE_DECLARATION
 from midend.ir import opcodes as op
+from midend.ir.builder import Builder
 from midend.ir.call import intrinsic_of
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import Metadata, MetadataNode, MetadataString, MetadataValue
+from midend.ir.schema import metadata as md
+from midend.ir.types import VOID
 
 
 def scope_declarations(instructions: list[Instruction]) -> list[Instruction]:
@@ -27,7 +30,7 @@ def renew_scopes(copies: list[Instruction]) -> None:
             copy.set_operand(0, MetadataValue(_with_scopes(declared.metadata, scopes)))
     if scopes:
         for copy in copies:
-            for kind in ("noalias", "alias.scope"):
+            for kind in (md.NOALIAS, md.ALIAS_SCOPE):
                 node = copy.get_metadata(kind)
                 if node is not None:
                     copy.set_metadata(kind, _with_scopes(node, scopes))
@@ -52,3 +55,44 @@ def _with_scopes(node: MetadataNode, scopes: dict[Metadata | None, Metadata | No
         return node
     renewed = scopes[node] = MetadataNode(operands)
     return renewed
+
+
+def _renewed(node: MetadataNode, done: dict[MetadataNode, MetadataNode]) -> MetadataNode:
+    if node not in done:
+        scopes = [scope for scope in node.operands if isinstance(scope, MetadataNode)]
+        for scope in scopes:
+            if scope not in done:
+                done[scope] = fresh_scope(scope, scope.node(1))
+        done[node] = MetadataNode([done[scope] for scope in scopes])
+    return done[node]
+
+
+def renew_all_scopes(copies: list[Instruction], start: Instruction) -> None:
+    """A function's scopes speak of one call of it, so an inlined copy, or a body made a loop, needs its own.
+
+    Those that it never declares are declared at `start`, or they would speak of all the trips of a loop.
+    """
+    done: dict[MetadataNode, MetadataNode] = {}
+    named: dict[str, dict[Metadata | None, None]] = {md.NOALIAS: {}, md.ALIAS_SCOPE: {}}
+    for copy in copies:
+        if copy.metadata is not None:
+            for kind, scopes in named.items():
+                node = copy.get_metadata(kind)
+                if node is not None:
+                    node = _renewed(node, done)
+                    scopes.update(dict.fromkeys(node.operands))
+                    copy.set_metadata(kind, node)
+    undeclared = {scope: None for scope in named[md.ALIAS_SCOPE] if scope in named[md.NOALIAS]}
+    for copy in scope_declarations(copies):
+        declared = copy.operands[0]
+        if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
+            renewed = _renewed(declared.metadata, done)
+            copy.set_operand(0, MetadataValue(renewed))
+            for scope in renewed.operands:
+                undeclared.pop(scope, None)
+    for scope in undeclared:
+        declare_scope(scope, start)
+
+
+def declare_scope(scope: Metadata | None, before: Instruction) -> None:
+    Builder(before).intrinsic(SCOPE_DECLARATION, [], VOID, [MetadataValue(MetadataNode([scope]))])

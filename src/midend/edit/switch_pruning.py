@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from midend.ir import opcodes as op
 from midend.ir.branch_weights import branch_weights, set_branch_weights
-from midend.ir.cfg_edit import CfgEdit, branch_always, leave_loop_identity
+from midend.ir.cfg_edit import CfgEdit, branch_always
 from midend.ir.deletion import erase_if_dead
 from midend.ir.instructions import Switch, unreachable
+from midend.ir.loop_identity import (
+    leave_loop_identity,
+    loop_identity,
+)
 from midend.support.ranges import Range
 
 
@@ -14,7 +18,7 @@ def remove_cases(switch: Switch, indices: list[int]) -> None:
     """Remove some cases, and keep the weights of the rest."""
     if not indices:
         return
-    if switch.get_metadata("llvm.loop") is not None:
+    if loop_identity(switch) is not None:
         gone = set(indices)
         leave_loop_identity(switch, [each for at, each in enumerate(switch.successors) if at not in gone])
     weights = branch_weights(switch)

@@ -81,8 +81,8 @@ class Code:
         self.parameters = [attribute_promises(argument.attributes) for argument in function.arguments]
         self.result = attribute_promises(function.attributes.result)
         attributes = function.attributes.function
-        self.never_returns = attributes.has("noreturn")
-        self.never_recurses = attributes.has("norecurse")
+        self.never_returns = attributes.noreturn
+        self.never_recurses = attributes.norecurse
         self._numbers: dict[Value, int] = {}
         for argument in function.arguments:
             self._register(argument)
@@ -140,9 +140,9 @@ class Code:
         stated = metadata_promises(instruction)
         if stated is not None:
             step.promises.append(stated)
-        if op.ADD <= opcode <= op.XOR and instruction.type.is_int:
+        if op.ROWS[opcode].is_integer_binary and instruction.type.is_int:
             step.kind = INTEGER_BINARY
-        elif op.TRUNC <= opcode <= op.SEXT and instruction.type.is_int:
+        elif op.ROWS[opcode].is_resize and instruction.type.is_int:
             step.kind = INTEGER_CAST
         elif isinstance(instruction, Compare) and instruction.operands[0].type.is_int:
             step.kind = INTEGER_COMPARE

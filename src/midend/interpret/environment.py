@@ -136,7 +136,7 @@ class Environment:
                 inputs += [self.memory.read_bits(each, 0, 1, 8) for each in self._numbers]
             for leaf in inputs:
                 if isinstance(leaf, (Poison, Undef)):
-                    if not (call.has_attribute("nounwind") and call.has_attribute("willreturn")):
+                    if not (call.stated.nounwind and call.stated.willreturn):
                         raise misuse(f"whether {callee.label()} returns depends on", leaf)
                     poison = Poison(call, "a call on poison or undef")
             time = self._time if access & (attributes.READ_OTHER | attributes.READ_INACCESSIBLE) else 0
@@ -146,13 +146,13 @@ class Environment:
                 call, index, ["readnone", "readonly", "byval"]
             ):
                 self._maybe_write(pointer, f"{key} {index}", poison)
-        may_stay = not call.has_attribute("willreturn")
-        never_returns = call.has_attribute("noreturn")
-        if not call.has_attribute("nounwind"):
+        may_stay = not call.stated.willreturn
+        never_returns = call.stated.noreturn
+        if not call.stated.nounwind:
             if self._draw(f"throw {key}") % _THROW_ODDS == 0 or (never_returns and not may_stay):
                 raise Unwind()
         if may_stay and (never_returns or self._draw(f"exit {key}") % _EXIT_ODDS == 0):
-            if any(frame.code.function.has_attribute("willreturn") for frame in self.machine.frames):
+            if any(frame.code.function.stated.willreturn for frame in self.machine.frames):
                 raise UndefinedBehaviour("a 'willreturn' function never returns")
             if self.machine.lanes.generous and not access & _WRITES_WORLD and promises_progress(self.machine):
                 raise UndefinedBehaviour(
@@ -160,7 +160,7 @@ class Environment:
                 )
             raise Exit(0)
         for index, argument in enumerate(arguments):
-            if call.parameter_attribute(index, "returned") is not None:
+            if call.parameter(index).returned:
                 return argument
         return self._result(call, call.type, poison, key)
 
@@ -215,7 +215,7 @@ class Environment:
             return poison
         draw = self._draw(f"result {key}")
         if type.is_pointer:
-            if call.result_attribute("noalias") is not None:
+            if call.result.noalias:
                 fresh = start_of(self.memory.allocate(HEAP, call, 4 * _WINDOW, 16))
                 self.memory.fill(fresh, 0, 4 * _WINDOW)
                 return fresh
@@ -229,7 +229,7 @@ def promises_progress(machine: Machine) -> bool:
     """Whether anything that is running might promise to end or to have side effects."""
     for frame in machine.frames:
         function = frame.code.function
-        if function.has_attribute("mustprogress") or function.has_attribute("willreturn"):
+        if function.stated.mustprogress or function.stated.willreturn:
             return True
         if any(block.terminator.get_metadata("llvm.loop") is not None for block in function.blocks):
             return True

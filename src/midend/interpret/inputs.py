@@ -68,9 +68,7 @@ class Scenario:
 
     def _spoil(self, function: Function, arguments: list[object]) -> None:
         """In some scenarios, make one number poison or undef. More would mostly give undefined behaviour."""
-        numbers = [
-            each for each in function.arguments if each.type.width and not each.attributes.has("noundef")
-        ]
+        numbers = [each for each in function.arguments if each.type.width and not each.attributes.noundef]
         if numbers and self.seed % 5 < 2:
             argument = self._random.choice(numbers)
             spoiled = (
@@ -90,14 +88,10 @@ class Scenario:
                 self._value(element_type(type, index), attributes) for index in range(count_members(type))
             ]
         if type.is_pointer:
-            if attributes.has("noalias"):
+            if attributes.noalias:
                 self.buffer_count += 1
                 return BufferOffset(self.buffer_count - 1, 16)
-            if (
-                source.random() < 0.04
-                and not attributes.has("nonnull")
-                and not attributes.has("dereferenceable")
-            ):
+            if source.random() < 0.04 and not attributes.nonnull and not attributes.has("dereferenceable"):
                 return NULL
             return BufferOffset(source.choice([0, 0, 0, 1]), source.choice([0, 0, 0, 8, 16]))
         form = format_of(type)

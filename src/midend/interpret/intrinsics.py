@@ -17,7 +17,6 @@ from midend.interpret.stops import Aborted, UndefinedBehaviour, Unsupported, mis
 from midend.interpret.values import NOTHING, STACK, Pointer, Poison, Undef, any_bits, members, partly_undef
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import is_zero
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.types import StructType
 from midend.ir.value import Value
 from midend.semantics.arithmetic import format_of
@@ -45,7 +44,7 @@ def call_intrinsic(machine: Machine, frame: Frame, call: Call, arguments: list[o
         return machine.operations.evaluate(call, arguments)
     if name == "lifetime.start" or name == "lifetime.end":
         _mark_lifetime(machine, arguments[-1], name == "lifetime.start")
-    elif name in MEMORY_INTRINSICS:
+    elif call.intrinsic_row.is_plain_block_operation:
         _transfer(machine, call, arguments)
     elif name in OVERFLOW_INTRINSICS:
         return _with_overflow(machine, call, arguments)

@@ -281,7 +281,7 @@ class Machine:
         opcode = step.opcode
         operands = [frame.registers[each] for each in step.operands]
         result: object = None
-        if op.ADD <= opcode <= op.FREEZE:
+        if op.ROWS[opcode].is_computation:
             result = self.operations.evaluate(site, operands)
         elif isinstance(site, MemoryAccess):
             result = self._access(site, step, operands)
@@ -455,7 +455,7 @@ class Machine:
     def _pass_extra_arguments(self, frame: Frame, call: Call, arguments: list[object]) -> None:
         fixed = len(frame.code.parameters)
         types = [operand.type for operand in call.arguments[fixed:]]
-        copied = [call.attributes.parameter(index).type_of("byval") for index in range(fixed, len(arguments))]
+        copied = [call.attributes.parameter(index).byval for index in range(fixed, len(arguments))]
         area = variadic.pack(self, arguments[fixed:], types, copied)
         frame.allocations.append(area)
         frame.variadic = start_of(area)
@@ -489,7 +489,7 @@ class Machine:
         step = frame.step
         call = step.instruction
         assert isinstance(call, Call)
-        if call.has_attribute("noreturn"):
+        if call.stated.noreturn:
             raise UndefinedBehaviour("a 'noreturn' call returns")
         for promises in step.promises:
             result = self._keep(promises, result, call.type, call)
@@ -502,7 +502,7 @@ class Machine:
             frame = self.frames[-1]
             step = frame.step
             site = step.instruction
-            if isinstance(site, Call) and site.has_attribute("nounwind"):
+            if isinstance(site, Call) and site.stated.nounwind:
                 raise UndefinedBehaviour("an exception leaves a 'nounwind' call")
             if step.opcode == op.INVOKE:
                 landing = step.edges[1].target
@@ -517,7 +517,7 @@ class Machine:
                     frame.registers[landing.result] = value
                     frame.step = landing.next
                     return True
-            if frame.code.function.has_attribute("nounwind"):
+            if frame.code.function.stated.nounwind:
                 raise UndefinedBehaviour(
                     f"an exception leaves {frame.code.function.label()}, which is 'nounwind'"
                 )

@@ -73,7 +73,7 @@ class Operations:
             return self.apply_float_flags(site, self._select(site, operands, site.type), site.type)
         if isinstance(site, MemberAccess):
             return _access_member(operands, site.indices)
-        if op.EXTRACTELEMENT <= opcode <= op.SHUFFLEVECTOR:
+        if op.ROWS[opcode].moves_lanes:
             return self._rearrange(site, opcode, operands)
         if site.type.is_vector:
             count = count_members(site.type)
@@ -83,7 +83,7 @@ class Operations:
     def _scalar(self, site: Value, opcode: int, operands: list[object]) -> object:
         if opcode == op.GETELEMENTPTR:
             return self.offset(site, address_terms(site, self.layout), operands)
-        if op.PTRTOINT <= opcode <= op.ADDRSPACECAST:
+        if op.ROWS[opcode].is_reinterpretation:
             return self._cast_pointer(site, opcode, operands[0])
         if isinstance(site, Compare) and site.operands[0].type.scalar.is_pointer:
             self._note_comparison(site, operands[0], operands[1])

@@ -109,17 +109,17 @@ def attribute_promises(attributes: AttributeSet) -> Promises | None:
 
 def _read_attributes(attributes: AttributeSet) -> Promises:
     promises = Promises()
-    promises.noundef = attributes.has("noundef")
-    promises.nonnull = attributes.has("nonnull")
-    promises.alignment = max(attributes.number("align"), 1)
-    promises.dereferenceable = attributes.number("dereferenceable")
-    promises.dereferenceable_or_null = attributes.number("dereferenceable_or_null")
-    promises.by_value = attributes.type_of("byval")
-    promises.noalias = attributes.has("noalias")
+    promises.noundef = attributes.noundef
+    promises.nonnull = attributes.nonnull
+    promises.alignment = max(attributes.alignment, 1)
+    promises.dereferenceable = attributes.dereferenceable
+    promises.dereferenceable_or_null = attributes.dereferenceable_or_null
+    promises.by_value = attributes.byval
+    promises.noalias = attributes.noalias
     # To read what may only be written is no fault. It gives poison, for which the true contents may stand.
     promises.may_read = not attributes.has("readnone")
     promises.may_write = not attributes.has("readonly") and not attributes.has("readnone")
-    promises.returned = attributes.has("returned")
+    promises.returned = attributes.returned
     bounds = attributes.get("range")
     if bounds is not None:
         words = bounds.argument.replace(",", " ").replace("true", "1").replace("false", "0").split()

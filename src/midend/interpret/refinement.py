@@ -88,7 +88,7 @@ def _placed(argument: object, buffers: list[Pointer]) -> object:
 def _must_end(machine: Machine) -> bool:
     if machine.lanes.generous:
         return promises_progress(machine)
-    return any(frame.code.function.has_attribute("willreturn") for frame in machine.frames)
+    return any(frame.code.function.stated.willreturn for frame in machine.frames)
 
 
 def _compare(source: Behaviour, target: Behaviour) -> str:

@@ -90,7 +90,7 @@ class Statics:
         if opcode == op.SPLAT:
             return operands * element_count(constant.type)
         if isinstance(constant, ConstantExpression):
-            if constant.operation >= op.DSO_LOCAL_EQUIVALENT:
+            if not op.is_instruction(constant.operation):
                 return operands[0]
             return self._operations.evaluate(constant, operands)
         return operands

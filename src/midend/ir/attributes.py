@@ -96,6 +96,9 @@ class AttributeSet:
         self.sanitize_memory = "sanitize_memory" in named
         self.no_jump_tables = _argument(named, '"no-jump-tables"') == "true"
         self.no_tail_calls = _argument(named, '"disable-tail-calls"') == "true"
+        self.naked = "naked" in named
+        self.no_builtins = '"no-builtins"' in named
+        self.forbids_vectors = self.traits & attr.FORBIDS_VECTORS != 0
         self.limits_builtins = '"no-builtin' in self.text
         modes = _argument(named, '"denormal-fp-math"') + _argument(named, '"denormal-fp-math-f32"')
         self.flushes_subnormals = bool(modes.replace("ieee", "").replace(",", ""))
@@ -121,6 +124,8 @@ class AttributeSet:
         self.immarg = "immarg" in named
         self.sret = "sret" in named
         self.swifterror = "swifterror" in named
+        self.inalloca = "inalloca" in named
+        self.readonly = "readonly" in named
         # 0 if absent.
         self.alignment = _number(named, "align")
         self.dereferenceable = _number(named, "dereferenceable")
@@ -132,6 +137,9 @@ class AttributeSet:
         self.initializes = payloads.decode_numbers(_argument(named, "initializes"))
         kept = _argument(named, "captures") or "address, provenance"
         self.captures, self.result_captures = payloads.decode_captures(kept)
+        if "nocapture" in named:
+            self.captures = self.result_captures = 0
+        self.any_captures = self.captures | self.result_captures
         # What may be done through the pointer, as `READ_ARGUMENTS` and `WRITE_ARGUMENTS`.
         self.access = 0 if "readnone" in named else ARGUMENT_MEMORY
         if "readonly" in named:
@@ -154,6 +162,17 @@ class AttributeSet:
         if found is None:
             found = self._joined[other] = attribute_set(other.attributes + self.attributes)
         return found
+
+    def withholds(self, library_name: str) -> bool:
+        """Whether `-fno-builtin` keeps this function from assuming what a name of the C library means."""
+        return self.limits_builtins and (self.no_builtins or f'"no-builtin-{library_name}"' in self.by_name)
+
+    def with_trait(self, traits: int) -> list[Attribute]:
+        return [each for each in self.attributes if each.row.traits & traits]
+
+    def text_of(self, name: str) -> str:
+        """An attribute's argument without its quotes, or its name if it has none; empty if it is absent."""
+        return _argument(self.by_name, name) or (name if name in self.by_name else "")
 
     def has(self, name: str) -> bool:
         return name in self.by_name

@@ -70,14 +70,14 @@ class Block(Value):
     @property
     def terminator(self) -> Instruction:
         last = self.last
-        if last is None or not op.is_terminator(last.opcode):
+        if last is None or not last.row.is_terminator:
             self.check_alive()
             raise IRError(f"{self.label()} has no terminator yet")
         return last
 
     @property
     def is_terminated(self) -> bool:
-        return self.last is not None and op.is_terminator(self.last.opcode)
+        return self.last is not None and self.last.row.is_terminator
 
     @property
     def instructions(self) -> list[Instruction]:
@@ -122,10 +122,10 @@ class Block(Value):
     def insertion_point(self) -> Instruction | None:
         """The first instruction that code may be put before; None in the block of a `catchswitch`."""
         instruction = self.first_non_phi()
-        return instruction.next if op.is_pad(instruction.opcode) else instruction
+        return instruction.next if instruction.row.is_pad else instruction
 
     def is_pad(self) -> bool:
-        return op.is_pad(self.first_non_phi().opcode)
+        return self.first_non_phi().row.is_pad
 
     def single_predecessor(self) -> Block | None:
         """The source of the only edge that comes in."""
@@ -182,9 +182,9 @@ class Block(Value):
         if instruction.parent is not None:
             raise IRError(f"{instruction.label()} is in a block already; use `move_before`")
         previous = self.last if before is None else before.previous
-        terminates = op.is_terminator(instruction.opcode)
+        terminates = instruction.row.is_terminator
         if before is None:
-            if previous is not None and op.is_terminator(previous.opcode):
+            if previous is not None and previous.row.is_terminator:
                 raise IRError(f"cannot put {instruction.label()} after the terminator of {self.label()}")
         elif terminates or before.parent is not self:
             raise IRError(f"cannot put {instruction.label()} before {before.label()} in {self.label()}")
@@ -218,7 +218,7 @@ class Block(Value):
         if instruction.parent is not self:
             instruction.check_alive()
             raise IRError(f"{instruction.label()} is not in {self.label()}")
-        if op.is_terminator(instruction.opcode):
+        if instruction.row.is_terminator:
             function = self.function
             if function.ranked and function.edit_depth == 0:
                 raise IRError(

@@ -27,6 +27,7 @@ from midend.ir.instructions import (
 )
 from midend.ir.intrinsics import declare_intrinsic
 from midend.ir.metadata import MetadataNode
+from midend.ir.schema import attributes as attr
 from midend.ir.types import I1, I8, I32, I64, VOID, FunctionType, Type, VectorType, function_type, vector_type
 from midend.ir.value import Value
 from midend.support.errors import IRError
@@ -74,7 +75,7 @@ class Builder:
         self, opcode: int, left: Value, right: Value | int, flags: int = 0, name: str = ""
     ) -> Instruction:
         scalar = left.type.scalar
-        if not (scalar.is_float if opcode >= op.FADD else scalar.is_int):
+        if not (scalar.is_float if op.ROWS[opcode].is_float_binary else scalar.is_int):
             raise IRError(f"`{op.NAMES[opcode]}` cannot take {left.label()}, of type {left.type}")
         return self.insert(Instruction(opcode, left.type, [left, _typed(right, left.type)], flags), name)
 
@@ -245,7 +246,7 @@ class Builder:
     def memset(self, destination: Value, byte: Value, size: Value, alignment: int = 1) -> Call:
         arguments = [destination, byte, size, const_bool(False)]
         call = self.intrinsic("memset", [destination.type, size.type], VOID, arguments)
-        call.set_attributes(NO_ATTRIBUTES.with_parameter(0, EMPTY_SET.adding("align", str(alignment))))
+        call.set_attributes(NO_ATTRIBUTES.with_parameter(0, EMPTY_SET.adding(attr.ALIGN, str(alignment))))
         return call
 
     def memcpy(
@@ -259,8 +260,8 @@ class Builder:
         """A `memcpy`, or with that stem a `memmove`. The alignments are the destination's and the source's."""
         arguments = [destination, source, size, const_bool(False)]
         call = self.intrinsic(stem, [destination.type, source.type, size.type], VOID, arguments)
-        attributes = NO_ATTRIBUTES.with_parameter(0, EMPTY_SET.adding("align", str(alignments[0])))
-        call.set_attributes(attributes.with_parameter(1, EMPTY_SET.adding("align", str(alignments[1]))))
+        attributes = NO_ATTRIBUTES.with_parameter(0, EMPTY_SET.adding(attr.ALIGN, str(alignments[0])))
+        call.set_attributes(attributes.with_parameter(1, EMPTY_SET.adding(attr.ALIGN, str(alignments[1]))))
         return call
 
     def branch(self, target: Block) -> Instruction:

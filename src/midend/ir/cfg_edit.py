@@ -18,7 +18,11 @@ from midend.ir.convergence import precedes_placed_token
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, Switch, branch, unreachable
-from midend.ir.metadata import MetadataNode
+from midend.ir.loop_identity import (
+    leave_loop_identity,
+    loop_identity,
+    pass_loop_identity,
+)
 from midend.ir.value import Value
 from midend.support.errors import IRError
 
@@ -42,42 +46,12 @@ def replace_terminator(block: Block, terminator: Instruction) -> None:
     old = block.terminator
     if terminator.location is None:
         terminator.location = old.location
-    if terminator.successors and terminator.get_metadata("llvm.loop") is None:
+    if terminator.successors and loop_identity(terminator) is None:
         leave_loop_identity(old, terminator.successors)
-        terminator.set_metadata("llvm.loop", old.get_metadata("llvm.loop"))
+        pass_loop_identity(old, terminator)
     with CfgEdit(block.function):
         old.erase()
         block.append(terminator)
-
-
-def leave_loop_identity(terminator: Instruction, kept: list[Block]) -> None:
-    """Drop `!llvm.loop` if the back edge may not be among the edges that are kept.
-
-    On another edge, its `mustprogress` could come to be read as the promise of the loop around.
-    """
-    if terminator.get_metadata("llvm.loop") is not None:
-        staying = set(kept)
-        for target in terminator.successors:
-            # A header dominates its latch, so it does not rank higher.
-            if target.rank <= terminator.block.rank and target not in staying:
-                terminator.set_metadata("llvm.loop", None)
-
-
-def joint_loop_identity(first: Block, second: Block) -> MetadataNode | None:
-    """The `!llvm.loop` for a terminator that takes over the edges of both blocks.
-
-    Back edges to one header that disagree come from different source loops, so neither speaks for both.
-    """
-    mine = first.terminator.get_metadata("llvm.loop")
-    theirs = second.terminator.get_metadata("llvm.loop")
-    if mine is theirs:
-        return mine
-    if mine is not None and theirs is not None:
-        return None
-    for target in first.successors:
-        if target.rank <= first.rank and second.edge_count(target):
-            return None
-    return theirs if mine is None else mine
 
 
 def decided_successor(terminator: Instruction, condition: Value) -> Block | None:
@@ -178,7 +152,7 @@ def _move_tail(first: Instruction, destination: Block) -> None:
 
 def split_block(position: Instruction, name: str = "") -> Block:
     """Move `position` and all after it to a new block, which the old one branches to. Costs what it moves."""
-    if position.opcode == op.PHI or op.is_pad(position.opcode):
+    if position.opcode == op.PHI or position.row.is_pad:
         raise IRError(f"cannot split a block before {position.label()}")
     block = position.block
     with CfgEdit(block.function):

@@ -141,7 +141,7 @@ class Snapshot:
         ]
         for instruction in copy.instructions:
             for index in range(len(instruction.operands)):
-                if op.is_constant(instruction.operands[index].opcode):
+                if instruction.operands[index].row.is_constant:
                     instruction.unlink_operand(index)
 
     def restore(self) -> None:

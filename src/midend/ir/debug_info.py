@@ -68,7 +68,7 @@ def _as_dwarf(instruction: Value) -> list[str] | None:
         return None
     if opcode == op.BITCAST:
         return []
-    if op.TRUNC <= opcode <= op.SEXT:
+    if op.ROWS[opcode].is_resize:
         encoding = "DW_ATE_signed" if opcode == op.SEXT else "DW_ATE_unsigned"
         widths = [instruction.operands[0].type.width, instruction.type.width]
         return [item for width in widths for item in ("DW_OP_LLVM_convert", str(width), encoding)]

@@ -5,26 +5,22 @@ from __future__ import annotations
 from typing import Final
 
 from midend.ir import opcodes as op
+from midend.ir.allocation import allocator_kinds
 from midend.ir.call import Call
 from midend.ir.constants import TRUE, is_undef_or_poison, is_zero, poison
-from midend.ir.effects import MARKERS, SIDE_EFFECTS, effects
+from midend.ir.effects import SIDE_EFFECTS, effects
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
+from midend.ir.schema.payloads import ALLOCATES, FREES
 from midend.ir.value import Handle, Value
 
-_DELETABLE_INTRINSICS: Final = (
-    "stacksave",
-    "launder.invariant.group",
-    "allow.runtime.check",
-    "allow.ubsan.check",
-)
 _LONGEST_DEAD_CYCLE: Final = 16
 
 
 def is_removable(instruction: Instruction) -> bool:
     """Whether it could be deleted if its value were unused."""
     opcode = instruction.opcode
-    if op.ADD <= opcode <= op.PHI:
+    if op.ROWS[opcode].is_pure:
         return True
     if op.is_terminator(opcode):
         return False
@@ -41,19 +37,15 @@ def _is_idle_call(call: Call) -> bool:
     intrinsic = call.intrinsic
     if intrinsic == "assume":
         return call.operands[0] is TRUE and not call.bundles
-    if intrinsic in MARKERS:
-        return intrinsic.startswith("lifetime") and is_undef_or_poison(call.operands[call.argument_count - 1])
+    if call.intrinsic_row.is_lifetime:
+        return is_undef_or_poison(call.operands[call.argument_count - 1])
     if intrinsic:
-        return intrinsic in _DELETABLE_INTRINSICS
-    callee = call.called_function
-    if callee is None or (call.has_attribute("nobuiltin") and not call.attributes.function.has("builtin")):
-        return False
-    kind = call.attributes.function.get("allockind") or callee.attributes.function.get("allockind")
-    if kind is None:
-        return False
+        return call.intrinsic_row.is_deletable
     # LangRef lets an unused allocation be elided, and freeing null does nothing.
-    kinds = kind.argument.strip('"').split(",")
-    return "alloc" in kinds or ("free" in kinds and call.argument_count == 1 and is_zero(call.operands[0]))
+    kinds = allocator_kinds(call) if call.stated.allocator else 0
+    return kinds & ALLOCATES != 0 or (
+        kinds & FREES != 0 and call.argument_count == 1 and is_zero(call.operands[0])
+    )
 
 
 def is_dead(instruction: Instruction) -> bool:

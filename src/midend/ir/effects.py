@@ -29,12 +29,6 @@ MAY_LEAVE: Final = MAY_UNWIND | MAY_NOT_RETURN
 # It must stay even if its value is unused.
 SIDE_EFFECTS: Final = WRITES | MAY_LEAVE | OBSERVABLE
 
-MEMORY_INTRINSICS: Final = frozenset(["memcpy", "memmove", "memset", "memcpy.inline", "memset.inline"])
-# These only state facts. They write memory on paper, to keep their place, and may go with the code around them.
-NOTES: Final = frozenset(["assume", "experimental.noalias.scope.decl", "pseudoprobe"])
-# These make no machine code.
-MARKERS: Final = NOTES | {"lifetime.start", "lifetime.end"}
-
 
 def effects(instruction: Instruction) -> int:
     row = instruction.row
@@ -146,11 +140,38 @@ def exception_may_escape(instruction: Instruction) -> bool:
     return True
 
 
-def can_duplicate(instruction: Instruction) -> bool:
-    """Whether it may be copied onto paths that branch apart before it, with a phi to join the results."""
+def why_immovable(instruction: Instruction) -> str:
+    """Why its place matters, whatever it does to memory; empty if it does not."""
+    row = instruction.row
+    if row.is_computation and instruction.metadata is None:
+        return ""
+    if row.is_terminator or row.is_pad or instruction.opcode == op.PHI or instruction.opcode == op.ALLOCA:
+        return f"a `{instruction.opname}` belongs to its block"
+    if isinstance(instruction, Call):
+        stated = instruction.stated
+        if instruction.type is TOKEN or instruction.tail == "musttail" or stated.returns_twice:
+            return "the call is of a special kind"
+        if stated.traits & attr.FORBIDS_COPIES:
+            return "the call is `convergent` or `noduplicate`"
+        callee = instruction.callee
+        if isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords:
+            return "it is assembly code with side effects"
+        if instruction.function.stated.presplitcoroutine and not instruction.intrinsic_row.is_lane_wise:
+            return "a coroutine may wake on another thread, where the call gives another answer"
+    return why_pinned(instruction)
+
+
+def why_not_duplicate(instruction: Instruction) -> str:
+    """Why it may not be copied onto paths that branch apart before it, with a phi to join the results."""
     if isinstance(instruction, Call):
         if instruction.stated.traits & attr.FORBIDS_COPIES:
-            return False
+            return "the call is `convergent` or `noduplicate`"
     elif instruction.opcode == op.ALLOCA:
-        return False  # A lifetime marker must name the slot itself.
-    return (instruction.type is not TOKEN or not instruction.has_uses()) and not why_pinned(instruction)
+        return "a lifetime marker must name the slot itself"
+    if instruction.type is TOKEN and instruction.has_uses():
+        return "no phi may stand for a token"
+    return why_pinned(instruction)
+
+
+def can_duplicate(instruction: Instruction) -> bool:
+    return not why_not_duplicate(instruction)

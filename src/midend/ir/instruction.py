@@ -70,7 +70,7 @@ class Instruction(Value):
 
     @property
     def is_terminator(self) -> bool:
-        return op.is_terminator(self.opcode)
+        return self.row.is_terminator
 
     def comes_before(self, other: Instruction) -> bool:
         """Whether this stands before another instruction of its block. Amortized constant time."""
@@ -210,7 +210,7 @@ class Instruction(Value):
             if self.readers is not None:
                 function.memo.journal.extend(self.readers)
                 self.readers = None
-            if block.effect_readers is not None and not op.ADD <= self.opcode <= op.PHI:
+            if block.effect_readers is not None and not self.row.is_pure:
                 function.memo.journal.extend(block.effect_readers)
                 block.effect_readers = None
 

@@ -16,8 +16,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, TypeVar, cast, final
 
-from midend.ir import opcodes as op
-
 if TYPE_CHECKING:
     from midend.ir.block import Block
     from midend.ir.function import Function
@@ -68,7 +66,7 @@ class Memo:
 
         Replacing all uses of an instruction or an argument, or erasing it, counts as a change too.
         """
-        if self.active and not op.is_constant(value.opcode) and value.tracked:
+        if self.active and not value.row.is_constant and value.tracked:
             value.readers = _with_reader(value.readers, self.active[-1])
 
     def read_edges(self, block: Block) -> None:

@@ -211,6 +211,6 @@ class DebugRecord:
         self._register(operand)
 
     def _register(self, operand: Metadata) -> None:
-        if isinstance(operand, ValueMetadata) and not op.is_constant(operand.value.opcode):
+        if isinstance(operand, ValueMetadata) and not operand.value.row.is_constant:
             handle = operand.value.track()
             handle.records.append(self)

@@ -156,3 +156,8 @@ def is_commutative(opcode: int) -> bool:
 
 def is_pad(opcode: int) -> bool:
     return ROWS[opcode].is_pad
+
+
+def changes_width(opcode: int) -> bool:
+    """Whether it is a cast between two integers or between two floats."""
+    return ROWS[opcode].is_resize or opcode == FPTRUNC or opcode == FPEXT

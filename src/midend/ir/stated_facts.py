@@ -2,34 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from midend.ir.attributes import AttributeList, AttributeSet, attribute_set
 from midend.ir.call import Call
-from midend.ir.flags import POISON_FLAGS
+from midend.ir.flags import FAST, NINF, NNAN, POISON_FLAGS
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.metadata import same_metadata
-
-# As metadata or as attributes of a result, these give poison when they are broken.
-_POISON_FACTS: Final = ["range", "nonnull", "align", "nofpclass"]
-_UNDEFINED_BEHAVIOUR_ATTRIBUTES: Final = ["noundef", "dereferenceable", "dereferenceable_or_null"]
-# Metadata that says nothing about what is allowed to happen.
-_HINTS: Final = ["annotation", "prof", "unpredictable", "fpmath", "llvm.loop", "DIAssignID", "srcloc"]
-# Attributes that only promise something, so that a call is still right without them.
-_PROMISES: Final = frozenset(
-    "align captures cold dead_on_return dead_on_unwind dereferenceable dereferenceable_or_null hot initializes "
-    "memory mustprogress noalias nocallback nofpclass nofree nonnull norecurse noreturn nosync noundef "
-    "nounwind range readnone readonly returned speculatable willreturn writable writeonly".split()
-)
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import metadata as md
 
 
-def keep_metadata(instruction: Instruction, names: list[str]) -> None:
-    """Remove all attachments but these."""
+def keep_metadata(instruction: Instruction, traits: int) -> None:
+    """Remove the attachments that have none of these traits."""
     if instruction.metadata is not None:
-        for name in list(instruction.metadata):
-            if name not in names:
+        for name in instruction.metadata:
+            if not md.metadata_row(name).traits & traits:
                 instruction.set_metadata(name, None)
+
+
+def drop_metadata(instruction: Instruction, traits: int) -> None:
+    """Remove the attachments that have one of these traits."""
+    if instruction.metadata is not None:
+        for name in instruction.metadata:
+            if md.metadata_row(name).traits & traits:
+                instruction.set_metadata(name, None)
+
+
+def copy_metadata(source: Instruction, target: Instruction, traits: int) -> None:
+    if source.metadata is not None:
+        for name, node in source.metadata.items():
+            if md.metadata_row(name).traits & traits:
+                target.set_metadata(name, node)
 
 
 def states_poison(instruction: Instruction) -> bool:
@@ -37,35 +40,34 @@ def states_poison(instruction: Instruction) -> bool:
     if instruction.flags & POISON_FLAGS:
         return True
     if instruction.metadata is not None:
-        for name in _POISON_FACTS:
-            if name in instruction.metadata:
+        for name in instruction.metadata:
+            if md.metadata_row(name).traits & md.GIVES_POISON:
                 return True
-    if isinstance(instruction, Call):
-        result = instruction.attributes.result
-        return result.without(_POISON_FACTS) is not result
-    return False
+    return isinstance(instruction, Call) and instruction.attributes.result.traits & attr.GIVES_POISON != 0
 
 
 def drop_poison_facts(instruction: Instruction) -> None:
     """Remove the flags, metadata and result attributes that can make its value poison."""
     instruction.set_flags(instruction.flags & ~POISON_FLAGS)
-    if instruction.metadata is not None:
-        for name in _POISON_FACTS:
-            instruction.set_metadata(name, None)
+    drop_metadata(instruction, md.GIVES_POISON)
     if isinstance(instruction, Call):
         attributes = instruction.attributes
-        instruction.set_attributes(attributes.with_result(attributes.result.without(_POISON_FACTS)))
+        instruction.set_attributes(attributes.with_result(attributes.result.without_trait(attr.GIVES_POISON)))
 
 
 def drop_facts_for_speculation(instruction: Instruction) -> None:
     """Remove what would be undefined behaviour to break, before it runs where it did not run before."""
-    if instruction.metadata is not None:
-        keep_metadata(instruction, _POISON_FACTS + _HINTS)
+    keep_metadata(instruction, md.SPECULATED)
     if isinstance(instruction, Call):
         old = instruction.attributes
-        parameters = [each.without(_UNDEFINED_BEHAVIOUR_ATTRIBUTES) for each in old.parameters]
-        result = old.result.without(_UNDEFINED_BEHAVIOUR_ATTRIBUTES)
+        parameters = [each.without_trait(attr.DEMANDS_VALUE) for each in old.parameters]
+        result = old.result.without_trait(attr.DEMANDS_VALUE)
         instruction.set_attributes(AttributeList(old.function, result, parameters))
+
+
+def regrouped_flags(flags: int) -> int:
+    """The fast-math flags of a sum or a product whose terms meet in another order, and so may overflow."""
+    return flags & FAST & ~(NINF | NNAN)
 
 
 def _shared(first: AttributeSet, second: AttributeSet) -> AttributeSet | None:
@@ -77,9 +79,9 @@ def _shared(first: AttributeSet, second: AttributeSet) -> AttributeSet | None:
         theirs = second.get(attribute.name)
         if mine is not None and theirs is not None and mine.text == theirs.text:
             kept.append(attribute)
-        elif attribute.name not in _PROMISES:
+        elif not attribute.row.traits & attr.DROPPABLE:
             return None
-        elif attribute.name == "align" and (first.has("byval") or first.has("byref")):
+        elif attribute.name == attr.ALIGN and first.pointee is not None:
             return None
     return attribute_set(kept)
 
@@ -120,9 +122,9 @@ def intersect_facts(survivor: Instruction, twin: Instruction, moves: bool = Fals
     metadata = survivor.metadata
     if metadata is not None and metadata is not twin.metadata:
         # With !noundef, a broken !range was undefined behaviour before, and not merely poison.
-        certain = not moves and "noundef" in metadata
+        certain = not moves and md.NOUNDEF in metadata
         for name, node in metadata.items():
-            if moves or (name in _POISON_FACTS and not certain) or name == "fpmath":
+            if moves or (md.metadata_row(name).traits & md.GIVES_POISON and not certain) or name == md.FPMATH:
                 if survivor.type is not twin.type or not same_metadata(node, twin.get_metadata(name)):
                     survivor.set_metadata(name, None)
     if moves and isinstance(survivor, MemoryAccess) and isinstance(twin, MemoryAccess):

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from midend.ir.instruction import Instruction
+from midend.ir.loop_identity import (
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.metadata import Metadata, MetadataNode, ValueMetadata
 from midend.ir.module import Module
 
@@ -29,11 +33,11 @@ def _strip_instruction(instruction: Instruction, loops: dict[MetadataNode, Metad
     instruction.records = None
     instruction.set_metadata("DIAssignID", None)
     instruction.set_metadata("heapallocsite", None)
-    loop = instruction.get_metadata("llvm.loop")
+    loop = loop_identity(instruction)
     if loop is not None:
         if loop not in loops:
             loops[loop] = _without_locations(loop)
-        instruction.set_metadata("llvm.loop", loops[loop])
+        set_loop_identity(instruction, loops[loop])
 
 
 def _without_locations(loop: MetadataNode) -> MetadataNode | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from midend.ir import opcodes as op
 from midend.ir.module import Module
 from midend.ir.value import Value, fresh_mark
 
@@ -27,8 +26,8 @@ def order_global_uses(module: Module) -> None:
 def _renew_uses(user: Value, pending: list[Value], seen: int) -> None:
     for index in range(len(user.operands)):
         operand = user.operands[index]
-        if operand.tracked and op.is_constant(operand.opcode):
+        if operand.tracked and operand.row.is_constant:
             user.renew_use(index)
-            if operand.opcode < op.FUNCTION and operand.mark != seen:
+            if not operand.row.is_global and operand.mark != seen:
                 operand.mark = seen
                 pending.append(operand)

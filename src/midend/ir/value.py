@@ -193,7 +193,7 @@ class Value:
             target = value.track()
             handle._value = None
             handle._forward = target
-            if handle.records and not op.is_constant(value.opcode):
+            if handle.records and not value.row.is_constant:
                 if len(target.records) < len(handle.records):
                     target.records, handle.records = handle.records, target.records
                 target.records.extend(handle.records)

@@ -154,7 +154,7 @@ class Manager:
     def _run_on_functions(self, group: Group, functions: list[Function]) -> None:
         kinds = [step.kind for step in group.steps()]
         if any(kind != PRINTER for kind in kinds):
-            skipped = sum([function.has_attribute("optnone") for function in functions])
+            skipped = sum([function.stated.optnone for function in functions])
             self.skipped_optnone |= skipped > 0
             self.optimized_any |= skipped < len(functions)
         stages = FunctionStages(group, self._apply if self._watched else None)

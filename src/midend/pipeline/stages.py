@@ -118,7 +118,7 @@ class FunctionStages:
         self._watch = watch
 
     def run(self, function: Function) -> None:
-        optnone = function.has_attribute("optnone")
+        optnone = function.stated.optnone
         finished_at: dict[str, int] = {}
         functions = [function]
         watch = self._watch

@@ -39,7 +39,7 @@ def format_of(type: Type) -> FloatFormat | None:
 
 def binary(opcode: int, flags: int, left: int, right: int, type: Type) -> int:
     """Any binary operation, on one lane of `type`."""
-    if opcode < op.FADD:
+    if not op.ROWS[opcode].is_float_binary:
         return integer_binary(opcode, flags, left, right, type.width)
     form = format_of(type)
     return UNKNOWN if form is None else float_binary(opcode, flags, left, right, form)
@@ -54,7 +54,7 @@ def compare(predicate: int, flags: int, left: int, right: int, type: Type) -> in
 
 
 def integer_binary(opcode: int, flags: int, left: int, right: int, width: int) -> int:
-    if opcode <= op.MUL:
+    if op.ROWS[opcode].is_ring:
         exact = _ring_operation(opcode, left, right)
         result = exact & mask(width)
         if flags & NUW and result != exact:
@@ -71,7 +71,7 @@ def integer_binary(opcode: int, flags: int, left: int, right: int, width: int) -
         return POISON if flags & DISJOINT and left & right else left | right
     if opcode == op.XOR:
         return left ^ right
-    if opcode <= op.SREM:
+    if op.ROWS[opcode].is_division:
         return _divide(opcode, flags, left, right, width)
     return _shift(opcode, flags, left, right, width)
 

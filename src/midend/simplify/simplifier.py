@@ -40,7 +40,7 @@ def simplify(instruction: Instruction, in_context: bool = False) -> Value | None
 def simplify_with(instruction: Instruction, operands: list[Value], query: Query) -> Value | None:
     """A simpler value for the instruction, if its operands were these. It is never the instruction itself."""
     opcode = instruction.opcode
-    if opcode < op.ADD or opcode > op.LOAD or opcode == op.ALLOCA:
+    if not instruction.row.gives_value or opcode == op.ALLOCA:
         return None
     found: Value | None = None
     if opcode != op.PHI and _all_foldable(operands, query):

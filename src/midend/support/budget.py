@@ -13,8 +13,9 @@ must cost precision only. A threshold of profit, such as the most that is worth 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, final
+from typing import Final, TypeVar, final
 
+_Item = TypeVar("_Item")
 _LISTENERS: Final[list[Callable[[str], None]]] = []
 
 
@@ -30,6 +31,16 @@ class Budget:
             return True
         self.run_out()
         return False
+
+    def has_room(self, used: int) -> bool:
+        """Whether one more step is within the budget."""
+        return self.allows(used + 1)
+
+    def first(self, items: list[_Item]) -> list[_Item]:
+        return items if self.allows(len(items)) else items[: self.size]
+
+    def last(self, items: list[_Item]) -> list[_Item]:
+        return items if self.allows(len(items)) else items[-self.size :]
 
     def run_out(self) -> None:
         """Count an exhaustion that the search found by itself, as after `for _ in range(budget.size)`."""

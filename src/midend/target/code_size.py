@@ -6,8 +6,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import Call, intrinsic_of
-from midend.ir.effects import MARKERS, MEMORY_INTRINSICS
+from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 
@@ -21,13 +20,13 @@ def is_real_call(instruction: Instruction) -> bool:
     """Whether it will be a call in machine code too."""
     if not isinstance(instruction, Call):
         return False
-    return not instruction.intrinsic or instruction.intrinsic in MEMORY_INTRINSICS
+    return not instruction.intrinsic or instruction.intrinsic_row.is_plain_block_operation
 
 
 def instruction_size(instruction: Instruction) -> int:
     """About how many machine instructions it takes."""
     opcode = instruction.opcode
-    if opcode in _FREE_OPCODES or intrinsic_of(instruction) in MARKERS:
+    if opcode in _FREE_OPCODES or intrinsic_row_of(instruction).is_marker:
         return 0
     if opcode == op.BR or opcode == op.SWITCH:
         return len(instruction.operands)
@@ -35,7 +34,7 @@ def instruction_size(instruction: Instruction) -> int:
         # One scaled index and any constants fit in an addressing mode.
         variables = 0
         for index in range(1, len(instruction.operands)):
-            variables += not op.is_constant(instruction.operands[index].opcode)
+            variables += not instruction.operands[index].row.is_constant
         return max(variables - 1, 0)
     if (opcode == op.ZEXT or opcode == op.SEXT) and instruction.operands[0].opcode == op.LOAD:
         return 0
@@ -58,4 +57,4 @@ def size_of_blocks(blocks: list[Block], limit: int) -> int:
 
 
 def wants_small_code(function: Function) -> bool:
-    return function.has_attribute("optsize") or function.has_attribute("minsize")
+    return function.stated.optsize or function.stated.minsize

@@ -13,7 +13,6 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call
 from midend.ir.constants import Constant, ConstantInt, as_int, member_of
-from midend.ir.effects import MARKERS
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemoryAccess
 from midend.ir.types import DOUBLE, FLOAT, I8, I64, Type, element_count, int_type
@@ -481,7 +480,7 @@ def reshaped_cost(target: Target, instruction: Instruction, lanes: int) -> Cost:
         return shuffle_cost(target, type, element_count(operands[0].type), indices)
     if isinstance(instruction, Call):
         stem = instruction.intrinsic
-        if stem in MARKERS:
+        if instruction.intrinsic_row.is_marker:
             return FREE
         if stem.startswith("vector.reduce."):
             reduced = instruction.operands[instruction.argument_count - 1].type

@@ -155,11 +155,7 @@ def _text(attributes: AttributeSet, name: str) -> str:
 
 def _forbids_vectors(attributes: AttributeSet) -> bool:
     """Kernels keep out of the vector registers, and AArch64's streaming mode has no NEON."""
-    return (
-        attributes.has("noimplicitfloat")
-        or _text(attributes, "use-soft-float") == "true"
-        or any(attributes.has(f'"aarch64_pstate_sm_{mode}"') for mode in ("enabled", "compatible", "body"))
-    )
+    return attributes.forbids_vectors or _text(attributes, "use-soft-float") == "true"
 
 
 _POWER_NAMES: Final = ["powerpc64", "powerpc64le", "ppc64", "ppc64le"]

@@ -66,7 +66,9 @@ class _Typing:
         operands = term.operands
         if op.is_cast(code):
             self.casts.append((term, in_source))
-            self.kinds.append((operands[0], "float" if op.FPTRUNC <= code <= op.FPTOSI else "int"))
+            self.kinds.append(
+                (operands[0], "float" if code in (op.FPTRUNC, op.FPEXT, op.FPTOUI, op.FPTOSI) else "int")
+            )
             self.kinds.append(
                 (term, "float" if code in (op.FPTRUNC, op.FPEXT, op.UITOFP, op.SITOFP) else "int")
             )
@@ -80,7 +82,7 @@ class _Typing:
                     self.kinds.append((operand, "bool"))
                 else:
                     self._join(operand, term)
-            if op.FADD <= code <= op.FREM or code == op.FNEG or term.name in terms.FLOAT_INTRINSICS:
+            if op.ROWS[code].is_float_binary or code == op.FNEG or term.name in terms.FLOAT_INTRINSICS:
                 self.kinds.append((term, "float"))
             elif code != op.SELECT:
                 self.kinds.append((term, "halfwords" if term.name == "bswap" else "int"))
@@ -100,7 +102,7 @@ class _Typing:
             if cast.code in (op.TRUNC, op.FPTRUNC):
                 growth = -growth
             # In a target, a cast to the same type is left out.
-            if cast.code <= op.FPEXT and growth < int(in_source):
+            if op.changes_width(cast.code) and growth < int(in_source):
                 return False
         return True
 

@@ -80,9 +80,7 @@ def _replace_instructions(substitute: Callable[[Instruction], Value | None], mod
         if not instruction.has_uses():
             instruction.erase()
 
-    removable = [
-        each for each in _instructions(module) if not each.is_terminator and not op.is_pad(each.opcode)
-    ]
+    removable = [each for each in _instructions(module) if not each.is_terminator and not each.row.is_pad]
     return [
         partial(replace, each) for each in removable if not each.has_uses() or substitute(each) is not None
     ]
@@ -115,7 +113,7 @@ def _drop_facts(module: Module) -> list[Edit]:
         edits += [partial(instruction.set_metadata, name, None) for name in instruction.metadata or {}]
     for function in module.definitions():
         # Those that say how a parameter is passed must stay as the calls have them.
-        passing = [each if each.has("byval") else EMPTY_SET for each in function.attributes.parameters]
+        passing = [each if each.byval is not None else EMPTY_SET for each in function.attributes.parameters]
         bare = AttributeList(EMPTY_SET, EMPTY_SET, passing)
         if not function.attributes.same_as(bare):
             edits.append(partial(function.set_attributes, bare))

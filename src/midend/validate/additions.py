@@ -17,7 +17,6 @@ from midend.ir.attributes import (
     WRITE_OTHER,
 )
 from midend.ir.call import Call
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Fence, MemoryAccess
@@ -49,7 +48,7 @@ def keeps_promise(flow: Flow, place: int, promise: str) -> bool:
 
 def may_hide(flow: Flow, argument: Argument) -> bool:
     """Whether it may return something else where the argument is poison or undef, which the encoding lets pass."""
-    if argument.attributes.has("noundef"):
+    if argument.attributes.noundef:
         return False
     found = [each.operands[0] for each in flow.instructions if each.opcode == op.RET]
     for value in found:
@@ -81,10 +80,10 @@ def _keeps_as_a_whole(flow: Flow, promise: str) -> bool:
         return all(call.has_attribute(name) for call in calls)
 
     if promise == "nofree":
-        return all(call.has_attribute("nofree") or not call.memory_access() & ANY_WRITE for call in calls)
+        return all(call.stated.nofree or not call.memory_access() & ANY_WRITE for call in calls)
     if promise == "nosync":
         return not is_ordered and all(
-            call.has_attribute("nosync") or call.intrinsic in MEMORY_INTRINSICS for call in calls
+            call.stated.nosync or call.intrinsic_row.is_plain_block_operation for call in calls
         )
     if promise == "nounwind":
         return all_have("nounwind") and all(each.opcode != op.RESUME for each in flow.instructions)
@@ -104,7 +103,7 @@ def _keeps_as_a_whole(flow: Flow, promise: str) -> bool:
 
 
 def _is_encoded(call: Call) -> bool:
-    return call.intrinsic in MEMORY_INTRINSICS or call.intrinsic.startswith("lifetime.")
+    return call.intrinsic_row.is_plain_block_operation or call.intrinsic.startswith("lifetime.")
 
 
 def keeps_to_its_memory(flow: Flow) -> bool:

@@ -71,10 +71,10 @@ def attribute_constraints(*sets: AttributeSet) -> Constraints:
         elif attribute.name == "nofpclass":
             classes |= named_classes(attribute.argument)
     size, or_null = most("dereferenceable"), most("dereferenceable_or_null")
-    defined = bool(size or or_null) or any(each.has("noundef") for each in sets)
-    nonnull = any(each.has("nonnull") for each in sets)
+    defined = bool(size or or_null) or any(each.noundef for each in sets)
+    nonnull = any(each.nonnull for each in sets)
     # On a copy, `align` is that of the copy.
-    alignment = 0 if any(each.has("byval") for each in sets) else most("align")
+    alignment = 0 if any(each.byval is not None for each in sets) else most("align")
     return Constraints(defined, nonnull, alignment, size, or_null, classes, tuple(ranges))
 
 
@@ -192,7 +192,7 @@ def promises_of_site(call: Call) -> list[tuple[int, str]]:
 def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:
     name = attribute.name
     if name == "align":
-        return group.has("byval")
+        return group.byval is not None
     if name == "memory":
         return overstates_memory(group)
     return name not in _CONSTRAINTS and name not in _HINTS and not name.startswith('"')

@@ -38,9 +38,7 @@ UNWIND: Final = _plain("unwind", ANY_ACCESS)
 
 def only_reads(call: Call) -> bool:
     callee = call.callee
-    if (isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords) or call.has_attribute(
-        "convergent"
-    ):
+    if (isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords) or call.stated.convergent:
         return False
     # Each call with a `noalias` result makes an object of its own.
     return not (call.memory_access() & ANY_WRITE or is_volatile(call) or call.result_attribute("noalias"))
@@ -48,13 +46,13 @@ def only_reads(call: Call) -> bool:
 
 def is_pure(call: Call) -> bool:
     """Whether a call is no event: it returns, and leaves no trace."""
-    return call.has_attribute("willreturn") and call.has_attribute("nounwind") and only_reads(call)
+    return call.stated.willreturn and call.stated.nounwind and only_reads(call)
 
 
 def is_harmless(call: Call) -> bool:
     """Whether a pure call is defined wherever it stands. It may yet read what its caller says it does not."""
     callee = call.called_function
-    if callee is None or not callee.has_attribute("speculatable") or _copies_an_argument(call):
+    if callee is None or not callee.stated.speculatable or _copies_an_argument(call):
         return False
     return not call.memory_access() or call.function.attributes.function.memory & ANY_READ == ANY_READ
 
@@ -111,8 +109,8 @@ def _describe_call(call: Call) -> Event:
         call.tail == "musttail",
         contract.interface,
     )
-    may_free = bool(access & ANY_WRITE) and not call.has_attribute("nofree")
-    return Event(signature, contract, not call.has_attribute("nounwind"), may_free)
+    may_free = bool(access & ANY_WRITE) and not call.stated.nofree
+    return Event(signature, contract, not call.stated.nounwind, may_free)
 
 
 def handler_of(call: Instruction) -> Hashable:

@@ -31,7 +31,7 @@ class Cycle:
     def must_end(self) -> bool:
         """Whether it is undefined behaviour to stay in it for ever with no event."""
         function = self.header.function
-        if function.has_attribute("mustprogress") or function.has_attribute("willreturn"):
+        if function.stated.mustprogress or function.stated.willreturn:
             return True
         latches = [block for block in self.header.predecessors if block in self.blocks]
         return all(map(_promises_progress, latches)) or (self.parent is not None and self.parent.must_end())

@@ -40,7 +40,7 @@ def _is_declared_truly(callee: Function, reads: bool) -> bool:
 
 def _recognized(call: Call) -> str:
     callee = call.called_function
-    if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin") or call.bundles:
+    if callee is None or not callee.is_declaration or call.stated.nobuiltin or call.bundles:
         return ""
     name, arguments, type = callee.name, call.arguments, call.type
     if call.function.has_attribute('"no-builtins"') or call.function.has_attribute(f'"no-builtin-{name}"'):

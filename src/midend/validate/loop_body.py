@@ -11,7 +11,6 @@ from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_WRITE, INACCESSIBLE_MEMORY
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Fence, Load, MemoryAccess, Phi, Store
@@ -69,7 +68,7 @@ class LoopBody:
                 local = self.machine.locals.get(instruction.arguments[-1])
                 if local is not None:
                     self.marked[local.owner] = self.writes[Area(local.owner)] = None
-            elif name in MEMORY_INTRINSICS and not is_volatile(instruction):
+            elif instruction.intrinsic_row.is_plain_block_operation and not is_volatile(instruction):
                 self.writes[Area(self._owner(instruction.operands[0]))] = None
             elif name != "assume" and not is_ignored(name) and not events.is_pure(instruction):
                 self.has_events = True
@@ -109,9 +108,9 @@ class LoopBody:
     def _evaluate(self, value: Value, run: Run, varying: bool, depth: int) -> Lanes | None:
         machine = self.machine
         if not self.cycle.defines(value) or (varying and value in self.phis):
-            return machine.value(run, value) if value in run.values or op.is_constant(value.opcode) else None
+            return machine.value(run, value) if value in run.values or value.row.is_constant else None
         loads = varying and isinstance(value, Load) and value.is_simple
-        if not depth or not (loads or op.is_arithmetic(value.opcode)) or value.flags & NSZ:
+        if not depth or not (loads or value.row.is_arithmetic) or value.flags & NSZ:
             return None
         operands = []
         for operand in value.operands:
@@ -194,7 +193,11 @@ def fingerprint(cycle: Cycle) -> Counter[Hashable]:
             features[instruction.callee.name if instruction.called_function else "call"] += 1
         elif isinstance(instruction, MemoryAccess):
             features[opcode, instruction.accessed_type.text] += 1
-        elif op.UDIV <= opcode <= op.FREM or opcode in (op.SWITCH, op.FCMP, op.SELECT):
+        elif (op.is_binary(opcode) and not op.ROWS[opcode].is_ring) or opcode in (
+            op.SWITCH,
+            op.FCMP,
+            op.SELECT,
+        ):
             last = instruction.operands[-1]
             features[opcode, last.value if isinstance(last, ConstantInt) else None] += 1
     return features

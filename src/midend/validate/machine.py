@@ -10,7 +10,6 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.flags import BY_NAME, FAST
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
@@ -131,9 +130,7 @@ class Machine:
                 owner = self.storage.argument_owners[argument.index] = lanes[0].provenance
                 if self.is_source and constraints.dereferenceable:
                     path.assume(t.apply("lasting", BOOLEAN, owner))
-                    path.assume(
-                        self.objects.is_writable(owner) if argument.attributes.has("writable") else TRUE
-                    )
+                    path.assume(self.objects.is_writable(owner) if argument.attributes.writable else TRUE)
         return run
 
     def _input(self, argument: Argument) -> Lanes:
@@ -169,7 +166,7 @@ class Machine:
     def value(self, run: Run, value: Value) -> Lanes:
         found = run.values.get(value)
         if found is None:
-            if not op.is_constant(value.opcode):
+            if not value.row.is_constant:
                 raise NotModelled(f"{op.NAMES[value.opcode].replace('_', ' ')} as an operand")
             found = self.storage.constant(value)
         return self.choices.use(found)
@@ -375,12 +372,12 @@ class Machine:
 
     def _returned(self, run: Run, path: Path, instruction: Instruction) -> Lanes:
         function = self.function
-        self.require(path, t.boolean(not function.has_attribute("noreturn")))
+        self.require(path, t.boolean(not function.stated.noreturn))
         if not instruction.operands:
             return ()
         value = self.value(run, instruction.operands[0])
         for argument in function.arguments:
-            if argument.attributes.has("returned"):
+            if argument.attributes.returned:
                 given = self.value(run, argument)
                 flags = input_lanes(argument, [lane.bits.width for lane in given])
                 for expected, (_, is_undef), lane in zip(given, flags, value):
@@ -516,7 +513,7 @@ class Machine:
 
     def _call(self, run: Run, path: Path, call: Call) -> None:
         name = call.intrinsic
-        if name.startswith(_REFUSED) or call.has_attribute("returns_twice"):
+        if name.startswith(_REFUSED) or call.stated.returns_twice:
             raise NotModelled(f"a call of {call.callee.label()}")
         if name.startswith("dbg."):
             return
@@ -527,7 +524,7 @@ class Machine:
                 constraints = attribute_constraints(*[each.parameter(index) for each in lists])
                 arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
         is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
-        if name or is_miscalled or library.known_function(call) or call.has_attribute("speculatable"):
+        if name or is_miscalled or library.known_function(call) or call.stated.speculatable:
             self._check_site(path, call, tuple([lane for each in arguments for lane in each]))
         if is_ignored(name):
             return
@@ -539,7 +536,7 @@ class Machine:
                 self._set_alive(run, local.owner, name == "lifetime.start")
             elif call.arguments[-1].opcode != op.POISON:
                 raise NotModelled("a lifetime marker on what is no alloca")
-        elif name in MEMORY_INTRINSICS and not is_volatile(call):
+        elif call.intrinsic_row.is_plain_block_operation and not is_volatile(call):
             self._transfer(run, path, call, arguments)
         elif library.known_function(call):
             self.finish_call(run, path, call, (self._library_call(run, path, call, arguments),))
@@ -557,7 +554,7 @@ class Machine:
 
     def _check_site(self, path: Path, call: Call, lanes: Lanes) -> None:
         """A call that may be no event is not matched with another, so its promises are checked here."""
-        if call.attributes.function.has("noreturn") and call.has_attribute("willreturn"):
+        if call.attributes.function.noreturn and call.stated.willreturn:
             self.require(path, FALSE)
         for promise in promises_of_site(call):
             self.require(path, self._vouched(call, promise, lanes))
@@ -657,7 +654,7 @@ class Machine:
         return t.negate(t.all_of(*granted))
 
     def finish_call(self, run: Run, path: Path, call: Call, value: Lanes) -> None:
-        self.require(path, t.boolean(not call.has_attribute("noreturn")))
+        self.require(path, t.boolean(not call.stated.noreturn))
         for index, argument in enumerate(call.arguments):
             if call.parameter_attribute(index, "returned") and argument.type is call.type:
                 value = self.flagged(run, self.value(run, argument), call)

@@ -19,7 +19,6 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.function import Function
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instruction import Instruction
@@ -40,7 +39,8 @@ ANYWHERE: Final = 16
 # This says the latter. It is left open, so a proof holds under both readings.
 NUMBERS_POINT: Final = t.variable("numbers point", BOOLEAN)
 _OWNER_AT: Final = "owner at"
-_ADDRESS_ONLY: Final = MEMORY_INTRINSICS | {
+_ADDRESS_ONLY: Final = {
+    *"memcpy memmove memset memcpy.inline memset.inline".split(),
     "lifetime.start",
     "lifetime.end",
     "assume",
@@ -127,7 +127,7 @@ def find_uses(flow: Flow, root: Value) -> Uses:
             elif isinstance(user, Call) and user.intrinsic in _ADDRESS_ONLY and not is_volatile(user):
                 uses.is_read |= pointer in user.operands[1:]
                 uses.is_written |= user.operands[0] is pointer
-                uses.access_types.update(["bytes"] if user.intrinsic in MEMORY_INTRINSICS else ())
+                uses.access_types.update(["bytes"] if user.intrinsic_row.is_plain_block_operation else ())
                 uses.has_markers |= user.intrinsic.startswith("lifetime")
             elif isinstance(user, MemoryAccess) and not user.ordering and _only_accesses(user, pointer):
                 uses.access_types.add(user.accessed_type.text)
@@ -145,7 +145,7 @@ def _only_accesses(access: MemoryAccess, pointer: Value) -> bool:
 
 
 def is_volatile(call: Call) -> bool:
-    flag = call.operands[3] if call.intrinsic in MEMORY_INTRINSICS else None
+    flag = call.operands[3] if call.intrinsic_row.is_plain_block_operation else None
     return isinstance(flag, ConstantInt) and flag.value != 0
 
 
@@ -196,7 +196,7 @@ class Objects:
     def __init__(self, source: Flow, target: Flow) -> None:
         self.layout = source.function.layout
         self.width = self.layout.pointer_bits(PTR)
-        self.null_is_valid = source.function.has_attribute("null_pointer_is_valid")
+        self.null_is_valid = source.function.stated.null_pointer_is_valid
         self.known: dict[Term, Known] = {NO_OWNER: Known(NO_OWNER, 0, 1, False)}
         self.globals: dict[str, Known] = {}
         self.source_locals: dict[Value, Local] = {}
@@ -234,8 +234,8 @@ class Objects:
 
     def _add_arguments(self, source: Flow, target: Flow) -> None:
         for mine, theirs in zip(source.function.arguments, target.function.arguments):
-            copied = mine.attributes.type_of("byval")
-            if copied is None and not mine.attributes.has("noalias"):
+            copied = mine.attributes.byval
+            if copied is None and not mine.attributes.noalias:
                 continue
             uses = find_uses(target, theirs)
             known = self._add_local(bool(uses.escapes), None, 1)
@@ -244,7 +244,7 @@ class Objects:
             else:
                 known.size = self.layout.size(copied)
                 self._check_size(known.size)
-                known.alignment = mine.attributes.number("align") or self.layout.alignment(copied)
+                known.alignment = mine.attributes.alignment or self.layout.alignment(copied)
             self.source_locals[mine] = Local(mine, known, find_uses(source, mine), True)
             self.target_locals[theirs] = Local(theirs, known, uses, True)
 

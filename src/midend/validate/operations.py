@@ -104,7 +104,7 @@ class Operations:
             )
         if isinstance(value, MemberAccess):
             return _access_member(value, operands)
-        if op.EXTRACTELEMENT <= opcode <= op.SHUFFLEVECTOR:
+        if op.ROWS[opcode].moves_lanes:
             return self._rearrange(value, opcode, operands)
         if not op.is_arithmetic(opcode) or opcode == op.ADDRSPACECAST:
             raise NotModelled(op.NAMES[opcode])
@@ -115,9 +115,9 @@ class Operations:
         type, operand_type = value.type.scalar, value.operands[0].type.scalar
         if isinstance(value, Compare):
             return self._compare(value, operand_type, *lanes)
-        if op.ADD <= opcode <= op.XOR:
+        if op.ROWS[opcode].is_integer_binary:
             result = integers.arithmetic(name, flags, first, lanes[1], self._widen)
-        elif op.TRUNC <= opcode <= op.SEXT:
+        elif op.ROWS[opcode].is_resize:
             result = integers.resize(name, flags, first, type.width)
         elif opcode in (op.PTRTOINT, op.PTRTOADDR):
             result = Lane(

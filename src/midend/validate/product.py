@@ -282,7 +282,7 @@ class Product:
         """Match the events at which both sides stand."""
         source, target = state.runs
         # After a call that is sure to return, the source might go on to undefined behaviour of its own.
-        returns = isinstance(source.position, Call) and source.position.has_attribute("willreturn")
+        returns = isinstance(source.position, Call) and source.position.stated.willreturn
         self.collect_debts(state, is_decisive=not returns)
         mine, theirs = (
             events.UNWIND if run.stop == Stop.UNWIND else events.describe(run.position) for run in state.runs
@@ -328,11 +328,7 @@ class Product:
                 text.startswith(("read", "write", "noalias", "dead", "init"))
                 for _, text in mine.contract.promises
             )
-            if (
-                source.has_attribute("willreturn")
-                or source.intrinsic not in ("", *_OPAQUE_INTRINSICS)
-                or lends
-            ):
+            if source.stated.willreturn or source.intrinsic not in ("", *_OPAQUE_INTRINSICS) or lends:
                 self.setting.approximate(f"what {source.callee.label()} does")
             if any(source.parameter_attribute(index, "byval") for index in range(source.argument_count)):
                 self.setting.approximate("a byval argument")
@@ -518,11 +514,7 @@ def _may_be_rewritten(instruction: Instruction) -> bool:
         return instruction.intrinsic not in _OPAQUE_INTRINSICS
     known = instruction.callee.name in ("printf", "fprintf", "puts", "putchar", "fputc")
     quiet = any(map(instruction.has_attribute, ("willreturn", "allockind", "mustprogress")))
-    return (
-        known
-        or quiet
-        or (instruction.memory_access() != ANY_ACCESS and not instruction.has_attribute("noreturn"))
-    )
+    return known or quiet or (instruction.memory_access() != ANY_ACCESS and not instruction.stated.noreturn)
 
 
 class Agenda:

@@ -58,14 +58,14 @@ class Setting:
             for argument in target.arguments
         )
         # The attribute holds throughout the call, so an access at its start does not show it.
-        self.gains_dereferenceable = not source.has_attribute("nofree") and any(
+        self.gains_dereferenceable = not source.stated.nofree and any(
             _is_dereferenceable(theirs) and not _is_dereferenceable(mine)
             for mine, theirs in zip(source.arguments, target.arguments)
         )
         self.doubts_returned = any(
             may_hide(self.target, theirs)
             for mine, theirs in zip(source.arguments, target.arguments)
-            if theirs.attributes.has("returned") and not mine.attributes.has("returned")
+            if theirs.attributes.returned and not mine.attributes.returned
         )
         if whole_copies:
             self.assume("copies: bytes copied as an integer keep their provenance and spread no poison")
@@ -97,7 +97,7 @@ class Setting:
         ):
             self.approximate("!tbaa that calls memory constant")
         for argument in self.source.function.arguments:
-            if argument.attributes.has("noalias"):
+            if argument.attributes.noalias:
                 self.assume("noalias: such an argument points to memory of its own")
             if argument.attributes.has("captures") and any(
                 isinstance(each, Call) for each in find_uses(self.source, argument).escapes
@@ -157,13 +157,13 @@ class Setting:
                         self.approximate("a call with the wrong signature")
                     if _KNOWN_LIBRARY.fullmatch(each.callee.name) and not known_function(each):
                         self.approximate(f"the library function {each.callee.label()}")
-                    if not each.callee.is_declaration and not each.has_attribute("noinline"):
+                    if not each.callee.is_declaration and not each.stated.noinline:
                         defined[each.callee.label()] += sign
         for each in self.target.instructions:
             callee = each.called_function if isinstance(each, Call) and not each.intrinsic else None
             if callee is not None and isinstance(each, Call):
                 is_known = bool(known_function(each))
-                if is_known or callee.has_attribute("speculatable"):
+                if is_known or callee.stated.speculatable:
                     self._check_declaration(callee, is_known)
         for label, count in defined.items():
             if count > 0:

@@ -106,7 +106,7 @@ def _profile_fault(instruction: Instruction, node: MetadataNode) -> str:
         expected = 1 if count == 1 else 2
     elif opcode == op.CALL or opcode == op.SELECT:
         expected = 1 if opcode == op.CALL else 2
-    elif op.BR <= opcode <= op.CALLBR:
+    elif op.ROWS[opcode].is_branch or opcode in (op.INVOKE, op.CALLBR):
         expected = len(instruction.successors)
     else:
         return "cannot give branch weights to this instruction"

@@ -149,7 +149,7 @@ def _instruction_fault(instruction: Instruction, subprogram: MetadataNode | None
 
 
 def _attachment_fault(instruction: Instruction, subprogram: MetadataNode | None, scopes: _Scopes) -> str:
-    loop = instruction.get_metadata("llvm.loop") if op.is_terminator(instruction.opcode) else None
+    loop = instruction.get_metadata("llvm.loop") if instruction.row.is_terminator else None
     if loop is not None:
         for operand in loop.operands:
             if isinstance(operand, MetadataNode) and operand.kind == "DILocation":

@@ -53,7 +53,7 @@ def _entry_fault(pad: Instruction) -> str:
 def _pad_fault(pad: Instruction) -> str:
     if isinstance(pad, LandingPad):
         for clause in pad.operands:
-            if not op.is_constant(clause.opcode) or not (
+            if not clause.row.is_constant or not (
                 clause.type.is_pointer or isinstance(clause.type, ArrayType)
             ):
                 return "the clauses of a landingpad must be constant pointers, or arrays of them"

@@ -37,7 +37,7 @@ def _enclosing_pad(call: Call) -> Value | None:
 
 
 def _parent(pad: Value) -> Value | None:
-    return pad.operands[0] if op.is_instruction(pad.operands[0].opcode) else None
+    return pad.operands[0] if pad.operands[0].row.is_instruction else None
 
 
 def _edge_fault(end: Instruction, destinations: dict[Value, Value]) -> str:

@@ -28,7 +28,7 @@ def intrinsic_declaration_fault(function: Function) -> str:
     while use is not None:
         user = use.user
         if not isinstance(user, Call) or use.index < user.argument_count:
-            if op.is_instruction(user.opcode) or isinstance(user, Global) or _is_used_by_code(user):
+            if user.row.is_instruction or isinstance(user, Global) or _is_used_by_code(user):
                 return "the address of an intrinsic cannot be taken"
         use = use.next
     intrinsic = find_intrinsic(function.intrinsic)
@@ -38,7 +38,7 @@ def intrinsic_declaration_fault(function: Function) -> str:
 
 
 def _is_used_by_code(constant: Value) -> bool:
-    return any(op.is_instruction(user.opcode) for user in constant.users())
+    return any(user.row.is_instruction for user in constant.users())
 
 
 def intrinsic_call_fault(call: Call, callee: Function) -> str:

@@ -139,7 +139,9 @@ class _Verifier:
             fault = call_fault(instruction, self.attributes)
         else:
             fault = operation_fault(instruction, self.function)
-        if not fault and (op.is_pad(opcode) or op.INVOKE <= opcode <= op.CLEANUPRET):
+        if not fault and (
+            op.is_pad(opcode) or opcode in (op.INVOKE, op.CALLBR, op.RESUME, op.CATCHRET, op.CLEANUPRET)
+        ):
             fault = exception_fault(instruction) or self._pad_type_fault(instruction)
         if not fault and instruction.metadata is not None:
             fault = attachment_fault(instruction, instruction.metadata, self.checked_nodes)
@@ -243,9 +245,7 @@ def _is_in(value: Value, block: Block) -> bool:
 def _same_value(first: Value, second: Value) -> bool:
     # Strings and long arrays are not interned.
     return first is second or (
-        first.type.is_aggregate
-        and op.is_constant(first.opcode)
-        and Names(None).of(first) == Names(None).of(second)
+        first.type.is_aggregate and first.row.is_constant and Names(None).of(first) == Names(None).of(second)
     )
 
 

@@ -152,7 +152,7 @@ class CfgEdit:
 def split_block(before: midend.Instruction, name: str = "") -> Block:
     """Move an instruction and all after it to a new block, which the old one branches to. Gives the new one."""
     position, name = unwrap(before, core.Instruction, "the instruction"), as_name(name)
-    if position.opcode == op.PHI or op.is_pad(position.opcode):
+    if position.opcode == op.PHI or position.row.is_pad:
         raise IRError(f"cannot split a block before {label_of(position)}; use `block.insertion_point()`")
     editing(position.function)
     return view(cfg_edit.split_block(position, name))

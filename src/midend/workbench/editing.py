@@ -237,7 +237,7 @@ def branch_target(block: object, function: core.Function) -> core.Block:
 
 
 def check_position(before: core.Instruction) -> None:
-    if before.opcode == op.PHI or op.is_pad(before.opcode):
+    if before.opcode == op.PHI or before.row.is_pad:
         raise IRError(f"only phis may stand before {label_of(before)}; use `block.insertion_point()`")
 
 

@@ -181,7 +181,7 @@ class Instruction(Value, HasAttributes):
         old = instruction.operands[index]
         new = as_operand(value, old.type, function)
         check_available(new, (instruction.block, instruction))
-        editing(function).unverified |= old.type.text == "token" or op.is_pad(instruction.opcode)
+        editing(function).unverified |= old.type.text == "token" or instruction.row.is_pad
         instruction.set_operand(index, new)
         if fault := fault_of(instruction, function):
             instruction.set_operand(index, old)
@@ -222,7 +222,7 @@ class Instruction(Value, HasAttributes):
         if instruction.is_terminator:
             editing_edges(instruction.function, "replace a terminator")
         replace_uses(instruction, view(new))
-        instruction.function.unverified |= op.is_pad(instruction.opcode)
+        instruction.function.unverified |= instruction.row.is_pad
         instruction.replace_with(new)
 
     def erase(self) -> None:
@@ -235,7 +235,7 @@ class Instruction(Value, HasAttributes):
             )
         if instruction.is_terminator:
             editing_edges(instruction.function, "erase a terminator")
-        editing(instruction.function).unverified |= op.is_pad(instruction.opcode)
+        editing(instruction.function).unverified |= instruction.row.is_pad
         instruction.erase()
 
     def move_before(self, position: Instruction) -> None:
@@ -243,7 +243,7 @@ class Instruction(Value, HasAttributes):
         instruction, target = alive(self._core), unwrap(position, core.Instruction, "the position")
         function = instruction.function
         check_inside(target, function)
-        if instruction.is_terminator or instruction.opcode == op.PHI or op.is_pad(instruction.opcode):
+        if instruction.is_terminator or instruction.opcode == op.PHI or instruction.row.is_pad:
             raise IRError(f"a `{instruction.opname}` has a fixed place, and cannot be moved; build a new one")
         check_position(target)
         if target is instruction:

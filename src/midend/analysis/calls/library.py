@@ -7,11 +7,6 @@ from midend.ir.function import Function
 from midend.ir.schema.library import library_row
 
 
-def _is_withheld(function: Function, name: str) -> bool:
-    stated = function.stated
-    return stated.limits_builtins and (stated.has('"no-builtins"') or stated.has(f'"no-builtin-{name}"'))
-
-
 def library_function(call: Call) -> str:
     """The name of the library function that this calls; empty if it is none, or must not be taken for one."""
     callee = call.called_function
@@ -23,13 +18,15 @@ def library_function(call: Call) -> str:
         return ""
     caller = call.function
     return (
-        row.name if not _is_withheld(caller, row.name) and row.fits(callee.signature, caller.layout) else ""
+        row.name
+        if not caller.stated.withholds(row.name) and row.fits(callee.signature, caller.layout)
+        else ""
     )
 
 
 def may_introduce_call(function: Function, name: str) -> bool:
     """Whether plain code may become a call of this library function: not inside it, which would then call itself."""
-    return function.name != name and not _is_withheld(function, name)
+    return function.name != name and not function.stated.withholds(name)
 
 
 def maths_stem(name: str) -> str:

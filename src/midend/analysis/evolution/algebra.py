@@ -35,11 +35,12 @@ from midend.ir.constants import ConstantInt
 from midend.ir.function import Function
 from midend.ir.types import Type, int_type
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.errors import MidendError
 from midend.support.integers import exact_log2, mask, to_signed
 
 _NO_OPERANDS: Final[list[Expression]] = []
-_MOST_RECURRENCE_OPERANDS: Final = 8
+_MOST_RECURRENCE_OPERANDS: Final = Budget("evolution.algebra: most recurrence operands", 8)
 
 
 def _age(expression: Expression) -> int:
@@ -241,7 +242,7 @@ class Algebra:
         others: list[Expression] = []
         for factor in factors:
             if factor.loop is loop and (
-                len(merged) == 1 or len(merged) + len(factor.operands) <= _MOST_RECURRENCE_OPERANDS
+                len(merged) == 1 or _MOST_RECURRENCE_OPERANDS.allows(len(merged) + len(factor.operands))
             ):
                 merged = self._multiply_recurrences(merged, factor.operands)
             elif factor.is_invariant(loop):

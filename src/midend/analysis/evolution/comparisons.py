@@ -235,7 +235,7 @@ class ComparisonSolver:
         if stride.kind == PRODUCT or stride.kind == ZERO_EXTEND:
             return all(self._is_power_of_two(operand) for operand in stride.operands)
         if stride.kind == VSCALE:
-            return self.session.function.has_attribute("vscale_range")
+            return bool(self.session.function.stated.vscale_range)
         return stride.value is not None and is_power_of_two(stride.value, True)
 
     def _closing(self, predicate: int, left: Expression, right: Expression) -> ExitCount:

@@ -18,6 +18,7 @@ from midend.ir.globals import depends_on_thread
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.value import InlineAsm
+from midend.support.budget import Budget
 from midend.support.integers import mask
 from midend.target.description import HardwareLoop
 
@@ -29,7 +30,7 @@ _LOOP_INTRINSICS: Final = (
 _INLINE_INTRINSICS: Final = (
     "abs assume bswap expect fabs fmuladd fshl fshr lifetime.end lifetime.start smax smin umax umin".split()
 )
-_MOST_EXITS_TRIED: Final = 8
+_MOST_EXITS_TRIED: Final = Budget("evolution.counted_exits: most exits tried", 8)
 
 
 @final
@@ -80,7 +81,7 @@ def hardware_exit(loop: Loop, counter: HardwareLoop, decrement: int = 1) -> Coun
         return "the loop has no preheader or several back edges"
     reason = "no exit that every trip passes has an exact count"
     exits = [latch] if counter.in_register else loop.exiting_blocks()[::-1]
-    for block in exits[:_MOST_EXITS_TRIED]:
+    for block in _MOST_EXITS_TRIED.first(exits):
         found = counted_exit(loop, block)
         if found is None:
             continue
@@ -124,7 +125,7 @@ def _may_use_counter(instruction: Instruction, counter: HardwareLoop) -> bool:
         return instruction.function.layout.bits(instruction.accessed_type) > counter.width
     if op.is_division(opcode):
         return instruction.type.scalar.width > counter.width
-    if op.FADD <= opcode <= op.FREM or op.FPTRUNC <= opcode <= op.SITOFP or opcode == op.FCMP:
+    if op.ROWS[opcode].is_float_binary or op.ROWS[opcode].is_float_cast or opcode == op.FCMP:
         widest = max(instruction.type.scalar.width, instruction.operands[0].type.scalar.width)
         return opcode == op.FREM or widest > 64
     return False

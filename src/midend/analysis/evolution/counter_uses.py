@@ -14,7 +14,6 @@ from midend.analysis.evolution.expression import LARGEST_SIZE, SUM, UNKNOWN, Exp
 from midend.analysis.evolution.iteration import substitute
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop
-from midend.ir import opcodes as op
 from midend.ir.constants import is_undef_or_poison
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
@@ -62,7 +61,7 @@ class CounterUses:
         return type.is_int and _NARROWEST <= type.width <= self._widest
 
     def _follow(self, instruction: Instruction) -> bool:
-        if not op.ADD <= instruction.opcode <= op.PHI or not self._has_plain_type(instruction.type):
+        if not instruction.row.is_pure or not self._has_plain_type(instruction.type):
             return False
         loop = self.loop
         block = instruction.block

@@ -9,9 +9,10 @@ from typing import Final, final
 
 from midend.analysis.evolution.expression import CONSTANT, Expression, NoAnswer
 from midend.ir.block import Block
+from midend.support.budget import Budget
 
 NO_LIMIT: Final = -1
-_MOST_LIMITS: Final = 4
+_MOST_LIMITS: Final = Budget("evolution.counts: most limits", 4)
 
 
 @final
@@ -76,7 +77,7 @@ class LoopCounts:
             if (
                 each.maximum is not None
                 and each.maximum.kind != CONSTANT
-                and len(self._limits) < _MOST_LIMITS
+                and _MOST_LIMITS.has_room(len(self._limits))
             ):
                 self._limits.append(each.maximum)
 

@@ -35,20 +35,21 @@ from midend.ir.instructions import Compare, Phi, Switch
 from midend.ir.value import Value
 from midend.semantics.arithmetic import integer_compare
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+from midend.support.budget import Budget
 from midend.support.integers import mask
 from midend.support.ranges import Range
 
 if TYPE_CHECKING:
     from midend.analysis.evolution.session import Session
 
-_MOST_COMPARISONS: Final = 12
-_MOST_EXITS: Final = 64
+_MOST_COMPARISONS: Final = Budget("evolution.exits: most comparisons", 12)
+_MOST_EXITS: Final = Budget("evolution.exits: most exits", 64)
 
 
 def count_loop(session: Session, loop: Loop) -> LoopCounts:
     exits: list[ExitCount] = []
     for exiting in loop.exiting_blocks():
-        if len(exits) < _MOST_EXITS or exiting is loop.latch():
+        if _MOST_EXITS.has_room(len(exits)) or exiting is loop.latch():
             exits.append(_count_exit(session, loop, exiting))
         else:
             exits.append(ExitCount(exiting, NoAnswer(session.function, "the loop has too many exits")))
@@ -109,7 +110,7 @@ class _ExitAnalysis:
         self.loop = loop
         self.exiting = exiting
         self.solver = ComparisonSolver(session, loop, exiting)
-        self.budget = _MOST_COMPARISONS
+        self.budget = _MOST_COMPARISONS.size
 
     def condition(self, value: Value, stays_if: bool) -> ExitCount:
         solver = self.solver
@@ -182,7 +183,7 @@ class _ExitAnalysis:
             if self.loop.contains(switch.successors[index]) != default_stays
         ]
         tested = self._operand(switch.operands[0])
-        if len(cases) > (_MOST_COMPARISONS if default_stays else 1):
+        if len(cases) > (_MOST_COMPARISONS.size if default_stays else 1):
             return solver.unknown("the switch in {} has too many cases that matter", [self.exiting])
         solver.decides_alone = len(cases) == 1
         count = solver.never()
@@ -242,11 +243,11 @@ class _ExitAnalysis:
     def _shift_limit(self, predicate: int, tested: Value, bound: int) -> int:
         """A value that is shifted on every trip ends as 0 or -1. If that fails the test, the loop has left."""
         latch = self.loop.latch()
-        phi = tested.operands[0] if op.is_shift(tested.opcode) else tested
+        phi = tested.operands[0] if tested.row.is_shift else tested
         if latch is None or not isinstance(phi, Phi) or phi.block is not self.loop.header:
             return NO_LIMIT
         shift = phi.value_from(latch)
-        if not op.is_shift(shift.opcode) or shift.operands[0] is not phi:
+        if not shift.row.is_shift or shift.operands[0] is not phi:
             return NO_LIMIT
         if tested is not phi and tested.opcode != shift.opcode:
             return NO_LIMIT

@@ -11,14 +11,16 @@ from __future__ import annotations
 from math import gcd
 from typing import TYPE_CHECKING, Final, final
 
+from midend.support.budget import Budget
+
 if TYPE_CHECKING:
     from midend.analysis.evolution.expression import Expression
     from midend.cfg.loops import Loop
 
 _STEPS: Final = 14
-_LONGEST_CHAIN: Final = 4
+_LONGEST_CHAIN: Final = Budget("evolution.linear: longest chain", 4)
 _NESTED_CASES: Final = 2
-_MOST_TERMS: Final = 8
+_MOST_TERMS: Final = Budget("evolution.linear: most terms", 8)
 
 
 @final
@@ -233,7 +235,7 @@ def least(form: Form, enough: int, or_nothing: bool = False, splits: int = _NEST
             if child.form.promise() > (wanted - 1) * child.scale and not _is_covered(child, seen):
                 best = max(best, child.bound)
                 seen.append(child)
-                if child.depth < _LONGEST_CHAIN:
+                if _LONGEST_CHAIN.has_room(child.depth):
                     pending.append(child)
         if may_split and best < enough:
             index = _case_position(goal.form)
@@ -263,7 +265,7 @@ def _eliminations(goal: _Goal) -> list[_Goal]:
                 offered = abs(fact.coefficient(atom))
                 common = gcd(wanted, offered)
                 rest = form.combine(offered // common, fact, -(wanted // common))
-                if len(rest.atoms) <= _MOST_TERMS:
+                if _MOST_TERMS.allows(len(rest.atoms)):
                     children.append(_Goal(rest, goal.scale * (offered // common), goal.depth + 1, fact))
     return children
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.analysis.facts.edges import branch_truth, forced_values, split
 from midend.analysis.facts.idioms import conjunct, disjunct
 from midend.analysis.facts.values import propagates_poison, traps_on_poison
 from midend.cfg.dominators import dominators
@@ -26,16 +27,16 @@ from midend.ir.instructions import Compare, Switch
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+from midend.support.budget import Budget
 
-_MOST_CARRIERS: Final = 16
-_MOST_USES: Final = 64
+_MOST_CARRIERS: Final = Budget("evolution.points: most carriers", 16)
+_MOST_USES: Final = Budget("evolution.points: most uses", 64)
 _BLOCKS_AHEAD: Final = 3
 # Dominators are visited up to this many in a row; then the walk jumps to the header of the loop, if any.
 _NEAR_DOMINATORS: Final = 24
-_MOST_DOMINATORS: Final = 72
-_MOST_GUARDS: Final = 32
-_MOST_CONDITIONS: Final = 16
-_MOST_CASES: Final = 8
+_MOST_DOMINATORS: Final = Budget("evolution.points: most dominators", 72)
+_MOST_GUARDS: Final = Budget("evolution.points: most guards", 32)
+_MOST_CASES: Final = Budget("evolution.points: most cases", 8)
 
 
 @final
@@ -106,7 +107,7 @@ class Points:
             self.memo.read_effects(block)
             instruction = block.first
             while instruction is not None and instruction is not block.last:
-                if instruction.opcode >= op.CALL:
+                if not instruction.row.is_pure and not instruction.row.is_terminator:
                     stem = intrinsic_of(instruction)
                     if stem == "assume" or stem == "experimental.guard":
                         summary.assumptions.append(instruction)
@@ -152,7 +153,7 @@ class Points:
         if sinks is None:
             sinks = self._sinks[value] = []
             carriers = [value]
-            budget = _MOST_USES
+            budget = _MOST_USES.size
             for carrier in carriers:
                 use = carrier.first_use
                 while use is not None and budget > 0:
@@ -166,7 +167,7 @@ class Points:
                         ):
                             self.memo.read(user)
                             sinks.append(user)
-                        elif len(carriers) < _MOST_CARRIERS and carries_poison(user, use.index):
+                        elif _MOST_CARRIERS.has_room(len(carriers)) and carries_poison(user, use.index):
                             if user not in carriers:
                                 self.memo.read(user)
                                 carriers.append(user)
@@ -178,10 +179,10 @@ class Points:
         guards: list[Guard] = []
         current: Block | None = block
         run = 0
-        for _ in range(_MOST_DOMINATORS):
-            if current is None or len(guards) >= _MOST_GUARDS:
+        for _ in range(_MOST_DOMINATORS.size):
+            if current is None or not _MOST_GUARDS.has_room(len(guards)):
                 break
-            for call in self._summary(current).assumptions[-_MOST_GUARDS:]:
+            for call in _MOST_GUARDS.last(self._summary(current).assumptions):
                 # A guard intrinsic may leave, so what it checks is known only behind it.
                 if current is not block or at_end:
                     self.add_condition(call.operands[0], True, guards)
@@ -194,6 +195,8 @@ class Points:
                 current = self.tree.immediate(current)
             else:
                 current = None if loop is None else loop.header
+        else:
+            _MOST_DOMINATORS.run_out()
         guards.reverse()
         return guards
 
@@ -211,32 +214,23 @@ class Points:
         guards: list[Guard] = []
         branch = source.terminator
         self.memo.read(branch)
-        if branch.opcode == op.BR and len(source.successors) == 2:
-            if source.successors[0] is not source.successors[1]:
-                self.add_condition(branch.operands[0], source.successors[0] is target, guards)
+        truth = branch_truth(source, target)
+        if truth is not None:
+            self.add_condition(branch.operands[0], truth, guards)
         elif isinstance(branch, Switch):
             edges = source.edges_to(target)
             if len(edges) == 1 and edges[0] > 0:
                 guards.append(Guard(predicates.EQ, branch.operands[0], branch.operands[edges[0]]))
             elif len(edges) == 1:
-                for case in branch.operands[1 : _MOST_CASES + 1]:
+                for case in branch.operands[1 : _MOST_CASES.size + 1]:
                     guards.append(Guard(predicates.NE, branch.operands[0], case))
         return guards
 
     def add_condition(self, condition: Value, truth: bool, guards: list[Guard]) -> None:
-        pending = [(condition, truth)]
-        for _ in range(_MOST_CONDITIONS):
-            if not pending:
-                break
-            value, holds = pending.pop()
+        for value, holds in forced_values(condition, truth):
             self.memo.read(value)
-            junction = as_junction(value)
-            if junction is not None and junction.is_and == holds:
-                pending.append((junction.left, holds))
-                pending.append((junction.right, holds))
-            elif is_negation(value):
-                pending.append((value.operands[0], not holds))
-            elif isinstance(value, Compare) and has_expression(value.operands[0]):
+            parts = split(value, holds)
+            if isinstance(value, Compare) and has_expression(value.operands[0]):
                 predicate = value.predicate if holds else predicates.inverse(value.predicate)
                 left, right = value.operands
                 guards.append(Guard(predicate, left, right))
@@ -244,7 +238,7 @@ class Points:
                     signed = predicates.is_signed(predicate)
                     twin = predicates.to_unsigned(predicate) if signed else predicates.to_signed(predicate)
                     guards.append(Guard(twin, left, right))
-            else:
+            elif parts is None or not parts.both:
                 guards.append(Guard(predicates.EQ, value, TRUE if holds else FALSE))
 
 

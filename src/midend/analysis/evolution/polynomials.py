@@ -11,9 +11,10 @@ from typing import Final
 
 from midend.analysis.evolution.expression import CONSTANT, Expression
 from midend.ir import predicates
+from midend.support.budget import Budget
 from midend.support.ranges import Range
 
-_MOST_JUMPS: Final = 24
+_MOST_JUMPS: Final = Budget("evolution.polynomials: most jumps", 24)
 
 
 def first_failure(predicate: int, recurrence: Expression, bound: int) -> int:
@@ -29,13 +30,14 @@ def first_failure(predicate: int, recurrence: Expression, bound: int) -> int:
     step = operands[1].signed
     growth = operands[2].signed if len(operands) == 3 else 0
     trips = 0
-    for _ in range(_MOST_JUMPS):
+    for _ in range(_MOST_JUMPS.size):
         if value >= passing.size:
             return trips
         more = _first_outside(value, step, growth, passing.size)
         trips += more
         value = _value_at(value, step, growth, more) % (1 << width)
         step += growth * more
+    _MOST_JUMPS.run_out()
     return -1
 
 

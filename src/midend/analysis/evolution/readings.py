@@ -45,6 +45,7 @@ from midend.ir.block import Block
 from midend.ir.constants import FALSE, ConstantInt
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
+from midend.support.budget import Budget
 
 if TYPE_CHECKING:
     from midend.analysis.evolution.session import Session
@@ -52,10 +53,10 @@ if TYPE_CHECKING:
 # A loop may run for ever. For recurrences up to this width, `_ENDLESS` trips are as good as that.
 WIDEST_RECURRENCE: Final = 128
 _ENDLESS: Final = 1 << 320
-_DEEPEST: Final = 12
-_MOST_MONOMIALS: Final = 6
-_MOST_RELATIVES: Final = 3
-_LONGEST_INCREMENT: Final = 32
+_DEEPEST: Final = Budget("evolution.readings: deepest", 12)
+_MOST_MONOMIALS: Final = Budget("evolution.readings: most monomials", 6)
+_MOST_RELATIVES: Final = Budget("evolution.readings: most relatives", 3)
+_LONGEST_INCREMENT: Final = Budget("evolution.readings: longest increment", 32)
 
 
 def lowest(width: int, signed: bool) -> int:
@@ -114,7 +115,9 @@ class Readings:
         form = self.forms[signed].get(expression)
         if form is not None:
             return form
-        if expression not in self._open[signed] and len(self._open[0]) + len(self._open[1]) < _DEEPEST:
+        if expression not in self._open[signed] and _DEEPEST.has_room(
+            len(self._open[0]) + len(self._open[1])
+        ):
             form = self._attempt(expression, signed)
             if form is None:
                 form = self._from_other_reading(expression, signed)
@@ -220,7 +223,7 @@ class Readings:
 
     def _from_relative(self, expression: Expression, signed: bool) -> Form | None:
         if self._relatives[signed]:
-            for relative in self._relatives[signed].get(self._family(expression), [])[:_MOST_RELATIVES]:
+            for relative in _MOST_RELATIVES.first(self._relatives[signed].get(self._family(expression), [])):
                 distance = self._term(self.session.algebra.subtract(expression, relative), True)
                 form = fit(self.forms[signed][relative].combine(1, distance, 1), expression.width, signed)
                 if form is not None:
@@ -268,7 +271,7 @@ class Readings:
     def _relate_to_operands(self, instruction: Instruction, result: Form, signed: bool) -> None:
         """State what is known of the operations that have no expression of their own."""
         opcode = instruction.opcode
-        if not op.UDIV <= opcode <= op.OR or not self._may_read_operands():
+        if not instruction.row.is_nonlinear or not self._may_read_operands():
             return
         divisor = instruction.operands[1]
         if signed:
@@ -298,7 +301,7 @@ class Readings:
                 state(self._operand(instruction, 1, False).minus(result).plus(-1))
 
     def _may_read_operands(self) -> bool:
-        return len(self._open[0]) + len(self._open[1]) < _DEEPEST // 2 and self.session.may_go_deeper()
+        return len(self._open[0]) + len(self._open[1]) < _DEEPEST.size // 2 and self.session.may_go_deeper()
 
     def _quotient(self, expression: Expression) -> Form:
         dividend = self.read(expression.operands[0], False)
@@ -330,7 +333,7 @@ class Readings:
         return form
 
     def multiply(self, left: Form, right: Form) -> Form | None:
-        if len(left.atoms) * len(right.atoms) > _MOST_MONOMIALS:
+        if not _MOST_MONOMIALS.allows(len(left.atoms) * len(right.atoms)):
             return None
         result = left.times(right.constant)
         for index, atom in enumerate(right.atoms):
@@ -425,7 +428,7 @@ class Readings:
         step = constant_form(0)
         last = value = phi.value_from(latch)
         needs_sink = False
-        for _ in range(_LONGEST_INCREMENT):
+        for _ in range(_LONGEST_INCREMENT.size):
             if value is phi or not isinstance(value, Instruction):
                 break
             terms = promise_of(value, signed)
@@ -442,6 +445,8 @@ class Readings:
             assert part is not None
             step = step.combine(1, part, 1)
             value = terms.values[carried]
+        else:
+            _LONGEST_INCREMENT.run_out()
         if value is not phi or not isinstance(last, Instruction):
             return None
         if needs_sink and not points.is_not_poison(last, latch, True) and not self._trusts(phi):

@@ -45,14 +45,15 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.types import Type
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.integers import trailing_zeros
 from midend.support.ranges import Range
 
 # Depth is counted in steps from an instruction to its operand. A proof or a count needs more stack than one step.
-_DEEPEST: Final = 72
+_DEEPEST: Final = Budget("evolution.session: deepest", 72)
 _PROOF_DEPTH: Final = 10
-_MOST_WITNESSES: Final = 4
-_MOST_COUNTER_USES: Final = 12
+_MOST_WITNESSES: Final = Budget("evolution.session: most witnesses", 4)
+_MOST_COUNTER_USES: Final = Budget("evolution.session: most counter uses", 12)
 _NO_WITNESSES: Final[list[Instruction]] = []
 
 
@@ -87,7 +88,7 @@ class Session(TripBounds):
         return self._termination
 
     def may_go_deeper(self) -> bool:
-        return self._depth + _PROOF_DEPTH < _DEEPEST
+        return _DEEPEST.has_room(self._depth + _PROOF_DEPTH)
 
     def expression(self, value: Value) -> Expression:
         """The expression of an integer or a pointer, where it is defined."""
@@ -102,7 +103,7 @@ class Session(TripBounds):
         if result is not None:
             return result
         self.memo.read(value)
-        if self._depth >= _DEEPEST or not self.points.tree.is_reachable(value.block):
+        if not _DEEPEST.has_room(self._depth) or not self.points.tree.is_reachable(value.block):
             return self.algebra.unknown(value)
         self._depth += 1
         result = Translator(self).translate(value)
@@ -121,7 +122,7 @@ class Session(TripBounds):
     def _read_promising_users(self, counter: Instruction) -> None:
         """Make the flags of the additions to a counter known, before anything is asked about their results."""
         use = counter.first_use
-        for _ in range(_MOST_COUNTER_USES):
+        for _ in range(_MOST_COUNTER_USES.size):
             if use is None:
                 break
             user = use.user
@@ -129,6 +130,8 @@ class Session(TripBounds):
                 if isinstance(user, Instruction) and user.parent is not None:
                     self.expression(user)
             use = use.next
+        else:
+            _MOST_COUNTER_USES.run_out()
 
     def _constant_expression(self, value: Value) -> Expression:
         if isinstance(value, ConstantExpression) and value.operation == op.PTRTOINT:
@@ -141,7 +144,7 @@ class Session(TripBounds):
 
     def _index(self, instruction: Instruction, expression: Expression) -> None:
         known = self._computed_by.setdefault(expression, [])
-        if instruction not in known[-_MOST_WITNESSES:]:
+        if instruction not in _MOST_WITNESSES.last(known):
             known.append(instruction)
         opcode = instruction.opcode
         if opcode == op.PHI:
@@ -149,14 +152,16 @@ class Session(TripBounds):
                 return
         elif opcode != op.EXTRACTVALUE and opcode != op.UREM:
             if not instruction.flags or not (
-                opcode <= op.SHL or opcode in (op.OR, op.TRUNC, op.GETELEMENTPTR)
+                op.ROWS[opcode].is_ring
+                or op.ROWS[opcode].is_division
+                or opcode in (op.SHL, op.OR, op.TRUNC, op.GETELEMENTPTR)
             ):
                 return
             if opcode == op.UDIV or opcode == op.SDIV:
                 return
         witnesses = self._witnesses.setdefault(self.algebra.to_integer(expression), [])
         if instruction not in witnesses:
-            if len(witnesses) == _MOST_WITNESSES:
+            if not _MOST_WITNESSES.has_room(len(witnesses)):
                 del witnesses[1]
             witnesses.append(instruction)
 
@@ -432,4 +437,4 @@ class Session(TripBounds):
 
 def _is_independent(value: Value) -> bool:
     """Whether no fact ties an unknown to its operands. What flags say of it then cannot leak to other values."""
-    return not op.UDIV <= value.opcode <= op.OR
+    return not value.row.is_nonlinear

@@ -14,12 +14,13 @@ from midend.ir.instructions import Compare, Phi
 from midend.ir.value import Value
 from midend.semantics.arithmetic import UNKNOWN, binary, cast, compare, format_of
 from midend.semantics.intrinsics import LANE_INTRINSICS, evaluate_intrinsic
+from midend.support.budget import Budget
 
 if TYPE_CHECKING:
     from midend.analysis.evolution.session import Session
 
 MOST_TRIPS: Final = 100
-_MOST_INSTRUCTIONS: Final = 48
+_MOST_INSTRUCTIONS: Final = Budget("evolution.simulation: most instructions", 48)
 
 
 @final
@@ -43,7 +44,7 @@ class Simulation:
             return False
         needed = [self._target]
         for value in needed:
-            if len(needed) > _MOST_INSTRUCTIONS or not (value.type.is_int or value.type.is_float):
+            if not _MOST_INSTRUCTIONS.allows(len(needed)) or not (value.type.is_int or value.type.is_float):
                 return False
             if not isinstance(value, Instruction) or not loop.contains(value.block):
                 self._fixed[value] = self._constant(value, loop)
@@ -60,7 +61,7 @@ class Simulation:
                     return False
             elif isinstance(value, Call) and value.intrinsic in LANE_INTRINSICS and value.type.is_int:
                 operands = value.arguments
-            elif op.ADD <= value.opcode <= op.SELECT and value.opcode != op.FNEG:
+            elif value.row.is_elementary and value.opcode != op.FNEG:
                 operands = value.operands
             else:
                 return False

@@ -68,7 +68,7 @@ class _Body:
 
 def promises_progress(loop: Loop) -> bool:
     """Whether `mustprogress` covers the loop."""
-    if loop.function.has_attribute("mustprogress"):
+    if loop.function.stated.mustprogress:
         return True
     for latch in loop.latches():
         loop.function.memo.read(latch.terminator)
@@ -109,7 +109,7 @@ class Termination:
 
     def obstacle_to_ending(self, loop: Loop) -> Obstacle | None:
         """Why the loop would be allowed to run for ever; None if that is undefined behaviour."""
-        if self.function.has_attribute("willreturn"):
+        if self.function.stated.willreturn:
             return None
         if not promises_progress(loop):
             return Obstacle("nothing obliges the loop at {} to end", loop.header, loop.header.terminator)

@@ -38,13 +38,14 @@ from midend.ir.instructions import Compare, GetElementPtr, Phi
 from midend.ir.types import VectorType
 from midend.ir.value import Value
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+from midend.support.budget import Budget
 from midend.support.integers import is_low_mask, mask, sign_bit, trailing_zeros
 
 if TYPE_CHECKING:
     from midend.analysis.evolution.session import Session
 
 # Proofs about counters that start from one another cost the cube of their number.
-_MOST_NESTED_STARTS: Final = 8
+_MOST_NESTED_STARTS: Final = Budget("evolution.values: most nested starts", 8)
 
 
 @final
@@ -60,7 +61,7 @@ class Translator:
 
     def translate(self, instruction: Instruction) -> Expression | None:
         opcode = instruction.opcode
-        if op.ADD <= opcode <= op.XOR:
+        if op.ROWS[opcode].is_integer_binary:
             return self._binary(
                 instruction, opcode, self.operand(instruction, 0), self.operand(instruction, 1)
             )
@@ -352,7 +353,7 @@ class Translator:
             return None
         session = self.session
         start = session.seen_from(first, phi.block)
-        if _nested_starts(start) >= _MOST_NESTED_STARTS:
+        if not _MOST_NESTED_STARTS.has_room(_nested_starts(start)):
             start = self.algebra.unknown(first)
         if following.opcode == op.ADD and following.operands[0] is phi:
             if loop.is_invariant(following.operands[1]):

@@ -43,7 +43,7 @@ def bits_of(value: Value, query: Query, depth: int = 0) -> KnownBits:
     if isinstance(value, ConstantInt):
         return KnownBits.constant(value.type.width, value.value)
     width = query.width(value)
-    if op.is_constant(value.opcode):
+    if value.row.is_constant:
         return _constant_bits(value, width, query, depth)
     query.read(value)
     known = _defined_bits(value, width, query, depth)
@@ -82,7 +82,7 @@ def _constant_bits(value: Value, width: int, query: Query, depth: int) -> KnownB
 
 def _defined_bits(value: Value, width: int, query: Query, depth: int) -> KnownBits:
     opcode = value.opcode
-    if opcode == op.ARGUMENT or opcode >= op.CALL or opcode == op.INVOKE:
+    if value.row.is_opaque:
         known = _stated_bits(value, width, query)
         if depth < MAX_DEPTH and isinstance(value, Call) and value.intrinsic:
             return known.both(_intrinsic_bits(value, width, query, depth + 1))
@@ -91,10 +91,10 @@ def _defined_bits(value: Value, width: int, query: Query, depth: int) -> KnownBi
         return unknown_bits(width)
     depth += 1
     operands = value.operands
-    if op.ADD <= opcode <= op.XOR:
+    if op.ROWS[opcode].is_integer_binary:
         flags = query.flags(value)
         right = bits_of(operands[1], query, depth)
-        if right.is_unknown() and (opcode == op.XOR or (opcode <= op.SUB and not flags & NUW)):
+        if right.is_unknown() and (opcode == op.XOR or (opcode in (op.ADD, op.SUB) and not flags & NUW)):
             return right
         return binary_bits(opcode, bits_of(operands[0], query, depth), right, flags)
     if op.is_cast(opcode):

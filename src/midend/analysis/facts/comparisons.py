@@ -6,6 +6,7 @@ from typing import Final
 
 from midend.analysis.facts.bits import bits_of
 from midend.analysis.facts.conditions import relations_of
+from midend.analysis.facts.edges import split
 from midend.analysis.facts.idioms import (
     conjunct,
     constant_operand,
@@ -69,7 +70,7 @@ def _orders_from_definition(derived: Value, base: Value, query: Query, depth: in
         if (name == "smax" or name == "smin") and _has_operand(derived, base):
             return orders_of(predicates.SLE if name == "smin" else predicates.SGE)
         return ALL_ORDERS
-    if not op.ADD <= opcode <= op.XOR:
+    if not op.ROWS[opcode].is_integer_binary:
         return ALL_ORDERS
     other = other_operand(derived, opcode, base)
     if other is None:
@@ -90,7 +91,7 @@ def _orders_from_definition(derived: Value, base: Value, query: Query, depth: in
     elif opcode == op.LSHR or (opcode == op.SHL and flags != 0):
         if never_zero(other, query, depth) and never_zero(base, query, depth):
             orders &= orders_of(NE)
-    if opcode == op.OR or opcode == op.AND or (flags & NSW and opcode <= op.SUB):
+    if opcode == op.OR or opcode == op.AND or (flags & NSW and opcode in (op.ADD, op.SUB)):
         known = bits_of(other, query, depth)
         if known.is_non_negative() and opcode != op.AND:
             orders &= orders_of(predicates.SLE if opcode == op.SUB else predicates.SGE)
@@ -132,7 +133,7 @@ def _orders_of_twins(left: Value, right: Value, query: Query, depth: int) -> int
         return _carried(
             structural_orders(left.operands[0], right.operands[0], query, depth), True, opcode == op.SEXT
         )
-    if not op.ADD <= opcode <= op.XOR:
+    if not op.ROWS[opcode].is_integer_binary:
         return ALL_ORDERS
     flags = query.flags(left) & query.flags(right)
     if opcode == op.ADD or opcode == op.XOR or flags & DISJOINT:
@@ -155,10 +156,10 @@ def _orders_of_twins(left: Value, right: Value, query: Query, depth: int) -> int
 def _orders_through_operand(derived: Value, base: Value, query: Query, depth: int) -> int:
     """Transitivity: if `derived <= operand` by its definition and `operand <= base`, then `derived <= base`."""
     orders = ALL_ORDERS
-    if op.ADD <= derived.opcode <= op.XOR or (isinstance(derived, Call) and derived.argument_count == 2):
+    if derived.row.is_integer_binary or (isinstance(derived, Call) and derived.argument_count == 2):
         for index in range(2):
             operand = derived.operands[index]
-            if op.is_instruction(operand.opcode) or operand.opcode == op.ARGUMENT:
+            if operand.row.is_instruction or operand.opcode == op.ARGUMENT:
                 if operand is not base and operand.type is derived.type:
                     second = _direct_orders(operand, base, query, depth)
                     if second != ALL_ORDERS:
@@ -187,7 +188,7 @@ def structural_orders(left: Value, right: Value, query: Query, depth: int = 0) -
     """How two integers can stand, judging by how one is computed from the other or both from a third."""
     if left is right and left.opcode != op.UNDEF:
         return 1
-    if op.is_constant(left.opcode) or op.is_constant(right.opcode):
+    if left.row.is_constant or right.row.is_constant:
         return _constant_orders(left, right)
     if depth >= MAX_DEPTH:
         return ALL_ORDERS
@@ -203,9 +204,9 @@ def structural_orders(left: Value, right: Value, query: Query, depth: int = 0) -
 
 def decide(predicate: int, left: Value, right: Value, query: Query) -> bool | None:
     """The outcome of comparing two integers or pointers, if it is certain."""
-    if op.is_constant(left.opcode) and not op.is_constant(right.opcode):
+    if left.row.is_constant and not right.row.is_constant:
         return decide(predicates.swapped(predicate), right, left, query)
-    if left.type.is_int and left.opcode >= op.PHI and left.opcode != op.CALL and op.is_constant(right.opcode):
+    if left.type.is_int and left.opcode in (op.PHI, op.LOAD) and right.row.is_constant:
         # The common case: only tests of the value itself can help, so one look for them will do.
         if not relations_of(left, query):
             query = query.moved_to(None)
@@ -216,7 +217,7 @@ def decide(predicate: int, left: Value, right: Value, query: Query) -> bool | No
         orders &= orders_of(predicates.UGE)
         if not predicates.is_signed(predicate) and never_zero(left, query):
             orders &= orders_of(NE)
-    if not op.is_constant(right.opcode) or not left.type.is_int:
+    if not right.row.is_constant or not left.type.is_int:
         for relation in relations_of(left, query, False):
             if relation.other is right:
                 orders &= _tested_orders(relation.test, relation.predicate, query)
@@ -270,18 +271,15 @@ def implied(condition: Value, truth: bool, other: Value, query: Query, depth: in
         return implied_comparison(
             condition, truth, other.predicate, other.operands[0], other.operands[1], query
         )
-    inner = not_operand(condition)
-    if inner is not None:
-        return implied(inner, not truth, other, query, depth + 1)
     inner = not_operand(other)
     if inner is not None:
         found = implied(condition, truth, inner, query, depth + 1)
         return None if found is None else not found
-    inner = conjunct(condition) if truth else disjunct(condition)
-    if inner is not None:
-        found = implied(condition.operands[0], truth, other, query, depth + 1)
-        if found is None:
-            found = implied(inner, truth, other, query, depth + 1)
+    parts = split(condition, truth)
+    if parts is not None and parts.both:
+        found = implied(parts.first, parts.truth, other, query, depth + 1)
+        if found is None and parts.second is not None:
+            found = implied(parts.second, parts.truth, other, query, depth + 1)
         if found is not None:
             return found
     inner = disjunct(other)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.facts.idioms import conjunct, disjunct, not_operand
+from midend.analysis.facts.edges import split
 from midend.analysis.facts.query import Query
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
@@ -18,9 +18,10 @@ from midend.ir.constants import as_int
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
 USE_LIMIT: Final = 24
-_LOGIC_DEPTH: Final = 4
+_LOGIC_DEPTH: Final = Budget("facts.conditions: logic depth", 4)
 
 
 @final
@@ -80,7 +81,7 @@ def _direction_taken(branch: Instruction, query: Query) -> bool | None:
 def tested_truth(condition: Value, query: Query, depth: int = 0) -> bool | None:
     """The value of a boolean, if a branch or an assumption on the way to the query's place has tested it."""
     # A constant's uses are in other functions too, and would use up the budget.
-    use = None if op.is_constant(condition.opcode) else condition.first_use
+    use = None if condition.row.is_constant else condition.first_use
     budget = USE_LIMIT >> depth
     while use is not None and budget > 0:
         user = use.user
@@ -90,14 +91,8 @@ def tested_truth(condition: Value, query: Query, depth: int = 0) -> bool | None:
         elif isinstance(user, Call):
             if use.index == 0 and user.intrinsic == "assume" and runs_before(user, query):
                 found = True
-        elif depth < _LOGIC_DEPTH and user.type is condition.type:
-            if conjunct(user) is not None:
-                found = True if tested_truth(user, query, depth + 1) is True else None
-            elif disjunct(user) is not None:
-                found = False if tested_truth(user, query, depth + 1) is False else None
-            elif not_operand(user) is not None:
-                found = tested_truth(user, query, depth + 1)
-                found = None if found is None else not found
+        elif _LOGIC_DEPTH.has_room(depth) and user.type is condition.type:
+            found = _forced_by(user, query, depth + 1)
         if found is not None:
             query.read(user)
             return found
@@ -106,10 +101,17 @@ def tested_truth(condition: Value, query: Query, depth: int = 0) -> bool | None:
     return None
 
 
+def _forced_by(whole: Value, query: Query, depth: int) -> bool | None:
+    """The value of each part of a compound condition, if what is known of the whole forces it."""
+    truth = None if split(whole, True) is None else tested_truth(whole, query, depth)
+    parts = None if truth is None else split(whole, truth)
+    return parts.truth if parts is not None and parts.both else None
+
+
 def relations_of(value: Value, query: Query, through_operations: bool = True) -> list[Relation]:
     """The comparisons of a value whose outcome is known at the query's place. Do not edit the list."""
     found = NO_RELATIONS
-    if query.at is None or op.is_constant(value.opcode):
+    if query.at is None or value.row.is_constant:
         return found
     use = value.first_use
     budget = USE_LIMIT
@@ -136,7 +138,7 @@ def relations_of(value: Value, query: Query, through_operations: bool = True) ->
 
 def assumed_bundle(value: Value, tag: str, query: Query) -> list[Value] | None:
     """The operands of an assumed bundle about the value, such as `"align"(ptr %value, i64 8)`."""
-    if query.at is None or op.is_constant(value.opcode):
+    if query.at is None or value.row.is_constant:
         return None
     use = value.first_use
     budget = USE_LIMIT

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.facts.idioms import conjunct, disjunct, not_operand
+from midend.analysis.facts.edges import branch_truth, split
 from midend.analysis.facts.lattice import ANYTHING, Fact, of_constant, of_range, of_truth, other_than
 from midend.analysis.facts.stated import null_is_invalid
 from midend.ir import opcodes as op
@@ -12,7 +12,6 @@ from midend.ir import predicates
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import Constant, ConstantInt, is_undef_or_poison, is_zero, zero
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.flags import INBOUNDS, NSW, NUW
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemberAccess, MemoryAccess, Switch
@@ -20,11 +19,12 @@ from midend.ir.memo import Analysis, Memo
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+from midend.support.budget import Budget
 from midend.support.ranges import SIGNED, UNSIGNED, Range
 
-_LOGIC_DEPTH: Final = 6
+_LOGIC_DEPTH: Final = Budget("facts.constraints: logic depth", 6)
 _OPERATION_DEPTH: Final = 2
-_USES_SEARCHED: Final = 48
+_USES_SEARCHED: Final = Budget("facts.constraints: uses searched", 48)
 _CASES_EXCLUDED: Final = 256
 _ASSUMPTIONS: Final = ("assume", "experimental.guard")
 
@@ -45,11 +45,9 @@ class Constraints(Analysis):
         if terminator is None or len(source.successors) < 2:
             return ANYTHING
         fact = ANYTHING
-        if terminator.opcode == op.BR:
-            if source.successors[0] is not source.successors[1]:
-                fact = self.from_condition(
-                    value, terminator.operands[0], source.successors[0] is target, source
-                )
+        truth = branch_truth(source, target)
+        if truth is not None:
+            fact = self.from_condition(value, terminator.operands[0], truth, source)
         elif isinstance(terminator, Switch) and _is_made_from(terminator.operands[0], value):
             fact = self._pull_back(value, terminator.operands[0], _cases_to(terminator, target))
         if fact is not ANYTHING:
@@ -76,7 +74,7 @@ class Constraints(Analysis):
         elif condition.opcode == op.TRUNC:
             if _is_made_from(condition, value):
                 fact = self._pull_back(value, condition, Range.single(int(truth), 1))
-        elif depth < _LOGIC_DEPTH:
+        elif _LOGIC_DEPTH.has_room(depth):
             fact = self._from_logic(value, condition, truth, block, depth + 1)
         if fact is not ANYTHING:
             self.memo.read(condition)
@@ -96,22 +94,14 @@ class Constraints(Analysis):
         return other_than(zero(value.type))
 
     def _from_logic(self, value: Value, condition: Value, truth: bool, block: Block, depth: int) -> Fact:
-        negated = not_operand(condition)
-        if negated is not None:
-            return self.from_condition(value, negated, not truth, block, depth)
-        second = conjunct(condition)
-        both = truth
-        if second is None:
-            second = disjunct(condition)
-            both = not truth
-        if second is None:
+        parts = split(condition, truth)
+        if parts is None:
             return ANYTHING
-        fact = self.from_condition(value, condition.operands[0], truth, block, depth)
-        if both:
-            return fact.meet(self.from_condition(value, second, truth, block, depth))
-        return (
-            fact if fact is ANYTHING else fact.join(self.from_condition(value, second, truth, block, depth))
-        )
+        fact = self.from_condition(value, parts.first, parts.truth, block, depth)
+        if parts.second is None or (fact is ANYTHING and not parts.both):
+            return fact
+        other = self.from_condition(value, parts.second, parts.truth, block, depth)
+        return fact.meet(other) if parts.both else fact.join(other)
 
     def _from_comparison(
         self, value: Value, subject: Value, predicate: int, other: Value, block: Block
@@ -153,9 +143,9 @@ class Constraints(Analysis):
 def _is_invertible(value: Value) -> bool:
     """Whether a bound on it can say something about its first operand."""
     opcode = value.opcode
-    if op.TRUNC <= opcode <= op.SEXT or opcode == op.AND or opcode == op.OR:
+    if op.ROWS[opcode].is_resize or opcode == op.AND or opcode == op.OR:
         return True
-    return op.ADD <= opcode <= op.XOR and value.operands[1].opcode == op.CONSTANT_INT
+    return op.ROWS[opcode].is_integer_binary and value.operands[1].opcode == op.CONSTANT_INT
 
 
 def _is_made_from(subject: Value, value: Value) -> bool:
@@ -238,10 +228,11 @@ class Tests:
         self.lowest_rank: int | None = None
         # The assumptions about it, and the accesses that show it not to be null.
         self.witnesses: list[Instruction] = []
-        self._budget = _USES_SEARCHED
+        self._budget = _USES_SEARCHED.size
         self._value = value
         self._search(value, 0)
         if self._budget <= 0:
+            _USES_SEARCHED.run_out()
             self.lowest_rank = -1
 
     def _found(self, test: Instruction) -> None:
@@ -261,14 +252,14 @@ class Tests:
                 elif self._is_witness(user, value, use.index):
                     self._found(user)
                     self.witnesses.append(user)
-                elif depth < _LOGIC_DEPTH and self._passes_test_on(user, use.index, depth):
+                elif _LOGIC_DEPTH.has_room(depth) and self._passes_test_on(user, use.index, depth):
                     self._search(user, depth + 1)
             use = use.next
 
     def _passes_test_on(self, user: Instruction, index: int, depth: int) -> bool:
         opcode = user.opcode
         if user.type is I1:
-            return op.ADD <= opcode <= op.EXTRACTVALUE
+            return user.row.is_arithmetic
         if index != 0 or depth >= _OPERATION_DEPTH:
             return False
         if opcode == op.GETELEMENTPTR:
@@ -284,7 +275,7 @@ class Tests:
         if isinstance(user, MemoryAccess):
             size = user.function.layout.store_size(user.accessed_type)
             accessed = user.pointer is operand and not user.volatile and size != 0
-        elif isinstance(user, Call) and index < 2 and user.intrinsic in MEMORY_INTRINSICS:
+        elif isinstance(user, Call) and index < 2 and user.intrinsic_row.is_plain_block_operation:
             length = user.operands[2]
             accessed = isinstance(length, ConstantInt) and length.value != 0 and is_zero(user.operands[3])
         return accessed and null_is_invalid(operand)

@@ -18,7 +18,7 @@ def operand_demand(instruction: Value, index: int, demanded: int) -> int:
     """The bits of an integer operand that the demanded bits of an integer result depend on."""
     opcode = instruction.opcode
     width = instruction.operands[index].type.width
-    if op.ADD <= opcode <= op.MUL:
+    if op.ROWS[opcode].is_ring:
         return mask(demanded.bit_length())
     if op.is_bitwise(opcode):
         constant = as_int(instruction.operands[1 - index])
@@ -32,7 +32,7 @@ def operand_demand(instruction: Value, index: int, demanded: int) -> int:
         if opcode == op.SHL:
             return demanded >> constant.value
         return _with_sign(demanded << constant.value, width, opcode == op.ASHR)
-    if op.TRUNC <= opcode <= op.SEXT:
+    if op.ROWS[opcode].is_resize:
         return _with_sign(demanded, width, opcode == op.SEXT)
     return demanded if opcode == op.PHI or (opcode == op.SELECT and index > 0) else mask(width)
 
@@ -44,7 +44,7 @@ def _with_sign(demanded: int, width: int, copies_sign: bool) -> int:
 
 def is_tracked(instruction: Instruction) -> bool:
     """Whether it is an integer operation that matters only through its bits."""
-    return instruction.type.scalar.is_int and op.ADD <= instruction.opcode <= op.PHI
+    return instruction.type.scalar.is_int and instruction.row.is_pure
 
 
 def demanded_bits(function: Function) -> dict[Value, int]:
@@ -55,7 +55,7 @@ def demanded_bits(function: Function) -> dict[Value, int]:
         if is_tracked(instruction):
             demands[instruction] = 0
         # A division that is kept still traps on its operands, so it is treated as a root too.
-        if not is_tracked(instruction) or op.is_division(instruction.opcode):
+        if not is_tracked(instruction) or instruction.row.is_division:
             pending.append(instruction)
     while pending:
         user = pending.pop()

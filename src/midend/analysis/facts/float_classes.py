@@ -7,7 +7,7 @@ from typing import Final
 from midend.analysis.facts.bits import WIDEST_PHI
 from midend.analysis.facts.conditions import relations_of
 from midend.analysis.facts.query import MAX_DEPTH, Query, function_of
-from midend.analysis.facts.stated import stated_attribute
+from midend.analysis.facts.stated import stated_attributes
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantFloat, member_of
@@ -106,9 +106,7 @@ def classes_of(value: Value, query: Query, depth: int = 0) -> int:
         classes |= negated_classes(classes if flips else classes & ZERO)
     flags = query.flags(value)
     classes &= ~((NAN if flags & NNAN else 0) | (INFINITE if flags & NINF else 0))
-    excluded = stated_attribute(value, "nofpclass", query)
-    if excluded is not None:
-        classes &= ~floats.named_classes(excluded.argument)
+    classes &= ~stated_attributes(value, query).nofpclass
     return classes
 
 
@@ -142,7 +140,7 @@ def _defined_classes(value: Value, format: FloatFormat, query: Query, depth: int
         source = classes_of(operands[0], query, depth)
         classes = _signs(source) | (NAN if source & NAN else 0)
         return classes & (source | ~INFINITE) if opcode == op.FPEXT else classes
-    if op.FADD <= opcode <= op.FREM:
+    if op.ROWS[opcode].is_float_binary:
         return _arithmetic_classes(value, query, depth)
     if isinstance(value, Call) and value.intrinsic:
         return _intrinsic_classes(value, query, depth)

@@ -21,8 +21,9 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.types import I1
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
-_MOST_SUBJECTS: Final = 12
+_MOST_SUBJECTS: Final = Budget("facts.guarded_operands: most subjects", 12)
 
 
 def guarded_operands(function: Function) -> dict[Instruction, list[Fact]]:
@@ -45,10 +46,10 @@ def _subjects(condition: Value) -> list[Value]:
     """The values that a test may say something about, and that have another use to gain from it."""
     found = [condition]
     for value in found:
-        if len(found) < _MOST_SUBJECTS and op.ADD <= value.opcode <= op.SELECT:
-            if value.type is I1 or op.is_constant(value.operands[-1].opcode):
-                found.extend([operand for operand in value.operands if not op.is_constant(operand.opcode)])
-    return [value for value in found if not op.is_constant(value.opcode) and not value.has_one_use()]
+        if _MOST_SUBJECTS.has_room(len(found)) and value.row.is_elementary:
+            if value.type is I1 or value.operands[-1].row.is_constant:
+                found.extend([operand for operand in value.operands if not operand.row.is_constant])
+    return [value for value in found if not value.row.is_constant and not value.has_one_use()]
 
 
 @final
@@ -81,7 +82,7 @@ class _Walk(Constraints):
         source = block.single_predecessor()
         if (
             source is not None
-            and op.BR <= source.terminator.opcode <= op.SWITCH
+            and source.terminator.opcode in (op.BR, op.SWITCH)
             and source.terminator.operands
         ):
             for value in _subjects(source.terminator.operands[0]):

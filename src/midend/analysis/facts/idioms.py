@@ -64,7 +64,7 @@ def recurrence_index(phi: Phi) -> int:
     if len(phi.operands) == 2:
         for index in range(2):
             step = phi.operands[index]
-            if op.ADD <= step.opcode <= op.XOR and phi.operands[1 - index] is not step:
-                if step.operands[0] is phi or (step.operands[1] is phi and op.is_commutative(step.opcode)):
+            if step.row.is_integer_binary and phi.operands[1 - index] is not step:
+                if step.operands[0] is phi or (step.operands[1] is phi and step.row.is_commutative):
                     return index
     return -1

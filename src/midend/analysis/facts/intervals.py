@@ -8,12 +8,13 @@ from midend.analysis.facts.bits import CONDITION_DEPTH, WIDEST_PHI, bits_of
 from midend.analysis.facts.conditions import relations_of
 from midend.analysis.facts.idioms import recurrence_index
 from midend.analysis.facts.query import Query, function_of
+from midend.analysis.facts.range_transfer import BINARY_INTRINSICS, UNARY_INTRINSICS, result_range
 from midend.analysis.facts.stated import stated_range
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import Call
-from midend.ir.constants import ConstantInt, as_int, is_zero
-from midend.ir.flags import NNEG, NSW, NUW
+from midend.ir.constants import ConstantInt, as_int
+from midend.ir.flags import NSW, NUW
 from midend.ir.function import Function
 from midend.ir.instructions import Phi
 from midend.ir.value import Value
@@ -22,7 +23,6 @@ from midend.support.known_bits import KnownBits
 from midend.support.ranges import Range
 
 _RANGE_DEPTH: Final = 3
-_BINARY_INTRINSICS: Final = frozenset("umin umax smin smax uadd.sat usub.sat sadd.sat ssub.sat".split())
 _FULL: Final = [Range.full(width) for width in range(65)]
 
 
@@ -68,7 +68,7 @@ def _defined_interval(value: Value, query: Query, depth: int) -> Range:
         return Range.single(0, width)
     if opcode == op.SPLAT or opcode == op.AGGREGATE:
         return _union(operands, query, depth + 1, width)
-    if opcode == op.ARGUMENT or opcode >= op.CALL or opcode == op.INVOKE:
+    if value.row.is_opaque:
         stated = stated_range(value, query)
         if isinstance(value, Call) and value.intrinsic and depth < _RANGE_DEPTH:
             computed = _intrinsic_interval(value, query, depth + 1)
@@ -76,24 +76,19 @@ def _defined_interval(value: Value, query: Query, depth: int) -> Range:
         return full_range(width) if stated is None else stated
     if opcode == op.ZEXT or opcode == op.SEXT:
         source = operands[0]
-        narrow = source.type.width
-        range = interval_of(source, query, depth + 1) if depth < _RANGE_DEPTH else full_range(narrow)
-        if query.flags(value) & NNEG:
-            range = range.intersect(Range(narrow, 0, 1 << (narrow - 1)))
-        return range.zero_extend(width) if opcode == op.ZEXT else range.sign_extend(width)
+        range = (
+            interval_of(source, query, depth + 1) if depth < _RANGE_DEPTH else full_range(source.type.width)
+        )
+        return result_range(value, query.flags(value), range, range)
     if depth >= _RANGE_DEPTH:
         return full_range(width)
     depth += 1
-    if op.ADD <= opcode <= op.XOR:
-        flags = query.flags(value)
+    if value.row.is_integer_binary or opcode == op.TRUNC:
         left = interval_of(operands[0], query, depth)
-        right = interval_of(operands[1], query, depth)
+        right = left if opcode == op.TRUNC else interval_of(operands[1], query, depth)
         if left is right and left is full_range(width):
             return left
-        return left.binary(op.NAMES[opcode], right, flags & NSW != 0, flags & NUW != 0)
-    if opcode == op.TRUNC:
-        flags = query.flags(value)
-        return interval_of(operands[0], query, depth).truncate(width, flags & NSW != 0, flags & NUW != 0)
+        return result_range(value, query.flags(value), left, right)
     if opcode == op.SELECT:
         return _union(operands[1:], query, depth, width)
     if isinstance(value, Phi) and len(operands) <= WIDEST_PHI:
@@ -131,13 +126,10 @@ def _intrinsic_interval(call: Call, query: Query, depth: int) -> Range:
     name = call.intrinsic
     operands = call.operands
     width = call.type.width
-    if name in _BINARY_INTRINSICS:
-        return interval_of(operands[0], query, depth).binary(name, interval_of(operands[1], query, depth))
-    if name == "abs":
-        return interval_of(operands[0], query, depth).absolute(not is_zero(operands[1]))
-    if name == "ctlz" or name == "cttz" or name == "ctpop":
-        zero_is_poison = name != "ctpop" and not is_zero(operands[1])
-        return interval_of(operands[0], query, depth).count_bits(name, zero_is_poison)
+    if name in BINARY_INTRINSICS or name in UNARY_INTRINSICS:
+        left = interval_of(operands[0], query, depth)
+        right = interval_of(operands[1], query, depth) if name in BINARY_INTRINSICS else left
+        return result_range(call, 0, left, right)
     if name == "scmp" or name == "ucmp":
         return Range.between(-1, 1, width)
     function = function_of(call)
@@ -145,8 +137,7 @@ def _intrinsic_interval(call: Call, query: Query, depth: int) -> Range:
 
 
 def vscale_range(function: Function, width: int) -> Range:
-    stated = function.attributes.function.get("vscale_range")
-    limits = [] if stated is None else [int(part) for part in stated.argument.split(",")]
+    limits = function.stated.vscale_range
     low = limits[0] if limits else 1
     high = limits[-1] if limits and limits[-1] else mask(width)
     return Range.between(low, high, width) if 0 < low <= high <= mask(width) else full_range(width)

@@ -30,11 +30,12 @@ from midend.ir.instructions import Phi
 from midend.ir.memo import Entry, MemoTable
 from midend.ir.types import I1
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.errors import StaleAnalysisError
 from midend.support.ranges import Range
 
 _QUESTIONS_PER_QUERY: Final = 160
-_WIDEST_JOIN: Final = 64
+_WIDEST_JOIN: Final = Budget("facts.lazy_ranges: widest join", 64)
 
 
 @final
@@ -199,11 +200,7 @@ class LazyRanges(Constraints):
             return self._before(value.operands[0], value)
         count = 0 if value.opcode == op.GETELEMENTPTR else input_count(value)
         if count == 0:
-            return (
-                ANYTHING
-                if op.ADD <= value.opcode <= op.PHI and not value.type.is_pointer
-                else stated_fact(value)
-            )
+            return ANYTHING if value.row.is_pure and not value.type.is_pointer else stated_fact(value)
         inputs = [self._before(value.operands[index], value) for index in range(count)]
         if self._is_void():
             return ANYTHING
@@ -224,7 +221,7 @@ class LazyRanges(Constraints):
         return fact.meet(known).or_undef(not is_never_undef_or_poison(select.operands[0]))
 
     def _join_inputs(self, question: _Question, phi: Phi) -> Fact:
-        if len(phi.operands) > _WIDEST_JOIN:
+        if not _WIDEST_JOIN.allows(len(phi.operands)):
             return ANYTHING
         self.memo.read_edges(question.block)
         while question.done < len(phi.operands) and question.joined is not ANYTHING:
@@ -246,7 +243,7 @@ class LazyRanges(Constraints):
         if defined.is_decided or self._is_void() or not predecessors:
             return defined
         self.memo.read_edges(block)
-        if len(predecessors) > _WIDEST_JOIN:
+        if not _WIDEST_JOIN.allows(len(predecessors)):
             above = dominators(self.function).immediate(block) if self._use_dominators else None
             if above is None:
                 return defined

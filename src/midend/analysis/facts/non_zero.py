@@ -9,10 +9,11 @@ from midend.analysis.facts.conditions import USE_LIMIT, assumed_bundle, relation
 from midend.analysis.facts.idioms import negated_operand, recurrence_index
 from midend.analysis.facts.query import MAX_DEPTH, Query
 from midend.analysis.facts.stated import (
-    is_stated,
+    is_stated_dereferenceable,
+    is_stated_non_null,
     null_is_invalid,
     returned_argument,
-    stated_attribute,
+    stated_attributes,
     stated_range,
 )
 from midend.ir import opcodes as op
@@ -36,7 +37,7 @@ def never_zero(value: Value, query: Query, depth: int = 0) -> bool:
         return value.value != 0
     if depth > MAX_DEPTH:
         return False
-    if op.is_constant(value.opcode):
+    if value.row.is_constant:
         return _constant_is_non_zero(value, query, depth + 1)
     query.read(value)
     if _defined_non_zero(value, query, depth + 1):
@@ -72,7 +73,7 @@ def _defined_non_zero(value: Value, query: Query, depth: int) -> bool:
     flags = query.flags(value)
     if opcode == op.ALLOCA:
         return null_is_invalid(value)
-    if opcode == op.ARGUMENT or opcode >= op.CALL or opcode == op.INVOKE:
+    if value.row.is_opaque:
         if _stated_non_zero(value, query):
             return True
         return isinstance(value, Call) and _call_is_non_zero(value, query, depth)
@@ -102,7 +103,11 @@ def _defined_non_zero(value: Value, query: Query, depth: int) -> bool:
     if (
         opcode == op.ZEXT
         or opcode == op.SEXT
-        or (op.UDIV <= opcode <= op.TRUNC and flags & (NUW | NSW | EXACT))
+        or (
+            (value.row.is_integer_binary or opcode == op.TRUNC)
+            and not value.row.is_ring
+            and flags & (NUW | NSW | EXACT)
+        )
     ):
         return never_zero(operands[0], query, depth)
     if opcode == op.PTRTOINT or opcode == op.INTTOPTR:
@@ -119,9 +124,9 @@ def _stated_non_zero(value: Value, query: Query) -> bool:
     if value.type.scalar.is_int:
         range = stated_range(value, query)
         return range is not None and not range.contains(0)
-    if is_stated(value, "nonnull", query):
+    if is_stated_non_null(value, query):
         return True
-    if is_stated(value, "dereferenceable", query) or stated_attribute(value, "byval", query) is not None:
+    if is_stated_dereferenceable(value, query) or stated_attributes(value, query).byval is not None:
         return null_is_invalid(value)
     return False
 
@@ -190,9 +195,7 @@ def _tested_non_zero(value: Value, query: Query) -> bool:
                 if runs_before(user, query):
                     return True
         elif isinstance(user, Call) and use.index < user.argument_count:
-            if user.parameter_attribute(use.index, "nonnull") and user.parameter_attribute(
-                use.index, "noundef"
-            ):
+            if user.parameter(use.index).nonnull and user.parameter(use.index).noundef:
                 if runs_before(user, query):
                     return True
         use = use.next

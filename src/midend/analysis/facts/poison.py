@@ -7,13 +7,14 @@ from typing import Final
 from midend.analysis.facts.bits import WIDEST_PHI
 from midend.analysis.facts.conditions import USE_LIMIT, assumed_bundle, runs_before
 from midend.analysis.facts.query import MAX_DEPTH, Query
-from midend.analysis.facts.stated import is_stated
+from midend.analysis.facts.stated import is_stated_defined
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantExpression, ConstantInt, is_zero
 from midend.ir.flags import POISON_FLAGS
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Phi
+from midend.ir.schema import attributes as attr
 from midend.ir.stated_facts import states_poison
 from midend.ir.types import VectorType
 from midend.ir.value import Value
@@ -29,7 +30,6 @@ _OPTIONALLY_POISON: Final = ("abs", "ctlz", "cttz")
 _TOTAL_INTRINSICS: Final = frozenset(
     "fshl fshr copysign fma fmuladd minnum maxnum minimum maximum is.fpclass fptosi.sat fptoui.sat ptrmask".split()
 )
-_RESULT_PROMISES: Final = ("range", "nonnull", "align", "nofpclass")
 
 
 def _all_below(value: Value, limit: int) -> bool:
@@ -46,12 +46,11 @@ def _all_below(value: Value, limit: int) -> bool:
 def has_poison_attributes(call: Call) -> bool:
     """Whether an attribute that `drop_poison_facts` leaves, on an argument or on the callee, can make poison."""
     callee = call.called_function
-    for name in _RESULT_PROMISES:
-        if callee is not None and callee.attributes.result.has(name):
+    if callee is not None and callee.attributes.result.traits & attr.GIVES_POISON:
+        return True
+    for index in range(call.argument_count):
+        if call.parameter(index).traits & attr.GIVES_POISON:
             return True
-        for index in range(call.argument_count):
-            if call.parameter_attribute(index, name) is not None:
-                return True
     return False
 
 
@@ -81,13 +80,13 @@ def can_create_poison(instruction: Value, consider_flags: bool = True) -> bool:
         return callee.intrinsic not in _STRICT_INTRINSICS and callee.intrinsic not in _TOTAL_INTRINSICS
     if opcode == op.FPTOSI or opcode == op.FPTOUI or opcode == op.ADDRSPACECAST:
         return True
-    return not op.ADD <= opcode <= op.PHI and opcode != op.ALLOCA
+    return not op.ROWS[opcode].is_pure and opcode != op.ALLOCA
 
 
 def propagates_poison(instruction: Value, index: int) -> bool:
     """Whether the result is poison whenever that operand is. For vectors this holds lane by lane."""
     opcode = instruction.opcode
-    if op.ADD <= opcode <= op.GETELEMENTPTR:
+    if op.ROWS[opcode].is_elementary or opcode == op.GETELEMENTPTR:
         return index == 0 if opcode == op.SELECT else opcode != op.BITCAST or not _changes_lanes(instruction)
     if isinstance(instruction, Call) and index < instruction.argument_count:
         return instruction.intrinsic in _STRICT_INTRINSICS or instruction.intrinsic in _OPTIONALLY_POISON
@@ -105,26 +104,26 @@ def needs_defined_operand(instruction: Instruction, index: int) -> bool:
         return index == 0
     if isinstance(instruction, Call):
         if index < instruction.argument_count:
-            return instruction.parameter_attribute(index, "noundef") is not None
+            return instruction.parameter(index).noundef
         return index == len(instruction.operands) - 1
     if isinstance(instruction, MemoryAccess):
         return index == (1 if opcode == op.STORE else 0)
-    return opcode == op.RET and instruction.function.attributes.result.has("noundef")
+    return opcode == op.RET and instruction.function.attributes.result.noundef
 
 
 def traps_on_poison(instruction: Instruction, index: int) -> bool:
     """Whether running it is undefined behaviour when that operand is poison."""
-    return index == 1 if op.is_division(instruction.opcode) else needs_defined_operand(instruction, index)
+    return index == 1 if instruction.row.is_division else needs_defined_operand(instruction, index)
 
 
 def is_well_defined(value: Value, allow_undef: bool, query: Query, depth: int = 0) -> bool:
     """Whether no part of the value is poison, nor, unless `allow_undef`, undef."""
     opcode = value.opcode
-    if opcode <= op.ZERO or opcode == op.FREEZE or opcode == op.ALLOCA:
+    if opcode in (op.CONSTANT_INT, op.CONSTANT_FLOAT, op.ZERO, op.FREEZE, op.ALLOCA):
         return True
     if opcode == op.UNDEF or opcode == op.POISON:
         return allow_undef and opcode == op.UNDEF
-    if opcode == op.BYTES or op.BLOCK_ADDRESS <= opcode <= op.ALIAS:
+    if opcode == op.BYTES or opcode in (op.BLOCK_ADDRESS, op.FUNCTION, op.VARIABLE, op.ALIAS):
         return True
     if depth >= MAX_DEPTH:
         return False
@@ -135,7 +134,7 @@ def is_well_defined(value: Value, allow_undef: bool, query: Query, depth: int = 
             return False
         return _operands_are_defined(value, allow_undef, query, depth + 1)
     query.read(value)
-    if is_stated(value, "noundef", query) or is_stated(value, "dereferenceable", query):
+    if is_stated_defined(value, query):
         return True
     if not can_create_poison(value) and (query.trust_flags or not _may_have_had_flags(value)):
         if isinstance(value, Phi):
@@ -196,7 +195,7 @@ def poison_reaches(source: Value, target: Value, depth: int = 0) -> bool:
     """Whether `target` is poison whenever `source` is, because it is computed from it."""
     if source is target:
         return True
-    if depth < 3 and op.is_instruction(target.opcode):
+    if depth < 3 and target.row.is_instruction:
         for index in range(len(target.operands)):
             if propagates_poison(target, index) and poison_reaches(source, target.operands[index], depth + 1):
                 return True
@@ -207,7 +206,11 @@ def poison_implies(source: Value, target: Value, query: Query, depth: int = 0) -
     """Whether `target` is poison whenever `source` is."""
     if poison_reaches(source, target) or is_well_defined(source, True, query, MAX_DEPTH - 2):
         return True
-    if depth >= 2 or not query.trust_flags or not op.ADD <= source.opcode <= op.GETELEMENTPTR:
+    if (
+        depth >= 2
+        or not query.trust_flags
+        or not (source.row.is_elementary or source.opcode == op.GETELEMENTPTR)
+    ):
         return False
     if can_create_poison(source) or (source.opcode == op.BITCAST and _changes_lanes(source)):
         return False

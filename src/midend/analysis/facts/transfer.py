@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from midend.analysis.facts.intervals import interval_of
 from midend.analysis.facts.lattice import (
     ANYTHING,
@@ -16,32 +14,27 @@ from midend.analysis.facts.lattice import (
     other_than,
 )
 from midend.analysis.facts.query import query_about
+from midend.analysis.facts.range_transfer import BINARY_INTRINSICS, UNARY_INTRINSICS, result_range
 from midend.analysis.facts.stated import null_is_invalid
 from midend.analysis.facts.values import is_non_zero
 from midend.ir import opcodes as op
 from midend.ir import predicates
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import is_zero, zero
-from midend.ir.flags import DISJOINT, INBOUNDS, NNEG, NSW, NUW
+from midend.ir.flags import INBOUNDS, NUW
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemberAccess
 from midend.ir.types import StructType, Type
 from midend.ir.value import Value
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
-from midend.support.ranges import UNSIGNED, Range
-
-BINARY_INTRINSICS: Final = frozenset(
-    "umin umax smin smax uadd.sat usub.sat sadd.sat ssub.sat ushl.sat sshl.sat".split()
-)
-_UNARY_INTRINSICS: Final = ("abs", "ctlz", "cttz", "ctpop")
 
 
 def input_count(instruction: Instruction) -> int:
     """How many of its first operands `transfer` needs facts about; 0 if it has no rule for the instruction."""
     opcode = instruction.opcode
-    if op.ADD <= opcode <= op.XOR or opcode == op.ICMP:
+    if op.ROWS[opcode].is_integer_binary or opcode == op.ICMP:
         return 2
-    if op.TRUNC <= opcode <= op.SEXT or opcode == op.GETELEMENTPTR:
+    if op.ROWS[opcode].is_resize or opcode == op.GETELEMENTPTR:
         return 1
     if opcode == op.SELECT:
         return 3
@@ -53,7 +46,7 @@ def input_count(instruction: Instruction) -> int:
             return (
                 2
                 if name in BINARY_INTRINSICS or name in OVERFLOW_INTRINSICS
-                else int(name in _UNARY_INTRINSICS)
+                else int(name in UNARY_INTRINSICS)
             )
     return 0
 
@@ -96,36 +89,14 @@ def transfer(instruction: Instruction, inputs: list[Fact]) -> Fact:
     # The full range stands for a plain undef, and holds for every choice.
     undef = (first.undef and first.range is not None) or (last.undef and last.range is not None)
     left = first.range_for(source)
-    width = instruction.type.scalar.width
-    if op.ADD <= opcode <= op.XOR:
-        if first is ANYTHING and last is ANYTHING:
-            return ANYTHING
-        if flags & DISJOINT:
-            total = left.binary("add", last.range_for(source), True, True)
-            return of_range(total.intersect(left.binary("or", last.range_for(source))), undef)
-        result = left.binary(op.NAMES[opcode], last.range_for(source), flags & NSW != 0, flags & NUW != 0)
-        return of_range(result, undef)
-    if opcode == op.TRUNC:
-        return of_range(left.truncate(width, flags & NSW != 0, flags & NUW != 0), undef)
-    if opcode == op.ZEXT:
-        if flags & NNEG:
-            left = left.intersect(Range(left.width, 0, left.modulus >> 1), UNSIGNED)
-        return of_range(left.zero_extend(width), undef)
-    if opcode == op.SEXT:
-        return of_range(left.sign_extend(width), undef)
-    assert isinstance(instruction, Call)
-    return _intrinsic(instruction, left, last.range_for(source), undef)
-
-
-def _intrinsic(call: Call, left: Range, right: Range, undef: bool) -> Fact:
-    name = call.intrinsic
+    right = last.range_for(source)
+    name = intrinsic_of(instruction)
     if name in OVERFLOW_INTRINSICS:
         wraps = of_truth(left.overflows(name[1:4], right, name[0] == "s")).or_undef(undef)
         return of_members([of_range(left.binary(name[1:4], right), undef), wraps])
-    if name in BINARY_INTRINSICS:
-        return of_range(left.binary(name, right), undef)
-    strict = name != "ctpop" and not is_zero(call.operands[1])
-    return of_range(left.absolute(strict) if name == "abs" else left.count_bits(name, strict), undef)
+    if first is ANYTHING and last is ANYTHING and instruction.row.is_integer_binary:
+        return ANYTHING
+    return of_range(result_range(instruction, flags, left, right), undef)
 
 
 def _member_access(access: MemberAccess, inputs: list[Fact]) -> Fact:

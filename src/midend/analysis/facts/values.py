@@ -25,7 +25,6 @@ from midend.analysis.facts.poison import (
     traps_on_poison,
 )
 from midend.analysis.facts.query import query_about
-from midend.ir import opcodes as op
 from midend.ir.instruction import Instruction
 from midend.ir.value import Value
 from midend.support.errors import IRError
@@ -117,7 +116,7 @@ def implies(condition: Value, truth: bool, other: Value, trust_flags: bool = Tru
 def compare(predicate: int, left: Value, right: Value, at: Instruction | None = None) -> bool | None:
     """The outcome of an `icmp` of two values, if it is certain."""
     _require_integer(left, True)
-    return decide(predicate, left, right, query_about(right if op.is_constant(left.opcode) else left, at))
+    return decide(predicate, left, right, query_about(right if left.row.is_constant else left, at))
 
 
 def known_truth(condition: Value, at: Instruction) -> bool | None:

@@ -27,18 +27,20 @@ from midend.analysis.memory.pointers import (
 )
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_ACCESS, ANY_READ, ARGUMENT_MEMORY
+from midend.ir.attributes import ANY_ACCESS, ANY_READ, ARGUMENT_MEMORY, WRITE_OTHER
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
-from midend.ir.effects import ACCESSES_MEMORY, MEMORY_INTRINSICS, READS, WRITES, effects
+from midend.ir.effects import ACCESSES_MEMORY, READS, WRITES, effects
 from midend.ir.function import Argument, Function
 from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, MemoryAccess, Phi
 from midend.ir.metadata import MetadataNode
+from midend.ir.schema import metadata as md
 from midend.ir.types import address_space_of
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.integers import to_signed
 
 NO_ALIAS: Final = 0
@@ -53,12 +55,9 @@ ALIAS_NAMES: Final = ["NoAlias", "MayAlias", "PartialAlias", "MustAlias"]
 AFTER: Final = -1
 AROUND: Final = -2
 
-_DEEPEST_CHOICE: Final = 2
-_WIDEST_PHI: Final = 8
+_DEEPEST_CHOICE: Final = Budget("memory.alias: deepest choice", 2)
+_WIDEST_PHI: Final = Budget("memory.alias: widest phi", 8)
 _ERRNO_SIZE: Final = 4
-_ATOMIC_MEMORY_INTRINSICS: Final = tuple(
-    [name + ".element.unordered.atomic" for name in ("memcpy", "memmove", "memset")]
-)
 
 
 @final
@@ -73,11 +72,13 @@ class Location:
         self.type_tag: MetadataNode | None = None
         self.scopes: MetadataNode | None = None
         self.noalias: MetadataNode | None = None
+        # A store may change the type of the bytes, so type tags never tell two writes apart.
+        self.is_written = access is not None and access.opcode != op.LOAD
         metadata = None if access is None else access.metadata
         if metadata is not None:
-            self.type_tag = metadata.get("tbaa")
-            self.scopes = metadata.get("alias.scope")
-            self.noalias = metadata.get("noalias")
+            self.type_tag = metadata.get(md.TBAA)
+            self.scopes = metadata.get(md.ALIAS_SCOPE)
+            self.noalias = metadata.get(md.NOALIAS)
 
 
 def location_of(access: MemoryAccess) -> Location:
@@ -87,8 +88,7 @@ def location_of(access: MemoryAccess) -> Location:
 
 def is_block_operation(call: Call) -> bool:
     """Whether it is a `memset`, a `memcpy` or a `memmove`, of any flavour."""
-    intrinsic = call.intrinsic
-    return intrinsic in MEMORY_INTRINSICS or intrinsic in _ATOMIC_MEMORY_INTRINSICS
+    return call.intrinsic_row.is_block_operation
 
 
 def argument_location(call: Call, index: int) -> Location:
@@ -97,7 +97,9 @@ def argument_location(call: Call, index: int) -> Location:
     if call.intrinsic and is_block_operation(call):
         length = call.operands[2]
         size = length.value if isinstance(length, ConstantInt) else AFTER
-    return Location(call.operands[index], size, call)
+    location = Location(call.operands[index], size, call)
+    location.is_written = argument_access(call, index) & WRITES != 0
+    return location
 
 
 def apparent_access(call: Call) -> int:
@@ -108,18 +110,13 @@ def apparent_access(call: Call) -> int:
     access = call.memory_access()
     if access == ANY_ACCESS or access & ARGUMENT_MEMORY != ARGUMENT_MEMORY or call.intrinsic:
         return access
-    return access if call.has_attribute("nosync") or call.has_attribute("allockind") else ANY_ACCESS
+    return access if call.stated.nosync or call.stated.allocator else ANY_ACCESS
 
 
 def argument_access(call: Call, index: int) -> int:
     """`READS` and `WRITES`, as far as the attributes of one argument allow them."""
-    if call.parameter_attribute(index, "byval") is not None:
-        return READS
-    if call.parameter_attribute(index, "readnone") is not None:
-        return 0
-    if call.parameter_attribute(index, "readonly") is not None:
-        return READS
-    return ACCESSES_MEMORY if call.parameter_attribute(index, "writeonly") is None else WRITES
+    stated = call.parameter(index)
+    return READS if stated.byval is not None else stated.access
 
 
 @final
@@ -131,6 +128,9 @@ class _Pointer:
         self.object = underlying_object(address.base)
         chooses = self.object.opcode == op.PHI or self.object.opcode == op.SELECT
         self.objects = underlying_objects(self.object) if chooses else [self.object]
+        for each in self.objects or []:
+            if each.opcode == op.ZERO and each.type.scalar is not address.base.type.scalar:
+                self.objects = None  # In another address space, null may be a real address.
 
 
 @final
@@ -200,7 +200,7 @@ class AliasAnalysis:
             return False
         for each in objects:
             if isinstance(each, Argument):
-                if not (each.attributes.has("noalias") and each.attributes.has("readonly")):
+                if not (each.attributes.noalias and each.attributes.readonly and is_local_object(each)):
                     return False
             elif not (isinstance(each, GlobalVariable) and each.is_constant):
                 return False
@@ -221,15 +221,20 @@ class AliasAnalysis:
         """What other threads may do to the object on the strength of a synchronization at `at`."""
         if not self.is_private(pointer, at):
             return ACCESSES_MEMORY
-        result = 0
         for each in self._pointer(pointer).objects or []:
             if isinstance(each, Argument):
                 # A loop may wait for another thread to write through it, whatever `noalias` promises.
                 return ACCESSES_MEMORY
-            escapes = self.escapes(each)
-            if escapes.anywhere or escapes.returned:
-                result = READS  # A release also serves a thread that gets the pointer later.
-        return result
+        return self._published_later(pointer)
+
+    def _published_later(self, pointer: Value) -> int:
+        """`READS` if a private object escapes later: a release serves the thread that gets the pointer then."""
+        for each in self._pointer(pointer).objects or []:
+            if not isinstance(each, Argument):
+                escapes = self.escapes(each)
+                if escapes.anywhere or escapes.returned:
+                    return READS
+        return 0
 
     def distance(self, first: Value, second: Value, across: Block | None = None) -> int | None:
         """How many bytes `second` lies after `first`, if that is a constant."""
@@ -270,7 +275,8 @@ class AliasAnalysis:
     def _tags_differ(self, first: Location, second: Location, across: Block | None) -> bool:
         tags = self._tags
         if first.type_tag is not None and second.type_tag is not None:
-            if not tags.types_may_alias(first.type_tag, second.type_tag):
+            both_write = first.is_written and second.is_written
+            if not both_write and not tags.types_may_alias(first.type_tag, second.type_tag):
                 return True
         if first.noalias is not None and second.scopes is not None:
             if self._scopes_exclude(first.noalias, second.scopes, across):
@@ -304,7 +310,7 @@ class AliasAnalysis:
     def _excludes(self, first: Value, second: Value, size: int) -> bool:
         """Whether an access of this size that is based on `second` cannot be to the object `first`."""
         if first.opcode == op.ZERO:
-            null_is_valid = self.function.has_attribute("null_pointer_is_valid")
+            null_is_valid = self.function.stated.null_pointer_is_valid
             return address_space_of(first.type) == 0 and not null_is_valid
         if not is_identified_object(first):
             return first.opcode == op.UNDEF or first.opcode == op.POISON
@@ -316,10 +322,11 @@ class AliasAnalysis:
             # The linker can hand out pointers into a named section.
             if not isinstance(first, GlobalVariable) or not first.is_local or first.section:
                 return False
-            return not op.is_constant(second.opcode) and self.escapes(first).only_accessed
+            return not second.row.is_constant and self.escapes(first).only_accessed
         if isinstance(second, Instruction):
             return not self.escapes(first).before(second)
-        return second.opcode != op.EXPRESSION or not self.escapes(first).anywhere
+        # A number, null too where that is valid, may be led to any address that has escaped.
+        return second.opcode not in (op.EXPRESSION, op.ZERO) or not self.escapes(first).anywhere
 
     def _compare(
         self, one: Address, size: int, other: Address, other_size: int, across: Block | None, depth: int
@@ -335,7 +342,7 @@ class AliasAnalysis:
             return self._compare_indexed(one, size, other, other_size, across)
         if depth > 0 and self._apart(self._pointer(one.base), size, self._pointer(other.base), other_size):
             return NO_ALIAS
-        if depth < _DEEPEST_CHOICE:
+        if _DEEPEST_CHOICE.has_room(depth):
             if one.base.opcode == op.PHI or one.base.opcode == op.SELECT:
                 return self._compare_arms(one, size, other, other_size, across, depth + 1)
             if other.base.opcode == op.PHI or other.base.opcode == op.SELECT:
@@ -376,7 +383,7 @@ class AliasAnalysis:
         """Compare with each value that the base of `one`, a phi or a select, may take."""
         choice = one.base
         twin = other.base
-        if len(choice.operands) > _WIDEST_PHI or not choice.type.is_pointer:
+        if not _WIDEST_PHI.allows(len(choice.operands)) or not choice.type.is_pointer:
             return MAY_ALIAS
         if isinstance(choice, Phi):
             paired = isinstance(twin, Phi) and twin.parent is choice.parent and across is None
@@ -437,7 +444,7 @@ class AliasAnalysis:
                     ordered |= _ordering_effects(instruction.failure_ordering, upward)
                 result |= ordered & self._shared_access(location.pointer, instruction)
         elif isinstance(instruction, Call):
-            result = self._call_mod_ref(instruction, location, across)
+            result = self._call_mod_ref(instruction, location, across, upward)
         else:
             result = effects(instruction) & ACCESSES_MEMORY
             if isinstance(instruction, Fence):
@@ -445,21 +452,21 @@ class AliasAnalysis:
                 result &= self._shared_access(location.pointer, instruction)
         return result & READS if result & WRITES and self.is_constant(location) else result
 
-    def _call_mod_ref(self, call: Call, location: Location, across: Block | None) -> int:
+    def _call_mod_ref(self, call: Call, location: Location, across: Block | None, upward: bool) -> int:
         self._refresh()
         target = self._pointer(location.pointer).object
         if isinstance(target, Alloca) and target.is_static():
             # The common case: a stack slot that only its own users can reach.
             escapes = self.escapes(target)
-            if not escapes.anywhere and call not in escapes.users and not call.has_attribute("returns_twice"):
+            if not escapes.anywhere and call not in escapes.users and not call.stated.returns_twice:
                 return 0
         access = apparent_access(call)
         intrinsic = call.intrinsic
-        if intrinsic == "invariant.start" or intrinsic == "experimental.guard":
+        if call.intrinsic_row.only_observes:
             access = ANY_READ
         if call.metadata is not None and self._tags_differ(Location(call, AROUND, call), location, across):
             return 0
-        if target is call or call.has_attribute("returns_twice"):
+        if target is call or call.stated.returns_twice:
             return ACCESSES_MEMORY if access else 0
         if intrinsic == "stackrestore":
             return 0 if isinstance(target, Alloca) and target.is_static() else ACCESSES_MEMORY
@@ -468,14 +475,17 @@ class AliasAnalysis:
         if location.size <= _ERRNO_SIZE and target.opcode != op.ALLOCA:
             result |= access >> 4 & ACCESSES_MEMORY
         spares_stack = target.opcode == op.ALLOCA and call.tail == "tail"
-        if result and (spares_stack or self.is_private(location.pointer, call)):
+        if result and spares_stack:
             result = 0
+        elif result and self.is_private(location.pointer, call):
+            may_release = not upward and access & WRITE_OTHER != 0 and not call.stated.nosync
+            result = self._published_later(location.pointer) if may_release else 0
         for index in range(len(call.operands) - 1):
             argument = call.operands[index]
             if result != ACCESSES_MEMORY and argument.type.scalar.is_pointer:
                 allowed = access & ACCESSES_MEMORY
                 if index < call.argument_count:
-                    if call.parameter_attribute(index, "byval") is not None:
+                    if call.parameter(index).byval is not None:
                         allowed = READS
                     elif allowed:
                         allowed &= argument_access(call, index)
@@ -488,12 +498,12 @@ class AliasAnalysis:
         """Whether an instruction may write something that a call reads."""
         if isinstance(writer, MemoryAccess):
             if writer.opcode == op.STORE and writer.is_unordered:
-                return self._call_mod_ref(reader, self.location(writer), across) & READS != 0
+                return self._call_mod_ref(reader, self.location(writer), across, True) & READS != 0
             return True
         access = reader.memory_access()
         if not isinstance(writer, Call):
             return access != 0
-        if writer.intrinsic == "assume" or writer.intrinsic == "experimental.noalias.scope.decl":
+        if writer.intrinsic_row.is_note:
             return False
         for call, other, wanted in ((reader, writer, WRITES), (writer, reader, READS)):
             if apparent_access(call) <= ACCESSES_MEMORY:
@@ -520,7 +530,7 @@ def _has_second_return(function: Function) -> bool:
         instruction = block.first
         while instruction is not None:
             if isinstance(instruction, Call):
-                if instruction.has_attribute("returns_twice") or instruction.intrinsic == "eh.sjlj.setjmp":
+                if instruction.stated.returns_twice or instruction.intrinsic_row.returns_twice:
                     return True
             instruction = instruction.next
     return False

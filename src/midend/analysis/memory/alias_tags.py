@@ -9,9 +9,10 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import MetadataNode, MetadataString, MetadataValue, same_metadata
 from midend.ir.value import Use
+from midend.support.budget import Budget
 
 SCOPE_DECLARATION: Final = "experimental.noalias.scope.decl"
-_DEEPEST_TYPE: Final = 64
+_DEEPEST_TYPE: Final = Budget("memory.alias_tags: deepest type", 64)
 # The functions of a module use the same few type tags, so the answers outlast one analysis.
 _TYPE_ANSWERS: Final[dict[MetadataNode, dict[MetadataNode, bool]]] = {}
 _MOST_REMEMBERED_TAGS: Final = 2048
@@ -23,11 +24,12 @@ def _same_type(first: MetadataNode, second: MetadataNode) -> bool:
 
 
 def _root(type: MetadataNode) -> MetadataNode | None:
-    for _ in range(_DEEPEST_TYPE):
+    for _ in range(_DEEPEST_TYPE.size):
         parent = type.node(1)
         if parent is None:
             return type
         type = parent
+    _DEEPEST_TYPE.run_out()
     return None
 
 
@@ -46,7 +48,7 @@ def _offset_within(outer: MetadataNode, wanted: MetadataNode) -> int:
     """
     type = outer.node(0)
     offset = outer.integer(2) or 0
-    for _ in range(_DEEPEST_TYPE):
+    for _ in range(_DEEPEST_TYPE.size):
         if type is None:
             return -1
         if _same_type(type, wanted):
@@ -60,6 +62,8 @@ def _offset_within(outer: MetadataNode, wanted: MetadataNode) -> int:
         if offset < 0:
             return -2
         type = type.node(chosen)
+    else:
+        _DEEPEST_TYPE.run_out()
     return -2
 
 

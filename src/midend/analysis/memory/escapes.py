@@ -16,16 +16,18 @@ from midend.analysis.memory.pointers import derived_from
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.effects import MAY_UNWIND, MEMORY_INTRINSICS, WRITES, effects
+from midend.ir.effects import MAY_UNWIND, WRITES, effects
 from midend.ir.function import Function
 from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.module import Module
+from midend.ir.schema.payloads import CAPTURES_PROVENANCE
 from midend.ir.types import VOID
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
-_MOST_USES: Final = 600
-_MOST_BLOCKS: Final = 100
+_MOST_USES: Final = Budget("memory.escapes: most uses", 600)
+_MOST_BLOCKS: Final = Budget("memory.escapes: most blocks", 100)
 _VARIABLES_PER_FUNCTION: Final = 4
 
 
@@ -33,17 +35,9 @@ def call_captures(call: Call, index: int) -> bool:
     """Whether the call may keep or return a way to access what its operand points to."""
     if index >= call.argument_count:
         return index < len(call.operands) - 1 and call.intrinsic != "assume"
-    for attributes in (
-        call.attributes,
-        None if call.called_function is None else call.called_function.attributes,
-    ):
-        if attributes is not None:
-            parameter = attributes.parameter(index)
-            stated = parameter.get("captures")
-            if stated is not None and "provenance" not in stated.argument:
-                return False
-            if parameter.has("byval") or parameter.has("nocapture"):
-                return False
+    stated = call.parameter(index)
+    if stated.byval is not None or not stated.any_captures & CAPTURES_PROVENANCE:
+        return False
     return call.type is not VOID or effects(call) & (WRITES | MAY_UNWIND) != 0
 
 
@@ -70,7 +64,7 @@ class Escapes:
         # No function is even lent the pointer. For a global, whose users are all over the module, ask only this.
         self.only_accessed = True
         hidden = None if function is None else function.module.hidden_variables
-        if hidden is None or not op.is_constant(pointer.opcode):
+        if hidden is None or not pointer.row.is_constant:
             self._follow(pointer, None)
         elif pointer in hidden:
             self._follow(pointer, function)
@@ -103,7 +97,7 @@ class Escapes:
         pending = [site.block for site in self.sites]
         while pending:
             successors = pending.pop().successors
-            if len(later) + len(successors) > _MOST_BLOCKS:
+            if not _MOST_BLOCKS.allows(len(later) + len(successors)):
                 return None
             for successor in successors:
                 if successor not in later:
@@ -112,7 +106,7 @@ class Escapes:
         return later
 
     def _follow(self, start: Value, within: Function | None) -> None:
-        budget = _MOST_USES
+        budget = _MOST_USES.size
         pending = [start]
         seen = {start}
         while pending:
@@ -132,6 +126,7 @@ class Escapes:
                     follows = False
                     budget = -1
                 if budget < 0:
+                    _MOST_USES.run_out()
                     self.unknown = True
                     return
                 if follows and user not in seen:
@@ -147,7 +142,7 @@ class Escapes:
             if derived and user.intrinsic:
                 return True
             self.users[user] = None
-            if user.intrinsic not in MEMORY_INTRINSICS:
+            if not user.intrinsic_row.is_plain_block_operation:
                 self.only_accessed = False
             if call_captures(user, index):
                 self.sites.append(user)
@@ -201,7 +196,7 @@ def _mentioned_constants(functions: list[Function]) -> list[Value]:
         pending.extend(function.instructions)
     while pending:
         for operand in pending.pop().operands:
-            if operand.tracked and op.is_constant(operand.opcode) and operand not in found:
+            if operand.tracked and operand.row.is_constant and operand not in found:
                 found[operand] = None
                 if operand.opcode == op.EXPRESSION:
                     pending.append(operand)

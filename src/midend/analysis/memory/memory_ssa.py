@@ -15,10 +15,9 @@ from midend.analysis.memory.alias import AliasAnalysis, Location
 from midend.cfg.dominators import dominators
 from midend.cfg.frontiers import iterated_frontier
 from midend.cfg.order import reverse_postorder
-from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import Call
-from midend.ir.effects import ACCESSES_MEMORY, NOTES, WRITES, effects
+from midend.ir.call import Call, intrinsic_of, intrinsic_row_of
+from midend.ir.effects import ACCESSES_MEMORY, WRITES, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
@@ -30,14 +29,15 @@ USE: Final = 2
 MERGE: Final = 3
 
 WALK_BUDGET: Final = 100
-_NOT_ACCESSES: Final = NOTES | {"sideeffect"}
 
 
 def memory_effects(instruction: Instruction) -> int:
     """`READS` and `WRITES`; neither for the intrinsics that claim them only to keep their place."""
-    if op.ADD <= instruction.opcode <= op.PHI:
+    if instruction.row.is_pure:
         return 0
-    if isinstance(instruction, Call) and instruction.intrinsic in _NOT_ACCESSES:
+    if isinstance(instruction, Call) and (
+        intrinsic_row_of(instruction).is_note or intrinsic_of(instruction) == "sideeffect"
+    ):
         return 0
     return effects(instruction) & ACCESSES_MEMORY
 

@@ -10,6 +10,7 @@ from typing import Final, final
 
 from midend.ir import opcodes as op
 from midend.ir.addressing import walk_indices
+from midend.ir.allocation import allocator_kinds
 from midend.ir.call import Call
 from midend.ir.constants import Constant, ConstantExpression, ConstantInt, undef, zero
 from midend.ir.flags import DISJOINT, NNEG, NSW, NUSW, NUW
@@ -17,15 +18,14 @@ from midend.ir.function import Argument
 from midend.ir.globals import GlobalAlias, GlobalVariable
 from midend.ir.instructions import Alloca, GetElementPtr
 from midend.ir.layout import DataLayout
+from midend.ir.schema.payloads import ALLOCATES, UNINITIALIZED, ZEROED
 from midend.ir.types import Type
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.integers import to_signed
 
-_LONGEST_CHAIN: Final = 12
-_DEEPEST_INDEX: Final = 6
-_SAME_ADDRESS: Final = ("launder.invariant.group", "strip.invariant.group")
-_SAME_OBJECT: Final = ("ptrmask", "threadlocal.address")
-_OPERATOR_NEW: Final = ("_Znwm", "_Znam", "_Znwj", "_Znaj")
+_LONGEST_CHAIN: Final = Budget("memory.pointers: longest chain", 12)
+_DEEPEST_INDEX: Final = Budget("memory.pointers: deepest index", 6)
 
 
 @final
@@ -123,10 +123,10 @@ def _same_address(pointer: Value) -> Value | None:
         return source if source.type is pointer.type else None
     if isinstance(pointer, Call):
         if pointer.intrinsic:
-            return pointer.operands[0] if pointer.intrinsic in _SAME_ADDRESS else None
+            return pointer.operands[0] if pointer.intrinsic_row.keeps_address else None
         for index in range(pointer.argument_count):
             if pointer.operands[index].type is pointer.type:
-                if pointer.parameter_attribute(index, "returned") is not None:
+                if pointer.parameter(index).returned:
                     return pointer.operands[index]
     elif isinstance(pointer, GlobalAlias) and not pointer.is_ifunc and not pointer.is_interposable:
         return pointer.aliasee
@@ -140,18 +140,20 @@ def derived_from(pointer: Value) -> Value | None:
         opcode = pointer.operation
     if opcode == op.GETELEMENTPTR or opcode == op.ADDRSPACECAST:
         return pointer.operands[0]
-    if isinstance(pointer, Call) and pointer.intrinsic in _SAME_OBJECT:
+    if isinstance(pointer, Call) and pointer.intrinsic_row.keeps_object:
         return pointer.operands[0]
     return _same_address(pointer)
 
 
 def underlying_object(pointer: Value) -> Value:
     """The pointer with its offsets and casts removed. It may be a phi or a select, or a GEP in a long chain."""
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(_LONGEST_CHAIN.size):
         source = derived_from(pointer)
         if source is None:
             break
         pointer = source
+    else:
+        _LONGEST_CHAIN.run_out()
     return pointer
 
 
@@ -177,7 +179,7 @@ def decompose(pointer: Value, layout: DataLayout) -> Address:
     address = Address(pointer, layout.index_bits(pointer.type))
     if not pointer.type.is_pointer:
         return address
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(_LONGEST_CHAIN.size):
         type = source_type_of(pointer)
         if type is None:
             source = _same_address(pointer)
@@ -188,6 +190,8 @@ def decompose(pointer: Value, layout: DataLayout) -> Address:
             pointer = pointer.operands[0]
         else:
             break
+    else:
+        _LONGEST_CHAIN.run_out()
     address.base = pointer
     if not 0 <= address.offset < 128:
         address.wrap()
@@ -212,7 +216,7 @@ def add_index(address: Address, value: Value, unsigned: bool, scale: int) -> Non
     """Add `scale * value`, looking through extensions and arithmetic with constants."""
     if value.type.width > address.width:
         address.exact = False
-    for _ in range(_DEEPEST_INDEX):
+    for _ in range(_DEEPEST_INDEX.size):
         if isinstance(value, ConstantInt):
             address.offset += scale * (value.value if unsigned else value.signed)
             return
@@ -221,7 +225,7 @@ def add_index(address: Address, value: Value, unsigned: bool, scale: int) -> Non
             unsigned = opcode == op.ZEXT and (unsigned or not value.flags & NNEG)
             value = value.operands[0]
             continue
-        if not op.ADD <= opcode <= op.OR:
+        if not value.row.is_integer_binary:
             break
         constant = value.operands[1]
         if not isinstance(constant, ConstantInt):
@@ -243,18 +247,22 @@ def add_index(address: Address, value: Value, unsigned: bool, scale: int) -> Non
             break
         address.exact = address.exact and not wraps
         value = value.operands[0]
+    else:
+        _DEEPEST_INDEX.run_out()
     address.add_term(value, unsigned, scale)
 
 
 def is_fresh_call(value: Value) -> bool:
     """Whether it is a call that returns a pointer to which no other leads."""
-    return isinstance(value, Call) and value.result_attribute("noalias") is not None
+    return isinstance(value, Call) and value.result.noalias
 
 
 def is_local_object(value: Value) -> bool:
     """Whether it is an object that, within this call of the function, only pointers based on it can reach."""
     if isinstance(value, Argument):
-        return value.attributes.has("noalias") or value.attributes.has("byval")
+        # The caller of a coroutine runs while it is suspended, so `noalias` ends there.
+        stated = value.attributes
+        return stated.byval is not None or (stated.noalias and not value.function.stated.presplitcoroutine)
     return value.opcode == op.ALLOCA or is_fresh_call(value)
 
 
@@ -263,27 +271,14 @@ def is_identified_object(value: Value) -> bool:
     return value.opcode == op.VARIABLE or value.opcode == op.FUNCTION or is_local_object(value)
 
 
-def allocator_kinds(call: Call) -> list[str]:
-    """The words of the call's `allockind`, such as `alloc` and `zeroed`; none if it must not be assumed."""
-    callee = call.called_function
-    if callee is None or (call.has_attribute("nobuiltin") and not call.attributes.function.has("builtin")):
-        return []
-    kind = call.attributes.function.get("allockind") or callee.attributes.function.get("allockind")
-    if kind is not None:
-        return kind.argument.strip('"').split(",")
-    if callee.name in _OPERATOR_NEW and call.attributes.function.has("builtin"):
-        return ["alloc", "uninitialized"]
-    return []
-
-
 def initial_value(allocation: Value, type: Type) -> Constant | None:
     """What a load finds in memory that this instruction has just allocated."""
     if allocation.opcode == op.ALLOCA:
         return undef(type)
     if isinstance(allocation, Call):
         kinds = allocator_kinds(allocation)
-        if "alloc" in kinds:
-            return zero(type) if "zeroed" in kinds else undef(type) if "uninitialized" in kinds else None
+        if kinds & ALLOCATES:
+            return zero(type) if kinds & ZEROED else undef(type) if kinds & UNINITIALIZED else None
     return None
 
 
@@ -294,20 +289,14 @@ def object_size(value: Value, layout: DataLayout) -> int:
     if isinstance(value, GlobalVariable):
         return -1 if value.definitive_initializer() is None else layout.size(value.value_type)
     if isinstance(value, Argument):
-        type = value.attributes.type_of("byval")
+        type = value.attributes.byval
         return -1 if type is None else layout.size(type)
-    if isinstance(value, Call) and is_fresh_call(value):
-        callee = value.called_function
-        stated = value.attributes.function.get("allocsize")
-        if stated is None and callee is not None:
-            stated = callee.attributes.function.get("allocsize")
-        if stated is not None:
-            size = 1
-            for position in stated.argument.split(","):
-                index = int(position) if position.strip().isdigit() else value.argument_count
-                factor = value.operands[index] if index < value.argument_count else None
-                if not isinstance(factor, ConstantInt):
-                    return -1
-                size *= factor.value
-            return size
+    if isinstance(value, Call) and is_fresh_call(value) and value.stated.allocsize:
+        size = 1
+        for index in value.stated.allocsize:
+            factor = value.operands[index] if index < value.argument_count else None
+            if not isinstance(factor, ConstantInt):
+                return -1
+            size *= factor.value
+        return size
     return -1

@@ -4,33 +4,31 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.memory.lifetimes import may_free, outlasts
 from midend.analysis.memory.pointers import decompose, source_type_of
-from midend.ir import opcodes as op
 from midend.ir.addressing import forward_offset
-from midend.ir.attributes import ANY_WRITE, AttributeSet
-from midend.ir.call import Call
-from midend.ir.effects import MARKERS, effects
+from midend.ir.attributes import AttributeSet
+from midend.ir.call import Call, intrinsic_of
+from midend.ir.effects import SIDE_EFFECTS, effects
 from midend.ir.function import Argument, Function
 from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Load, MemoryAccess
 from midend.ir.layout import DataLayout, common_alignment
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import metadata as md
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
-_LONGEST_CHAIN: Final = 12
-_LONGEST_SCAN: Final = 16
-_SANITIZERS: Final = ("sanitize_address", "sanitize_hwaddress", "sanitize_thread", "sanitize_memtag")
+_LONGEST_CHAIN: Final = Budget("memory.speculation: longest chain", 12)
+_LONGEST_SCAN: Final = Budget("memory.speculation: longest scan", 16)
 
 
 def _attribute_bytes(attributes: AttributeSet, layout: DataLayout) -> int:
-    size = attributes.number("dereferenceable")
-    if attributes.has("nonnull") and attributes.has("noundef"):
-        size = max(size, attributes.number("dereferenceable_or_null"))
-    for name in ("byval", "byref", "sret", "inalloca"):
-        type = attributes.type_of(name)
-        if type is not None:
-            size = max(size, layout.size(type))
-    return size
+    size = attributes.dereferenceable
+    if attributes.nonnull and attributes.noundef:
+        size = max(size, attributes.dereferenceable_or_null)
+    return size if attributes.pointee is None else max(size, layout.size(attributes.pointee))
 
 
 def _metadata_number(load: Load, name: str) -> int:
@@ -39,7 +37,7 @@ def _metadata_number(load: Load, name: str) -> int:
 
 
 def dereferenceable_bytes(base: Value, layout: DataLayout) -> int:
-    """How many bytes from here can be read, by what the value itself states."""
+    """How many bytes from here can be read when the value is made, by what it states."""
     if isinstance(base, Alloca):
         return max(base.size(), 0)
     if isinstance(base, GlobalVariable):
@@ -49,10 +47,8 @@ def dereferenceable_bytes(base: Value, layout: DataLayout) -> int:
     if isinstance(base, Call):
         if base.intrinsic == "threadlocal.address" and isinstance(base.operands[0], GlobalVariable):
             return dereferenceable_bytes(base.operands[0], layout)
-        callee = base.called_function
-        declared = 0 if callee is None else _attribute_bytes(callee.attributes.result, layout)
-        return max(declared, _attribute_bytes(base.attributes.result, layout))
-    return _metadata_number(base, "dereferenceable") if isinstance(base, Load) else 0
+        return _attribute_bytes(base.result, layout)
+    return _metadata_number(base, md.DEREFERENCEABLE) if isinstance(base, Load) else 0
 
 
 def _base_alignment(base: Value, layout: DataLayout) -> int:
@@ -61,11 +57,10 @@ def _base_alignment(base: Value, layout: DataLayout) -> int:
     if isinstance(base, GlobalVariable):
         return base.alignment or layout.alignment(base.value_type)
     if isinstance(base, Argument):
-        return base.attributes.number("align")
+        return base.attributes.alignment
     if isinstance(base, Call):
-        stated = base.result_attribute("align")
-        return int(stated.argument) if stated is not None and stated.argument.isdigit() else 1
-    return _metadata_number(base, "align") if isinstance(base, Load) else 1
+        return base.result.alignment
+    return _metadata_number(base, md.ALIGN) if isinstance(base, Load) else 1
 
 
 def known_alignment(pointer: Value, layout: DataLayout) -> int:
@@ -76,19 +71,28 @@ def known_alignment(pointer: Value, layout: DataLayout) -> int:
 
 
 def is_dereferenceable(
-    pointer: Value, size: int, alignment: int, layout: DataLayout, at: Instruction | None = None
+    pointer: Value,
+    size: int,
+    alignment: int,
+    layout: DataLayout,
+    at: Instruction | None = None,
+    is_exact_place: bool = True,
 ) -> bool:
-    """Whether a load of `size` bytes with this alignment cannot trap: anywhere, or just before `at`."""
+    """Whether a load of `size` bytes with this alignment cannot trap: anywhere, or just before `at`.
+
+    Unless it `is_exact_place`, also at any place on the way to `at`.
+    """
     if size < 0:
         return False
     base = pointer
     offset = 0
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(_LONGEST_CHAIN.size):
         type = source_type_of(base)
         if type is None:
             if dereferenceable_bytes(base, layout) >= max(offset + size, 1):
                 if common_alignment(max(_base_alignment(base, layout), 1), offset) >= alignment:
-                    return True
+                    if _is_never_freed(base) or outlasts(base, at):
+                        return True
             break
         # Steps forward that end inside the object never left it, so no flag can make them poison.
         step = forward_offset(type, base.operands, layout)
@@ -96,50 +100,55 @@ def is_dereferenceable(
             break
         offset += step
         base = base.operands[0]
-    return at is not None and _was_just_accessed(pointer, size, alignment, layout, at)
+    else:
+        _LONGEST_CHAIN.run_out()
+    return at is not None and is_exact_place and _was_just_accessed(pointer, size, alignment, layout, at)
+
+
+def _is_never_freed(base: Value) -> bool:
+    return isinstance(base, (Alloca, GlobalVariable)) or intrinsic_of(base) == "threadlocal.address"
 
 
 def _was_just_accessed(
     pointer: Value, size: int, alignment: int, layout: DataLayout, at: Instruction
 ) -> bool:
     earlier = at.previous
-    for _ in range(_LONGEST_SCAN):
+    for _ in range(_LONGEST_SCAN.size):
         if earlier is None:
             break
-        if isinstance(earlier, MemoryAccess):
-            if not earlier.is_unordered:
-                break
+        if isinstance(earlier, MemoryAccess) and earlier.is_unordered:
             if earlier.pointer is pointer and earlier.alignment >= alignment:
                 if layout.store_size(earlier.accessed_type) >= size:
                     return True
-        elif isinstance(earlier, Call):
-            if earlier.memory_access() & ANY_WRITE and earlier.intrinsic not in MARKERS:
-                break  # It may free the object.
-        elif earlier.opcode == op.FENCE:
+        elif may_free(earlier):
             break
         earlier = earlier.previous
+    else:
+        _LONGEST_SCAN.run_out()
     return False
 
 
 def is_sanitized(function: Function) -> bool:
     """Whether a sanitizer would report a load that the source did not make."""
-    for name in _SANITIZERS:
-        if function.has_attribute(name):
-            return True
-    return False
+    return function.stated.traits & attr.CHECKS_ACCESSES != 0
 
 
-def is_safe_to_speculate(instruction: Instruction, at: Instruction | None = None) -> bool:
-    """Whether running it where it did not run, say before `at`, does no harm.
-
-    The caller sees to the operands, to what a load would read there, and to `drop_facts_for_speculation`.
-    """
+def why_unsafe_to_speculate(instruction: Instruction, at: Instruction | None = None) -> str:
+    """What harm it could do if it ran where it did not run: before `at`, or with None on the way to its own place."""
     if isinstance(instruction, Load):
         function = instruction.function
         if not instruction.is_unordered or is_sanitized(function):
-            return False
+            return "the load is volatile, atomic or checked by a sanitizer"
         size = function.layout.store_size(instruction.type)
-        return is_dereferenceable(instruction.pointer, size, instruction.alignment, function.layout, at)
-    if instruction.opcode == op.PHI or instruction.opcode == op.ALLOCA or effects(instruction):
-        return False
-    return not (isinstance(instruction, Call) and instruction.has_attribute("convergent"))
+        if is_dereferenceable(
+            instruction.pointer,
+            size,
+            instruction.alignment,
+            function.layout,
+            at or instruction,
+            at is not None,
+        ):
+            return ""
+        return "its address may be invalid"
+    found = effects(instruction)
+    return "it has side effects" if found & SIDE_EFFECTS else "it may trap" if found else ""

@@ -15,6 +15,9 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, branch
 from midend.ir.layout import DataLayout
+from midend.ir.loop_identity import (
+    pass_loop_identity,
+)
 from midend.ir.metadata import DebugRecord, MetadataValue
 from midend.ir.value import Value
 from midend.simplify.fold import fold
@@ -22,7 +25,7 @@ from midend.simplify.fold import fold
 
 def folded(instruction: Instruction, known: dict[Value, Value], layout: DataLayout) -> Constant | None:
     """The instruction's value, if the known values of its operands are all constants and decide it."""
-    if not op.is_arithmetic(instruction.opcode):
+    if not instruction.row.is_arithmetic:
         return None
     constants: list[Constant] = []
     for operand in instruction.operands:
@@ -100,7 +103,7 @@ class Body:
         target = decided_target(instruction, mapping)
         if target is not None:
             copy = branch(self._block_for(target))
-            copy.set_metadata("llvm.loop", instruction.get_metadata("llvm.loop"))
+            pass_loop_identity(instruction, copy)
         elif isinstance(instruction, Phi):
             copy = Phi(instruction.type)
             copy.set_flags(instruction.flags)

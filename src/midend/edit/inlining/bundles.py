@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.value import Value
-
-# `kcfi` checks the target of an indirect call, and says nothing once that is known.
-INLINABLE_BUNDLES: Final = ("deopt", "funclet", "kcfi")
 
 
 def funclet_of(call: Call) -> Value | None:
@@ -33,7 +28,7 @@ def copy_under(site: Call, call: Call, operands: list[Value], successors: list[B
         bundles.append((tag, len(inherited) + count))
         start += count
     # The code generator deletes a call in a funclet that does not name it, unless it is no real call.
-    is_real = not call.intrinsic or call.intrinsic.startswith("objc.") or not call.has_attribute("nounwind")
+    is_real = not call.intrinsic or call.intrinsic.startswith("objc.") or not call.stated.nounwind
     if "funclet" in outer and is_real and funclet_of(call) is None:
         joined += outer["funclet"]
         bundles.append(("funclet", 1))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from midend.edit.inlining.body import Body
 from midend.edit.inlining.legality import merge_attributes
-from midend.edit.inlining.noalias import keep_noalias_arguments, renew_all_scopes
+from midend.edit.inlining.noalias import keep_noalias_arguments
+from midend.edit.inlining.strictness import make_strict
 from midend.edit.inlining.unwinding import close_cleanups, forward_unwinding
+from midend.edit.motion import move_slot_to_entry
 from midend.edit.promotion import is_lifetime_marker
+from midend.edit.scopes import renew_all_scopes
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -17,6 +20,7 @@ from midend.ir.effects import MAY_UNWIND, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Phi
+from midend.ir.schema import attributes as attr
 from midend.ir.types import I64, VOID, pointer_type
 from midend.ir.value import Value
 
@@ -24,6 +28,8 @@ from midend.ir.value import Value
 def inline_call(call: Call, callee: Function) -> list[tuple[Call, Call]]:
     """Inline a call that `legality` allows. Gives each call of the callee that was copied, with its copy."""
     caller = call.function
+    if callee.stated.strictfp and not caller.stated.strictfp:
+        make_strict(caller.instructions)
     merge_attributes(caller, callee)
     mapping = _bind_arguments(call, callee)
     # A `tail` call promises not to touch its caller's frame, and our frame is now its caller's too.
@@ -43,6 +49,8 @@ def inline_call(call: Call, callee: Function) -> list[tuple[Call, Call]]:
     else:
         with CfgEdit(caller):
             _inline_blocks(body, may_stay_tail)
+    if caller.stated.strictfp and not callee.stated.strictfp:
+        make_strict([copy for _, copy in body.pairs])
     calls: list[tuple[Call, Call]] = []
     for original, _ in body.pairs:
         current = mapping[original]
@@ -55,10 +63,10 @@ def _bind_arguments(call: Call, callee: Function) -> dict[Value, Value]:
     mapping: dict[Value, Value] = {}
     for argument in callee.arguments:
         value = call.operands[argument.index]
-        type = argument.attributes.type_of("byval")
+        type = argument.attributes.byval
         if type is not None:
             layout = callee.layout
-            alignment = max(argument.attributes.number("align"), layout.preferred_alignment(type))
+            alignment = max(argument.attributes.alignment, layout.preferred_alignment(type))
             slots = Builder(call.function.entry.first_non_phi())
             slots.location = None
             slot = slots.alloca(type, alignment, value.name)
@@ -89,7 +97,7 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
                 copy.set_tail("")
             if nounwind and copy.opcode == op.CALL and effects(copy) & MAY_UNWIND:
                 copy.set_attributes(
-                    copy.attributes.with_function(copy.attributes.function.adding("nounwind"))
+                    copy.attributes.with_function(copy.attributes.function.adding(attr.NOUNWIND))
                 )
         elif isinstance(copy, Alloca):
             if original.block.is_entry and copy.operands[0].opcode == op.CONSTANT_INT and not copy.inalloca:
@@ -118,7 +126,7 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
             opening.intrinsic("lifetime.start", [slot.type], VOID, [slot])
             for end in ends:
                 Builder(end).intrinsic("lifetime.end", [slot.type], VOID, [slot])
-        slot.move_before(call.function.entry.first_non_phi())
+        move_slot_to_entry(slot)
         slot.location = None
 
 

@@ -5,56 +5,38 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.calls.call_graph import calls_in
-from midend.edit.inlining.bundles import INLINABLE_BUNDLES, funclet_of
+from midend.edit.inlining.bundles import funclet_of
 from midend.ir import opcodes as op
 from midend.ir.attributes import AttributeSet
 from midend.ir.call import Call
 from midend.ir.convergence import controls_convergence, precedes_placed_token
+from midend.ir.effects import is_convergent
 from midend.ir.function import Function
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import metadata as md
 from midend.ir.types import ArrayType, StructType, Type, address_space_of
 from midend.ir.value import InlineAsm
 from midend.target.features import has_features_of, passes_vectors_alike
 
-_UNINLINABLE_INTRINSICS: Final = frozenset(
-    """va_start localescape icall.branch.funnel experimental.deoptimize experimental.guard gcroot
-    experimental.gc.statepoint""".split()
-)
-_MUST_MATCH: Final = """sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread
-    sanitize_type safestack shadowcallstack strictfp "denormal-fp-math" "denormal-fp-math-f32" "use-soft-float"
-    "sign-return-address" "aarch64_pstate_sm_enabled" "aarch64_pstate_sm_body" "aarch64_new_za" """.split()
-# The caller keeps one of these only if the callee has it too, and gains one of those if the callee has it.
-_PROMISES: Final = """ "no-infs-fp-math" "no-nans-fp-math" "no-signed-zeros-fp-math" "unsafe-fp-math"
-    "approx-func-fp-math" "less-precise-fpmad" """.split()
-_DEMANDS: Final = """noimplicitfloat null_pointer_is_valid speculative_load_hardening "no-jump-tables"
-    "probe-stack" "stack-probe-size" """.split()
-_PROTECTORS: Final = ["ssp", "sspstrong", "sspreq"]
 _STRUCTURED_PERSONALITIES: Final = ("_except_handler3", "_except_handler4", "__C_specific_handler")
-_FEATURES: Final = '"target-features"'
-_VECTOR_WIDTH: Final = '"min-legal-vector-width"'
-
-
-def _text(attributes: AttributeSet, name: str) -> str:
-    found = attributes.get(name)
-    return "" if found is None else found.argument.strip('"') or name
 
 
 def _are_compatible(caller: AttributeSet, callee: AttributeSet, triple: str) -> bool:
-    for name in _MUST_MATCH:
-        if _text(caller, name) != _text(callee, name):
+    for each in caller.with_trait(attr.MUST_MATCH) + callee.with_trait(attr.MUST_MATCH):
+        if caller.text_of(each.name) != callee.text_of(each.name):
             return False
-    for attribute in callee.attributes:
-        if attribute.name.startswith('"no-builtin') and not (
-            caller.has(attribute.name) or caller.has('"no-builtins"')
-        ):
-            return False
-    mine = _text(caller, '"target-cpu"'), _text(caller, _FEATURES)
-    theirs = _text(callee, '"target-cpu"'), _text(callee, _FEATURES)
+    if callee.limits_builtins and not caller.no_builtins:
+        for each in callee.attributes:
+            if each.name.startswith('"no-builtin') and each.name not in caller.by_name:
+                return False
+    mine = caller.target_cpu, caller.target_features
+    theirs = callee.target_cpu, callee.target_features
     return mine == theirs or has_features_of(triple, mine[0], mine[1], theirs[0], theirs[1])
 
 
 def _passes_vectors(function: Function, features: str) -> bool:
     """Whether it makes a call whose convention may change under these features."""
-    own = _text(function.stated, _FEATURES)
+    own = function.stated.target_features
     if own == features:
         return False
     for call in calls_in(function):
@@ -113,21 +95,27 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
     caller = call.function
     if callee.is_declaration:
         return "its definition is not available"
-    if callee.is_interposable:
+    # An `alwaysinline` function often has no other definition, and its front end has judged the target.
+    is_forced = call.stated.alwaysinline
+    if callee.is_interposable and not is_forced:
         return "its definition may be replaced at link time"
     if callee is caller:
         return "it is recursive"
     if call.opcode == op.CALLBR or call.convention != callee.convention:
         return "the call is of a special kind"
     for tag, _ in call.bundles:
-        if tag not in INLINABLE_BUNDLES:
+        if not md.bundle_row(tag).inlinable:
             return f"the call has a `{tag}` bundle"
     if precedes_placed_token(call):
         return "it comes before a convergence token that must lead its block"
-    if controls_convergence(caller) and any(each.has_attribute("convergent") for each in calls_in(callee)):
+    if controls_convergence(caller) and any(is_convergent(each) for each in calls_in(callee)):
         return "its convergent calls would have no token"
-    if callee.has_attribute("naked") or callee.has_attribute("presplitcoroutine"):
-        return "it is naked, or a coroutine"
+    if callee.stated.traits & (attr.HIDES_BODY | attr.OWNS_STATE):
+        return "it is naked or a coroutine, or sets up state of its own"
+    if callee.stated.traits & attr.UNKNOWN and not is_forced:
+        for each in callee.stated.with_trait(attr.UNKNOWN):
+            if caller.stated.text_of(each.name) != callee.stated.text_of(each.name):
+                return f"{each.name} is an unknown attribute, which the caller lacks"
     if callee.garbage_collector != caller.garbage_collector:
         return "it has another garbage collector"
     personality = callee.personality
@@ -137,26 +125,24 @@ def obstacle_at_call(call: Call, callee: Function) -> str:
         return "its exception handlers cannot nest in the caller's"
     mine, theirs = caller.attributes.function, callee.attributes.function
     if mine is not theirs:
-        # An `alwaysinline` function often has no other definition, and its front end has judged the target.
-        is_forced = call.has_attribute("alwaysinline") and mine.has("strictfp") == theirs.has("strictfp")
         if not is_forced and not _are_compatible(mine, theirs, caller.module.triple):
             return "its attributes conflict with the caller's"
-        if not is_forced and _passes_vectors(callee, _text(mine, _FEATURES)):
+        if not is_forced and _passes_vectors(callee, mine.target_features):
             return "its calls would pass vectors in other registers"
     for argument in callee.arguments:
         stated = argument.attributes
-        if stated.has("inalloca") or stated.has("preallocated") or stated.has("swifterror"):
+        if stated.traits & attr.BINDS_ARGUMENT:
             return "an argument is passed in a special way"
-        if stated.has("byval") != (call.parameter_attribute(argument.index, "byval") is not None):
+        if (stated.byval is not None) != (call.parameter(argument.index).byval is not None):
             return "the call and the callee disagree on an argument"
-        if stated.has("byval") and call.tail == "musttail":
+        if stated.byval is not None and call.tail == "musttail":
             return "its copy of an argument would not outlive a tail call"
-        if stated.has("byval") and address_space_of(argument.type) != caller.layout.alloca_address_space:
+        if stated.byval is not None and address_space_of(argument.type) != caller.layout.alloca_address_space:
             return "an argument is passed in another address space"
     return ""
 
 
-def obstacle_in_body(callee: Function) -> str:
+def obstacle_in_body(callee: Function, is_forced: bool) -> str:
     """Why no call of this function can be inlined; empty if one can."""
     for block in callee.blocks:
         if block.has_address_taken():
@@ -164,15 +150,15 @@ def obstacle_in_body(callee: Function) -> str:
         instruction = block.first
         while instruction is not None:
             opcode = instruction.opcode
-            if opcode == op.INDIRECTBR or opcode == op.CALLBR:
+            if opcode == op.INDIRECTBR or (opcode == op.CALLBR and not is_forced):
                 return f"it holds a `{instruction.opname}`"
             if isinstance(instruction, Call):
                 if instruction.callee is callee:
                     return "it is recursive"
                 forwards_arguments = instruction.tail == "musttail" and callee.signature.variadic
-                if forwards_arguments or instruction.intrinsic in _UNINLINABLE_INTRINSICS:
+                if forwards_arguments or instruction.intrinsic_row.needs_own_frame:
                     return "it makes a call that depends on its frame"
-                if instruction.has_attribute("returns_twice") or instruction.has_attribute("noduplicate"):
+                if instruction.stated.returns_twice or (instruction.stated.noduplicate and not is_forced):
                     return "it makes a call that returns twice or must not be duplicated"
                 if instruction.intrinsic.startswith("experimental.convergence"):
                     return "it holds convergence tokens"
@@ -186,23 +172,23 @@ def merge_attributes(caller: Function, callee: Function) -> None:
         caller.set_role("personality", callee.personality)
     if mine is theirs:
         return
-    lost = [name for name in _PROMISES if mine.has(name) and _text(mine, name) != _text(theirs, name)]
+    promises = mine.with_trait(attr.BOTH_MUST_PROMISE)
+    lost = [each.name for each in promises if mine.text_of(each.name) != theirs.text_of(each.name)]
     # The caller's promise to make progress would otherwise come to cover loops that never made it.
-    if not theirs.has("mustprogress") and not theirs.willreturn:
-        lost.append("mustprogress")
-    width, needed = _text(mine, _VECTOR_WIDTH), _text(theirs, _VECTOR_WIDTH)
+    if not theirs.mustprogress and not theirs.willreturn:
+        lost.append(attr.MUSTPROGRESS)
+    width, needed = mine.text_of(attr.VECTOR_WIDTH), theirs.text_of(attr.VECTOR_WIDTH)
     if width != needed and width.isdigit():
         if not needed.isdigit():
-            lost.append(_VECTOR_WIDTH)
+            lost.append(attr.VECTOR_WIDTH)
         elif int(needed) > int(width):
-            mine = mine.adding(_VECTOR_WIDTH, f'"{needed}"')
+            mine = mine.adding(attr.VECTOR_WIDTH, f'"{needed}"')
     mine = mine.without(lost)
-    for name in _DEMANDS:
-        demand = theirs.get(name)
-        if demand is not None and not mine.has(name):
-            mine = mine.adding(name, demand.argument)
-    protectors = [name for name in _PROTECTORS if mine.has(name) or theirs.has(name)]
+    for demand in theirs.with_trait(attr.SPREADS_TO_CALLER):
+        if not mine.has(demand.name):
+            mine = mine.adding(demand.name, demand.argument)
+    protectors = [name for name in attr.STACK_PROTECTORS if mine.has(name) or theirs.has(name)]
     # A caller that has no protector gets none: it may be what sets the canary.
     if any(mine.has(name) for name in protectors) and not mine.has(protectors[-1]):
-        mine = mine.without(_PROTECTORS).adding(protectors[-1])
+        mine = mine.without(attr.STACK_PROTECTORS).adding(protectors[-1])
     caller.set_attributes(caller.attributes.with_function(mine))

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import final
 
-from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import poison
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.ir.loop_identity import (
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.metadata import (
     DebugRecord,
     Metadata,
@@ -16,6 +19,7 @@ from midend.ir.metadata import (
     ValueMetadata,
     location_node,
 )
+from midend.ir.schema import metadata as md
 from midend.ir.value import Value
 
 
@@ -76,10 +80,10 @@ class Locations:
         if copy.location is None and isinstance(copy, Call) and not copy.intrinsic:
             copy.location = self.nowhere
         if copy.metadata is not None:
-            copy.set_metadata("DIAssignID", None)
-            loop = copy.get_metadata("llvm.loop")
+            copy.set_metadata(md.ASSIGN_ID, None)
+            loop = loop_identity(copy)
             if loop is not None:
-                copy.set_metadata("llvm.loop", self._loop(loop))
+                set_loop_identity(copy, self._loop(loop))
 
     def copy_record(self, record: DebugRecord, position: Instruction, mapping: dict[Value, Value]) -> None:
         location = record.operands[-1]
@@ -95,7 +99,7 @@ class Locations:
 
 def map_local(metadata: Metadata, mapping: dict[Value, Value]) -> Metadata:
     """Metadata with the callee's values mapped; one that was not copied becomes poison."""
-    if isinstance(metadata, ValueMetadata) and not op.is_constant(metadata.value.opcode):
+    if isinstance(metadata, ValueMetadata) and not metadata.value.row.is_constant:
         return ValueMetadata(mapping.get(metadata.value) or poison(metadata.type))
     if isinstance(metadata, MetadataNode) and metadata.kind == "DIArgList":
         operands = [None if each is None else map_local(each, mapping) for each in metadata.operands]

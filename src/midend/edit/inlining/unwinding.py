@@ -63,7 +63,7 @@ def _unwinds_to_caller(instruction: Instruction) -> bool:
 def _enclosing(pad: Value | None, outside: Value | None) -> list[Value]:
     """The pad and those that it is within, up to but without `outside`."""
     pads: list[Value] = []
-    while pad is not None and pad is not outside and op.is_pad(pad.opcode) and pad not in pads:
+    while pad is not None and pad is not outside and pad.row.is_pad and pad not in pads:
         pads.append(pad)
         pad = pad.operands[0]
     return pads
@@ -95,7 +95,7 @@ def close_cleanups(body: Body) -> None:
         if isinstance(pad, Instruction):
             family.append(pad)
         for user in instruction_users(pad):
-            if not op.is_pad(user.opcode):
+            if not user.row.is_pad:
                 family.append(user)
             elif user.operands[0] is pad:
                 pads.append(user)

@@ -13,7 +13,6 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.cfg.loop_metadata import LOOP_ID
 from midend.cfg.loops import Loop, loops
 from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish, loops_to_optimize
 from midend.edit.scopes import renew_scopes, scope_declarations
@@ -35,12 +34,17 @@ from midend.ir.deletion import erase_if_dead
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi, unreachable
+from midend.ir.loop_identity import (
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.value import Value
 from midend.simplify.simplifier import simplify
+from midend.support.budget import Budget
 
 # Each sweep may decide branches that give the next one more to do. The scalar passes get what is left.
-_MOST_SWEEPS: Final = 4
+_MOST_SWEEPS: Final = Budget("loops.batches: most sweeps", 4)
 
 
 @final
@@ -113,11 +117,13 @@ class Leftovers:
         self.seams: list[Block] = []
 
     def tidy(self, function: Function) -> None:
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(_MOST_SWEEPS.size):
             decided = self._simplify()
             if not decided:
                 break
             self._fold(function, decided)
+        else:
+            _MOST_SWEEPS.run_out()
         with CfgEdit(function):
             for block in self.seams:
                 if not block.erased and can_merge_into_predecessor(block):
@@ -130,10 +136,10 @@ class Leftovers:
             assert target is not None
             targets.append(target)
             # Left on an edge that leaves, a loop's promises could come to be read as those of the loop around it.
-            if terminator.get_metadata(LOOP_ID) is not None:
+            if loop_identity(terminator) is not None:
                 loop = loops(function).loop_of(terminator.block)
                 if loop is None or loop.header is not target:
-                    terminator.set_metadata(LOOP_ID, None)
+                    set_loop_identity(terminator, None)
         with CfgEdit(function):
             for terminator, successor in zip(decided, targets):
                 for each in distinct_blocks(terminator.successors):
@@ -173,7 +179,7 @@ class Leftovers:
 def cut_back_edge(latch: Block, header: Block) -> None:
     """Remove a back edge that is never taken."""
     terminator = latch.terminator
-    terminator.set_metadata(LOOP_ID, None)
+    set_loop_identity(terminator, None)
     others = [successor for successor in latch.successors if successor is not header]
     if not others:
         replace_terminator(latch, unreachable())

@@ -49,6 +49,7 @@ from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi
 from midend.ir.types import I8
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.errors import IRError
 from midend.support.integers import exact_log2
 
@@ -57,7 +58,7 @@ DIVISION_PRICE: Final = 8
 # A phi and its increment.
 COUNTER_PRICE: Final = 2
 _NO_LOOPS: Final[list[Loop]] = []
-_MOST_COPIES_TRIED: Final = 4
+_MOST_COPIES_TRIED: Final = Budget("loops.expander: most copies tried", 4)
 
 
 @final
@@ -118,7 +119,7 @@ class Expander:
 
     def can_expand(self, expression: Expression, before: Instruction) -> bool:
         """Whether all that the expression mentions is still there, and is available before an instruction."""
-        if before.parent is None or before.opcode == op.PHI or op.is_pad(before.opcode):
+        if before.parent is None or before.opcode == op.PHI or before.row.is_pad:
             return False
         for part in expression.parts():
             value, loop = part.value, part.loop
@@ -260,7 +261,7 @@ class Expander:
     ) -> Instruction | None:
         copies = cache.get(expression)
         if copies is not None:
-            for made in copies[-_MOST_COPIES_TRIED:]:
+            for made in _MOST_COPIES_TRIED.last(copies):
                 if made.is_intact() and self._is_available(made.instruction, before):
                     loop = self._forest.loop_of(made.instruction.block)
                     if loop is None or loop.contains(before.block):

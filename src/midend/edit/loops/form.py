@@ -15,7 +15,6 @@ from bisect import bisect_right
 from typing import Final, final
 
 from midend.cfg.dominators import dominators
-from midend.cfg.loop_metadata import LOOP_ID
 from midend.cfg.loops import Loop, LoopForest, loops
 from midend.edit.promotion import is_lifetime_marker
 from midend.ir import opcodes as op
@@ -24,6 +23,10 @@ from midend.ir.cfg_edit import CfgEdit, can_redirect, redirect_edges, split_pred
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi, block_of_use, branch
+from midend.ir.loop_identity import (
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.memo import Analysis
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.reporting import count
@@ -140,11 +143,11 @@ def _tidy(junction: _Junction) -> None:
 
 def _move_identity(carriers: list[Block], latch: Block) -> None:
     """Put the loop's metadata on its new latch. Back edges that disagree come from different source loops."""
-    nodes = dict.fromkeys([carrier.terminator.get_metadata(LOOP_ID) for carrier in carriers])
+    nodes = dict.fromkeys([loop_identity(carrier.terminator) for carrier in carriers])
     for carrier in carriers:
-        carrier.terminator.set_metadata(LOOP_ID, None)
+        set_loop_identity(carrier.terminator, None)
     if len(nodes) == 1:
-        latch.terminator.set_metadata(LOOP_ID, list(nodes)[0])
+        set_loop_identity(latch.terminator, list(nodes)[0])
 
 
 def _can_redirect_all(sources: list[Block]) -> bool:

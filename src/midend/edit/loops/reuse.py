@@ -19,10 +19,11 @@ from midend.ir.call import intrinsic_of
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
-_MOST_SURVEYED: Final = 48
-_MOST_CANDIDATES: Final = 6
-_LONGEST_DERIVATION: Final = 24
+_MOST_SURVEYED: Final = Budget("loops.reuse: most surveyed", 48)
+_MOST_CANDIDATES: Final = Budget("loops.reuse: most candidates", 6)
+_LONGEST_DERIVATION: Final = Budget("loops.reuse: longest derivation", 24)
 
 
 @final
@@ -49,11 +50,11 @@ class ExistingValues:
             if part.value is not None:
                 values.append(part.value)
             elif part.loop is not None and self._with_recurrences:
-                values.extend(part.loop.header.phis()[:_MOST_SURVEYED])
-        budget = _MOST_SURVEYED
+                values.extend(_MOST_SURVEYED.first(part.loop.header.phis()))
+        budget = _MOST_SURVEYED.size
         with self._evolution.session as session:
             for value in values:
-                if not has_expression(value) or op.is_constant(value.opcode):
+                if not has_expression(value) or value.row.is_constant:
                     continue
                 if session.expression(value).signature & ~expression.signature:
                     continue
@@ -62,7 +63,7 @@ class ExistingValues:
                     budget -= 1
                     user = use.user
                     if isinstance(user, Instruction) and user.parent is not None and user not in values:
-                        if op.ADD <= user.opcode <= op.PHI or intrinsic_of(user):
+                        if user.row.is_pure or intrinsic_of(user):
                             values.append(user)
                     use = use.next
 
@@ -81,7 +82,7 @@ class ExistingValues:
 
 
 def _search(session: Session, expression: Expression, before: Instruction) -> Instruction | None:
-    for candidate in session.computed_by(expression)[-_MOST_CANDIDATES:]:
+    for candidate in _MOST_CANDIDATES.last(session.computed_by(expression)):
         loop = session.forest.loop_of(candidate.block)
         if (loop is None or loop.contains(before.block)) and session.points.tree.value_dominates(
             candidate, before
@@ -104,9 +105,9 @@ def _adds_no_poison(
             if source.opcode != op.FUNCTION and not is_never_undef_or_poison(source):
                 return False
         elif not session.points.is_not_poison(source, before.block, at_end):
-            if len(sources) > _LONGEST_DERIVATION or can_create_poison(source):
+            if not _LONGEST_DERIVATION.allows(len(sources)) or can_create_poison(source):
                 return False
-            if not (op.ADD <= source.opcode <= op.PHI or intrinsic_of(source)):
+            if not (source.row.is_pure or intrinsic_of(source)):
                 return False
             sources.extend([operand for operand in source.operands if operand not in sources])
     return True

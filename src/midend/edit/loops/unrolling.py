@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import final
 
 from midend.analysis.evolution.expression import Expression
-from midend.cfg.loop_metadata import LOOP_ID, derived_id
+from midend.cfg.loop_metadata import derived_id
 from midend.edit.cloning import add_entries_like, clone_region
 from midend.edit.loops.batches import Leftovers, LoopBody, LoopChange, cut_back_edge
 from midend.edit.loops.expander import Expander
@@ -21,6 +21,10 @@ from midend.ir.constants import const_bool, const_int
 from midend.ir.copying import mapped_block
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, conditional_branch
+from midend.ir.loop_identity import (
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.metadata import MetadataNode
 from midend.ir.reporting import count
 from midend.ir.value import Value
@@ -33,8 +37,8 @@ class _Chain:
     def __init__(self, body: LoopBody, length: int, starts_with_original: bool) -> None:
         self.body = body
         self.mappings: list[dict[Value, Value]] = [{}] if starts_with_original else []
-        self.identity = body.latch.terminator.get_metadata(LOOP_ID)
-        body.latch.terminator.set_metadata(LOOP_ID, None)
+        self.identity = loop_identity(body.latch.terminator)
+        set_loop_identity(body.latch.terminator, None)
         body.close_debug_records()
         if length > 1:
             body.close_scopes()
@@ -75,7 +79,7 @@ class _Chain:
             assert isinstance(first, Phi)
             first.add_incoming(self.carried(phi, -1), latch)
         redirect_edges(latch, self.block(header, -1), self.block(header, 0))
-        latch.terminator.set_metadata(LOOP_ID, self.finished_identity())
+        set_loop_identity(latch.terminator, self.finished_identity())
 
     def finished_identity(self) -> MetadataNode:
         return derived_id(self.identity, "unroll.", ["unroll.disable"])
@@ -206,4 +210,4 @@ class RuntimeUnrolling(LoopChange):
             cut_back_edge(body.latch, body.header)
             leftovers.instructions.extend(body.instructions())
         else:
-            body.latch.terminator.set_metadata(LOOP_ID, chain.finished_identity())
+            set_loop_identity(body.latch.terminator, chain.finished_identity())

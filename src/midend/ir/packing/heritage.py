@@ -56,7 +56,7 @@ class Heritage:
 
     def _add_instruction(self, instruction: Instruction) -> None:
         for operand in instruction.operands:
-            if op.SPLAT <= operand.opcode <= op.EXPRESSION or operand.opcode == op.INLINE_ASM:
+            if operand.row.is_composite or operand.opcode == op.INLINE_ASM:
                 self._add(operand)
             elif isinstance(operand, MetadataValue) and self._add_metadata(operand.metadata):
                 self._add(operand)

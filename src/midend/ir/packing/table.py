@@ -138,7 +138,7 @@ class TableWriter:
             return _INT, [value.value], [value.type]
         if isinstance(value, c.ConstantFloat):
             return _FLOAT, [value.bits], [value.type]
-        if op.ZERO <= value.opcode <= op.POISON:
+        if value.opcode in (op.ZERO, op.UNDEF, op.POISON):
             return _SPECIAL, [value.opcode], [value.type]
         if isinstance(value, Global):
             return self._new_global_parts(value) if value in self._added else (_GLOBAL, [value.name], [])

@@ -88,6 +88,10 @@ NEEDS_INTEGER: Final = 1 << 18
 NEEDS_POINTER: Final = 1 << 19
 AT_MOST_ONCE: Final = 1 << 20
 TAKES_TYPE: Final = 1 << 21
+# Vector code may not be brought into the function.
+FORBIDS_VECTORS: Final = 1 << 22
+# It names parameters by their positions, so the signature stays.
+NAMES_PARAMETERS: Final = 1 << 23
 
 _FLOAT_LICENCES: Final = """ "no-infs-fp-math" "no-nans-fp-math" "no-signed-zeros-fp-math" "unsafe-fp-math"
     "approx-func-fp-math" "less-precise-fpmad" """
@@ -172,9 +176,11 @@ _TRAITS: Final = by_word(
             "denormal-fp-math" "denormal-fp-math-f32" "use-soft-float" "sign-return-address" {_SME_MODES}
             {_SME_SHARING}""",
         BOTH_MUST_PROMISE: _FLOAT_LICENCES,
-        SPREADS_TO_CALLER: """noimplicitfloat null_pointer_is_valid speculative_load_hardening "no-jump-tables"
+        SPREADS_TO_CALLER: """noimplicitfloat null_pointer_is_valid speculative_load_hardening strictfp "no-jump-tables"
             "probe-stack" "stack-probe-size" """,
         OWNS_STATE: _SME_OWNING,
+        FORBIDS_VECTORS: f"noimplicitfloat {_SME_MODES}",
+        NAMES_PARAMETERS: 'allocsize allockind "modular-format"',
         NEEDS_INTEGER: "signext zeroext allocalign",
         NEEDS_POINTER: """noalias captures readnone readonly writeonly dereferenceable dereferenceable_or_null writable
             nest dead_on_unwind dead_on_return initializes swifterror preallocated inalloca byval sret byref

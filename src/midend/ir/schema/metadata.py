@@ -72,7 +72,7 @@ _TRAITS: Final = by_word(
         SPECULATED: "fpmath llvm.loop",
         MOVED: "tbaa tbaa.struct noundef invariant.load invariant.group",
         RETYPED: """tbaa alias.scope noalias noalias.addrspace invariant.load llvm.access.group
-            llvm.mem.parallel_loop_access nontemporal noundef nosanitize annotation""",
+            llvm.mem.parallel_loop_access nontemporal nosanitize annotation""",
         NARROWED: "alias.scope noalias noalias.addrspace llvm.access.group nosanitize",
         WIDENED: """tbaa alias.scope noalias noalias.addrspace invariant.load llvm.access.group nontemporal fpmath
             nosanitize""",

@@ -133,6 +133,8 @@ class OpcodeRow:
         self.is_binary = self.is_integer_binary or self.is_float_binary
         # `add`, `sub` or `mul`: the low bits of the result depend on those of the operands alone.
         self.is_ring = "ring" in groups
+        # An integer operation that is no ring operation or `xor`.
+        self.is_nonlinear = self.is_integer_binary and not self.is_ring and name != "xor"
         # Integer division or remainder.
         self.is_division = "division" in groups
         self.is_shift = "shift" in groups
@@ -161,6 +163,11 @@ class OpcodeRow:
         self.is_computation = self.is_arithmetic or "freeze" in groups
         # Or it is a phi: it touches no memory, and control goes on.
         self.is_pure = self.is_computation or "phi" in groups
+
+        # Its value comes from outside the function's arithmetic, so only attributes and metadata speak of it.
+        self.is_opaque = name == "argument" or (self.is_instruction and not self.is_pure)
+        # Its value may be simplified, or it may be erased when it is unused, without a look at the CFG.
+        self.gives_value = self.is_pure or name in ("call", "alloca", "load")
 
         # On vectors it works on each lane alone, so it widens by its types, with its flags. A `bitcast` does so only
         # if it keeps the number of lanes.

@@ -19,25 +19,26 @@ from midend.edit.loops.batches import (
     transform_loops,
 )
 from midend.edit.loops.form import CLOSED, SIMPLIFIED
+from midend.edit.motion import done, speculate, why_not_speculate
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import intrinsic_of
+from midend.ir.call import intrinsic_row_of
 from midend.ir.cfg_edit import branch_always, decided_successor, replace_terminator
 from midend.ir.constants import poison
-from midend.ir.effects import NOTES, effects, has_side_effects
+from midend.ir.effects import has_side_effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import unreachable
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
-from midend.ir.stated_facts import drop_facts_for_speculation
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.simplify.loop_trips import first_trip
+from midend.support.budget import Budget
 
 FORM: Final = SIMPLIFIED | CLOSED
 
-_DEEPEST_HOISTING: Final = 4
+_DEEPEST_HOISTING: Final = Budget("loop.loop_deletion: deepest hoisting", 4)
 
 
 def run(function: Function) -> None:
@@ -79,7 +80,7 @@ def _does_nothing(loop: Loop, body: LoopBody) -> bool:
     for block in body.blocks:
         instruction = block.first
         while instruction is not None:
-            if has_side_effects(instruction) and intrinsic_of(instruction) not in NOTES:
+            if has_side_effects(instruction) and not intrinsic_row_of(instruction).is_note:
                 return False
             if instruction.type is TOKEN and instruction.has_uses():
                 return False
@@ -87,7 +88,7 @@ def _does_nothing(loop: Loop, body: LoopBody) -> bool:
     needed: dict[Instruction, None] = {}
     for phi in exits[0].phis() if exits else []:
         value = phi.unique_value()
-        if value is None or not _can_compute_before(loop, value, needed, _DEEPEST_HOISTING):
+        if value is None or not _can_compute_before(loop, value, needed, _DEEPEST_HOISTING.size):
             return False
     obstacle = scalar_evolution(loop.function).obstacle_to_completion(loop)
     if obstacle is not None:
@@ -95,8 +96,7 @@ def _does_nothing(loop: Loop, body: LoopBody) -> bool:
             remark(MISSED, "MayNotEnd", body.header.terminator, f"idle loop not deleted: {obstacle.reason}")
         return False
     for each in needed:
-        drop_facts_for_speculation(each)
-        each.move_before(body.preheader.terminator)
+        done(speculate(each, body.preheader.terminator))
         each.location = None
     return True
 
@@ -105,7 +105,7 @@ def _can_compute_before(loop: Loop, value: Value, needed: dict[Instruction, None
     """Whether the value is invariant, or would be if `needed` were moved to the preheader in order."""
     if not isinstance(value, Instruction) or loop.is_invariant(value) or value in needed:
         return True
-    if depth == 0 or not op.ADD <= value.opcode <= op.FREEZE or effects(value):
+    if depth == 0 or not value.row.is_computation or why_not_speculate(value):
         return False
     for operand in value.operands:
         if not _can_compute_before(loop, operand, needed, depth - 1):

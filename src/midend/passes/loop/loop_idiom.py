@@ -25,19 +25,21 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Store
 from midend.ir.reporting import MISSED, PASSED, count, remark
+from midend.ir.schema import metadata as md
 from midend.ir.types import I8, PTR, Type
 from midend.ir.value import Value
 from midend.simplify.fold import load_from_constant
+from midend.support.budget import Budget
 
 FORM: Final = SIMPLIFIED | CLOSED
 
 # Each candidate is compared with every access of its loop.
-_MOST_CANDIDATES: Final = 32
+_MOST_CANDIDATES: Final = Budget("loop.loop_idiom: most candidates", 32)
 _WIDEST_PATTERN: Final = 64
 
 
 def run(function: Function) -> None:
-    if function.has_attribute('"no-builtins"') or function.has_attribute("null_pointer_is_valid"):
+    if function.stated.no_builtins or function.stated.null_pointer_is_valid:
         return
     aliases = AliasAnalysis(function)
     for loop in loops_to_optimize(function):
@@ -64,7 +66,7 @@ class _Write:
     def alignment(self) -> int:
         instruction = self.instruction
         if isinstance(instruction, Call):
-            return instruction.attributes.parameter(0).number("align") or 1
+            return instruction.attributes.parameter(0).alignment or 1
         assert isinstance(instruction, Store)
         return instruction.alignment
 
@@ -73,7 +75,7 @@ def _candidates(loop: Loop) -> list[_Write]:
     writes: list[_Write] = []
     for block in loop.own_blocks():
         instruction = block.first
-        while instruction is not None and len(writes) < _MOST_CANDIDATES:
+        while instruction is not None and _MOST_CANDIDATES.has_room(len(writes)):
             write = _as_write(loop, instruction)
             if write is not None and write.pointer.type is PTR and not loop.is_invariant(write.pointer):
                 writes.append(write)
@@ -93,7 +95,7 @@ def _as_write(loop: Loop, instruction: Instruction) -> _Write | None:
         return None
     value = instruction.value
     size = _plain_size(loop.function, value.type)
-    if size <= 0 or instruction.get_metadata("nontemporal") is not None:
+    if size <= 0 or instruction.get_metadata(md.NONTEMPORAL) is not None:
         return None
     if isinstance(value, Load) and not loop.is_invariant(value):
         is_copy = value.is_simple and value.pointer.type is PTR and loop.forest.loop_of(value.block) is loop

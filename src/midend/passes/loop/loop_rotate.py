@@ -12,21 +12,25 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.cfg.loop_metadata import LOOP_ID
 from midend.cfg.loops import Loop
 from midend.edit.cloning import add_entries_like, clone_instruction, entry_values
 from midend.edit.loops.batches import Leftovers, LoopBody, LoopChange, LoopPlanner, transform_loops
 from midend.edit.loops.form import CLOSED, SIMPLIFIED
+from midend.edit.motion import done, speculate, why_not_speculate
 from midend.edit.scopes import renew_scopes, scope_declarations
 from midend.edit.ssa_repair import records_in, uses_outside
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.cfg_edit import branch_always, redirect_edges, replace_terminator, split_edge
 from midend.ir.constants import poison
-from midend.ir.effects import can_duplicate, effects
+from midend.ir.effects import can_duplicate
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Phi
+from midend.ir.loop_identity import (
+    pass_loop_identity,
+    set_loop_identity,
+)
 from midend.ir.metadata import ValueMetadata
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.value import Value
@@ -42,7 +46,7 @@ class Options:
 
 
 def run(function: Function, options: Options) -> None:
-    duplicates = options.header_duplication and not function.has_attribute("minsize")
+    duplicates = options.header_duplication and not function.stated.minsize
     transform_loops(function, _Planner(options.max_header_size if duplicates else 0))
 
 
@@ -102,13 +106,15 @@ def _can_fold_latch(loop: Loop, latch: Block) -> bool:
         return False
     steps = 0
     for instruction in latch.instructions[:-1]:
-        if op.TRUNC <= instruction.opcode <= op.SEXT:
-            continue
-        if not (op.is_binary(instruction.opcode) or instruction.opcode == op.GETELEMENTPTR):
+        if why_not_speculate(instruction):
             return False
-        variables = [operand for operand in instruction.operands if not op.is_constant(operand.opcode)]
+        if instruction.row.is_resize:
+            continue
+        if not (instruction.row.is_binary or instruction.opcode == op.GETELEMENTPTR):
+            return False
+        variables = [operand for operand in instruction.operands if not operand.row.is_constant]
         steps += 1
-        if steps > 1 or len(variables) != 1 or effects(instruction) or instruction.type.is_float:
+        if steps > 1 or len(variables) != 1 or instruction.type.is_float:
             return False
         for user in instruction_users(variables[0]):
             if not loop.contains(user.block):
@@ -137,8 +143,8 @@ class _Rotation(LoopChange):
         self.latch = old.predecessors[0]
         test = self.latch.terminator
         for instruction in old.instructions[:-1]:
-            instruction.move_before(test)
-        test.set_metadata(LOOP_ID, old.terminator.get_metadata(LOOP_ID))
+            done(speculate(instruction, test))
+        pass_loop_identity(old.terminator, test)
         redirect_edges(self.latch, old, header)
         for phi in header.phis():
             phi.replace_block(old, self.latch)
@@ -163,7 +169,7 @@ class _Rotation(LoopChange):
             copy.name = copy.name and copy.name + ".first"
             copy.insert_before(body.preheader.terminator)
         replace_terminator(body.preheader, guard)
-        guard.set_metadata(LOOP_ID, None)
+        set_loop_identity(guard, None)
         for successor in header.successors:
             add_entries_like(successor, header, body.preheader, mapping)
         for instruction in originals:
@@ -176,8 +182,8 @@ class _Rotation(LoopChange):
                 declaration.clone().insert_before(top.first_non_phi())
             renew_scopes(copies)
             renew_scopes(originals)
-        header.terminator.set_metadata(LOOP_ID, self.latch.terminator.get_metadata(LOOP_ID))
-        self.latch.terminator.set_metadata(LOOP_ID, None)
+        pass_loop_identity(self.latch.terminator, header.terminator)
+        set_loop_identity(self.latch.terminator, None)
         header.move_after(self.latch)
         leftovers.instructions.extend(copies)
         leftovers.instructions.extend(header.phis())

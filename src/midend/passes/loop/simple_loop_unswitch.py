@@ -15,7 +15,7 @@ from typing import Final, final
 from midend.analysis.facts.idioms import conjunct, disjunct
 from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.analysis.memory.speculation import is_sanitized
-from midend.cfg.loop_metadata import LOOP_ID, derived_id, has_option
+from midend.cfg.loop_metadata import derived_id, has_option
 from midend.cfg.loops import Loop
 from midend.edit.cloning import can_clone, clone_region
 from midend.edit.loops.batches import (
@@ -29,22 +29,26 @@ from midend.edit.loops.form import CLOSED, SIMPLIFIED
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
-from midend.ir.call import Call
 from midend.ir.cfg_edit import branch_always, decided_successor, replace_terminator, split_edge
 from midend.ir.constants import FALSE, TRUE, const_bool
 from midend.ir.copying import mapped_block
-from midend.ir.effects import has_side_effects
+from midend.ir.effects import has_side_effects, is_convergent
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Switch, conditional_branch
+from midend.ir.loop_identity import (
+    loop_identity,
+    set_loop_identity,
+)
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.target.code_size import size_of_blocks, wants_small_code
 
 FORM: Final = SIMPLIFIED | CLOSED
 
-_MOST_PARTS: Final = 16
+_MOST_PARTS: Final = Budget("loop.simple_loop_unswitch: most parts", 16)
 _SMALLEST_LIMIT: Final = 8
 
 
@@ -69,24 +73,26 @@ def run(function: Function, options: Options) -> None:
 
 
 def _is_invariant_condition(loop: Loop, value: Value) -> bool:
-    return not op.is_constant(value.opcode) and loop.is_invariant(value)
+    return not value.row.is_constant and loop.is_invariant(value)
 
 
 def _deciding_parts(loop: Loop, condition: Value, outcome: bool) -> list[Value]:
     """The invariant conditions each of which, if it equals `outcome`, gives the whole that outcome."""
     parts: list[Value] = []
     pending = [condition]
-    for _ in range(_MOST_PARTS):
+    for _ in range(_MOST_PARTS.size):
         if not pending:
             break
         value = pending.pop()
         if loop.is_invariant(value):
-            if not op.is_constant(value.opcode) and value not in parts:
+            if not value.row.is_constant and value not in parts:
                 parts.append(value)
         else:
             second = disjunct(value) if outcome else conjunct(value)
             if second is not None:
                 pending.extend([second, value.operands[0]])
+    else:
+        _MOST_PARTS.run_out()
     return parts
 
 
@@ -138,7 +144,7 @@ def _is_quiet(block: Block) -> bool:
         if has_side_effects(instruction) or instruction.type is TOKEN:
             return False
         # The threads that leave take part in it, so they change its result for those that stay.
-        if isinstance(instruction, Call) and instruction.has_attribute("convergent"):
+        if is_convergent(instruction):
             return False
         instruction = instruction.next
     return block.terminator.opcode == op.BR or block.terminator.opcode == op.SWITCH
@@ -229,7 +235,7 @@ def _guard_by_switch(switch: Switch, leaving: list[int], guard: Block, onward: B
     gone = set(leaving)
     targets = [target if index in gone else onward for index, target in enumerate(switch.successors)]
     decision = switch.clone(None, targets)
-    decision.set_metadata(LOOP_ID, None)
+    set_loop_identity(decision, None)
     replace_terminator(guard, decision)
     block = switch.block
     for index in reversed(leaving):
@@ -293,9 +299,9 @@ class _TwoCopies(LoopChange):
         clones = clone_region(body.blocks, mapping, ".us", body.preheader)
         replace_terminator(body.preheader, conditional_branch(self.choice, clones[0], body.header))
         latch = mapped_block(body.latch, mapping).terminator
-        identity = latch.get_metadata(LOOP_ID)
+        identity = loop_identity(latch)
         if identity is not None:
-            latch.set_metadata(LOOP_ID, derived_id(identity, "", []))
+            set_loop_identity(latch, derived_id(identity, "", []))
         for clone in clones:
             _assume(clone.instructions, {self.condition: TRUE}, leftovers)
         _assume(body.instructions(), {self.condition: FALSE}, leftovers)

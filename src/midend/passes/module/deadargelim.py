@@ -13,6 +13,8 @@ from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.module import Module
 from midend.ir.reporting import count
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import metadata as md
 from midend.ir.types import VOID
 
 
@@ -26,9 +28,9 @@ def run(module: Module) -> None:
 
 
 def _is_needed(argument: Argument) -> bool:
-    for name in ("swifterror", "returned", "sret"):
-        if argument.attributes.has(name):
-            return True
+    stated = argument.attributes
+    if stated.swifterror or stated.returned or stated.sret:
+        return True
     use = argument.first_use
     while use is not None:
         user = use.user
@@ -40,21 +42,20 @@ def _is_needed(argument: Argument) -> bool:
 
 def _is_fixed(function: Function, calls: list[Call]) -> bool:
     """Whether something depends on the signature as it is."""
-    for name in ("naked", "optnone", "allocsize", "allockind", '"modular-format"'):
-        if function.has_attribute(name):
-            return True
-    if function.get_metadata("callback") is not None:
+    if function.stated.optnone or function.stated.traits & (attr.HIDES_BODY | attr.NAMES_PARAMETERS):
+        return True
+    if function.get_metadata(md.CALLBACK) is not None:
         return True
     for argument in function.arguments:
         # The other arguments use up the registers, which this one must not be given.
-        if argument.attributes.has("inalloca") or argument.attributes.has("preallocated"):
+        if argument.attributes.traits & attr.PASSES_MEMORY and argument.attributes.byval is None:
             return True
     for call in calls:
         if (
             call.opcode == op.CALLBR
-            or call.has_attribute("allocsize")
+            or call.stated.allocsize
             or any(tag == "clang.arc.attachedcall" for tag, _ in call.bundles)
-            or call.function.has_attribute("optnone")
+            or call.function.stated.optnone
         ):
             return True
     return any(is_bound_to_return(call) for call in calls + calls_in(function))
@@ -64,7 +65,9 @@ def _narrowed(attributes: AttributeList, kept: list[int], returns: bool) -> Attr
     parameters = [attributes.parameter(index) for index in kept]
     if returns:
         return AttributeList(attributes.function, attributes.result, parameters)
-    return AttributeList(attributes.function, EMPTY_SET, [each.without(["returned"]) for each in parameters])
+    return AttributeList(
+        attributes.function, EMPTY_SET, [each.without([attr.RETURNED]) for each in parameters]
+    )
 
 
 def _narrow(function: Function, calls: list[Call]) -> None:
@@ -101,7 +104,7 @@ def _rewrite_call(call: Call, function: Function, kept: list[int], returns: bool
     new.convention = call.convention
     new.tail = call.tail
     new.location = call.location
-    new.set_metadata("prof", call.get_metadata("prof"))
+    new.set_metadata(md.PROFILE, call.get_metadata(md.PROFILE))
     if returns and call.type is not VOID:
         new.name = call.name
         new.set_flags(call.flags)

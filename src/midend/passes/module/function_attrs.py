@@ -22,12 +22,14 @@ from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.reporting import count
+from midend.ir.schema import attributes as attr
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
 _READ: Final = 1
 _WRITE: Final = 2
 _CAPTURE: Final = 4
-_MOST_USES: Final = 200
+_MOST_USES: Final = Budget("module.function_attrs: most uses", 200)
 # What an access through an unknown pointer may touch, for the two bits of `_READ` and `_WRITE`.
 _ACCESSIBLE: Final = a.READ_ARGUMENTS | a.READ_ERRNO | a.READ_OTHER
 
@@ -49,9 +51,7 @@ class _Summary:
         if isinstance(instruction, Call):
             self._add_call(instruction, effects)
             return
-        self.effects |= (
-            effects if not op.is_pad(instruction.opcode) and instruction.opcode != op.RESUME else 0
-        )
+        self.effects |= effects if not instruction.row.is_pad and instruction.opcode != op.RESUME else 0
         self.effects |= effects & e.MAY_UNWIND
         kinds = (_READ if effects & e.READS else 0) | (_WRITE if effects & e.WRITES else 0)
         if isinstance(instruction, MemoryAccess) and instruction.is_unordered:
@@ -64,7 +64,7 @@ class _Summary:
         if callee is not None and callee in self.members and not call.bundles:
             self.recursive = True
             for index, argument in enumerate(call.arguments):
-                if call.parameter_attribute(index, "byval") is not None:
+                if call.parameter(index).byval is not None:
                     self.access |= _places(argument)  # The call itself reads it, to make the copy.
                 elif argument.type.scalar.is_pointer:
                     self.passed |= _places(argument)
@@ -72,13 +72,13 @@ class _Summary:
         # The handler of an `invoke` may let an exception pass that it does not name.
         caught = call.opcode == op.INVOKE and _catches_all(call)
         self.effects |= effects & ~e.MAY_UNWIND if caught else effects
-        if not call.intrinsic and effects & e.ACCESSES_MEMORY and not call.has_attribute("nosync"):
+        if not call.intrinsic and effects & e.ACCESSES_MEMORY and not call.stated.nosync:
             self.effects |= e.OBSERVABLE
-        self.frees = self.frees or (effects & e.WRITES != 0 and not call.has_attribute("nofree"))
-        if not call.has_attribute("norecurse") and not call.has_attribute("nocallback"):
+        self.frees = self.frees or (effects & e.WRITES != 0 and not call.stated.nofree)
+        if not call.stated.norecurse and not call.stated.nocallback:
             self.calls_back = True
         access = apparent_access(call)
-        if call.intrinsic in e.MEMORY_INTRINSICS and effects & e.OBSERVABLE:
+        if call.intrinsic_row.is_plain_block_operation and effects & e.OBSERVABLE:
             access = a.ANY_ACCESS
         self.access |= access & ~a.ARGUMENT_MEMORY
         # Memory that the callee reaches by other means may be what our own arguments point to.
@@ -110,24 +110,24 @@ def _places(pointer: Value) -> int:
 
 
 def _argument_access(call: Call, index: int) -> int:
-    if call.parameter_attribute(index, "byval") is not None:
+    if call.parameter(index).byval is not None:
         return _READ
     return call.memory_access() & argument_access(call, index)
 
 
 def run(component: list[Function]) -> None:
     for function in component:
-        if not function.has_exact_definition or function.has_attribute("optnone"):
+        if not function.has_exact_definition or function.stated.optnone:
             return
-        if function.has_attribute("naked") or function.has_attribute("presplitcoroutine"):
+        if function.stated.traits & attr.HIDES_BODY:
             return
     summary = _Summary(component)
     for function in component:
         for instruction in function.instructions:
-            if not op.ADD <= instruction.opcode <= op.PHI:
+            if not instruction.row.is_pure:
                 summary.add(instruction)
         for argument in function.arguments:
-            if argument.attributes.has("inalloca") or argument.attributes.has("preallocated"):
+            if argument.attributes.traits & attr.PASSES_MEMORY and argument.attributes.byval is None:
                 summary.access |= a.ARGUMENT_MEMORY
     summary.access |= summary.passed * (summary.access & a.ARGUMENT_MEMORY)
     for function in component:
@@ -137,7 +137,7 @@ def run(component: list[Function]) -> None:
         for argument in function.arguments:
             stated = _argument_attributes(argument) if argument.type.is_pointer else argument.attributes
             if not own.memory & a.WRITE_ARGUMENTS:
-                stated = stated.without(["writable"])
+                stated = stated.without([attr.WRITABLE])
             parameters.append(stated)
         function.set_attributes(a.AttributeList(own, before.result, parameters))
         count("Number of functions with inferred attributes", int(function.attributes is not before))
@@ -148,23 +148,23 @@ def _function_attributes(function: Function, summary: _Summary) -> AttributeSet:
     access = stated.memory & summary.access
     names: list[str] = []
     if not summary.effects & e.MAY_UNWIND:
-        names.append("nounwind")
-    if not summary.effects & e.OBSERVABLE and not function.has_attribute("convergent"):
-        names.append("nosync")
+        names.append(attr.NOUNWIND)
+    if not summary.effects & e.OBSERVABLE and not function.stated.convergent:
+        names.append(attr.NOSYNC)
     if not summary.frees:
-        names.append("nofree")
+        names.append(attr.NOFREE)
     if not summary.recursive and not summary.calls_back:
-        names.append("norecurse")
+        names.append(attr.NORECURSE)
     returns = any(block.terminator.opcode == op.RET for block in function.blocks)
     if not returns:
-        names.append("noreturn")
-    elif stated.has("mustprogress") and not access & a.ANY_WRITE and not summary.effects & e.OBSERVABLE:
-        names.append("willreturn")
+        names.append(attr.NORETURN)
+    elif stated.mustprogress and not access & a.ANY_WRITE and not summary.effects & e.OBSERVABLE:
+        names.append(attr.WILLRETURN)
     elif not summary.recursive and not summary.effects & e.MAY_NOT_RETURN and not cycle_headers(function):
-        names.append("willreturn")
+        names.append(attr.WILLRETURN)
     added = [a.Attribute(name) for name in names if not stated.has(name)]
     if access != stated.memory:
-        added.append(a.Attribute("memory", a.encode_memory(access)))
+        added.append(a.Attribute(attr.MEMORY, a.encode_memory(access)))
     return a.attribute_set(stated.attributes + added) if added else stated
 
 
@@ -172,13 +172,14 @@ def _uses_of(argument: Argument) -> int:
     """Whether the function reads, writes or captures through a pointer argument."""
     everything = _READ | _WRITE | _CAPTURE
     found = 0
-    budget = _MOST_USES
+    budget = _MOST_USES.size
     pointers: list[Value] = [argument]
     for pointer in pointers:
         for use in pointer.uses():
             user = as_instruction(use.user)
             budget -= 1
             if budget < 0:
+                _MOST_USES.run_out()
                 return everything
             if user.opcode in (op.GETELEMENTPTR, op.PHI, op.SELECT) and user.type.is_pointer:
                 if user not in pointers:
@@ -192,9 +193,8 @@ def _uses_of(argument: Argument) -> int:
                 and use.index < user.argument_count
                 and not call_captures(user, use.index)
             ):
-                stated = user.parameter_attribute(use.index, "captures")
                 found |= _argument_access(user, use.index)
-                if stated is None or stated.argument != "none":
+                if user.parameter(use.index).any_captures:
                     found |= _CAPTURE
             else:
                 return everything
@@ -203,18 +203,16 @@ def _uses_of(argument: Argument) -> int:
 
 def _argument_attributes(argument: Argument) -> AttributeSet:
     stated = argument.attributes
-    if stated.has("inalloca") or stated.has("preallocated") or stated.has("byval") or stated.has("returned"):
+    if stated.traits & attr.PASSES_MEMORY or stated.returned:
         return stated
     uses = _uses_of(argument)
     if uses == _READ | _WRITE | _CAPTURE:
         return stated
-    if not stated.has("captures"):
-        stated = stated.adding("captures", "address" if uses & _CAPTURE else "none")
+    if not stated.has(attr.CAPTURES):
+        stated = stated.adding(attr.CAPTURES, "address" if uses & _CAPTURE else "none")
     access = uses & (_READ | _WRITE)
-    if access != _READ | _WRITE and not (
-        stated.has("readnone") or stated.has("readonly") or stated.has("writeonly")
-    ):
+    if access != _READ | _WRITE and stated.access == a.ARGUMENT_MEMORY:
         if not access & _WRITE:
-            stated = stated.without(["writable", "initializes"])
-        stated = stated.adding(["readnone", "readonly", "writeonly"][access])
+            stated = stated.without([attr.WRITABLE, attr.INITIALIZES])
+        stated = stated.adding([attr.READNONE, attr.READONLY, attr.WRITEONLY][access])
     return stated

@@ -12,16 +12,16 @@ from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import ConstantExpression, is_zero
 from midend.ir.deletion import erase_with_operands
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Store
 from midend.ir.module import Module
 from midend.ir.reporting import count
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
 # The limit keeps the time linear where each round frees only one more variable.
-_MOST_ROUNDS: Final = 8
+_MOST_ROUNDS: Final = Budget("module.globalopt: most rounds", 8)
 
 
 @final
@@ -35,7 +35,7 @@ class _Accesses:
         for pointer in pointers:
             for use in pointer.uses():
                 user = use.user
-                if isinstance(user, Instruction) and user.function.has_attribute("optnone"):
+                if isinstance(user, Instruction) and user.function.stated.optnone:
                     self.escapes = True
                 elif user.opcode == op.GETELEMENTPTR and user.type.is_pointer:
                     pointers.append(user)
@@ -51,7 +51,7 @@ class _Accesses:
                     self.writes.append(user)
                 elif (
                     isinstance(user, Call)
-                    and user.intrinsic in MEMORY_INTRINSICS
+                    and user.intrinsic_row.is_plain_block_operation
                     and is_zero(user.operands[3])
                 ):
                     if use.index == 0:
@@ -67,11 +67,13 @@ class _Accesses:
 def run(module: Module) -> None:
     # Removing the stores to one variable can leave another unread.
     pending = list(module.variables.values())
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS.size):
         epoch = module.epoch
         pending = [variable for variable in pending if variable.is_local and _optimize(variable)]
         if module.epoch == epoch:
             break
+    else:
+        _MOST_ROUNDS.run_out()
     dead: list[Global] = []
     for value in module.globals():
         if value.is_local and value.comdat is None:
@@ -109,10 +111,6 @@ def _optimize(variable: GlobalVariable) -> bool:
 def _may_hold_pointers(writes: list[Instruction]) -> bool:
     """A leak checker takes a global as a root, so a pointer that is stored there is kept."""
     for write in writes:
-        if (
-            isinstance(write, Store)
-            and write.value.type.is_pointer
-            and not op.is_constant(write.value.opcode)
-        ):
+        if isinstance(write, Store) and write.value.type.is_pointer and not write.value.row.is_constant:
             return True
     return False

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import final
 
 from midend.cfg.dominators import dominators
+from midend.edit.motion import done, sink
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.cfg_edit import CfgEdit, can_split_edge, split_edge
@@ -47,4 +48,4 @@ class EdgeCode:
                 if alive:
                     end = split_edge(source, target).terminator
                     for instruction in alive:
-                        instruction.move_before(end)
+                        done(sink(instruction, end))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.analysis.facts.edges import forced_values
 from midend.analysis.facts.stated import null_is_invalid
 from midend.analysis.memory.pointers import is_fresh_call, underlying_object
 from midend.analysis.memory.speculation import is_dereferenceable
@@ -27,12 +28,12 @@ from midend.ir.constants import (
     is_undef_or_poison,
 )
 from midend.ir.flags import NNAN, NSW, NUW
+from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load
 from midend.ir.types import I1
 from midend.ir.value import Value
 
-_MOST_CONJUNCTS: Final = 16
 # An integer comparison has five outcomes: equal (1), and unsigned less or greater with signed less or greater.
 _OUTCOMES: Final = [1, 30, 24, 25, 6, 7, 20, 21, 10, 11]
 _EXPONENT_BITS: Final = {"half": 5, "bfloat": 8, "float": 8, "double": 11, "fp128": 15}
@@ -91,27 +92,15 @@ class Equalities:
 
     def learn(self, condition: Value, truth: bool) -> None:
         """Take in that a condition, which is not poison, has this value."""
-        pending = [(condition, truth)]
-        for _ in range(_MOST_CONJUNCTS):
-            if not pending:
-                break
-            condition, truth = pending.pop()
-            if isinstance(condition, Constant) or condition.type is not I1:
+        for part, holds in forced_values(condition, truth):
+            if isinstance(part, Constant) or part.type is not I1:
                 continue
-            self.table.put(condition, const_bool(truth))
-            opcode = condition.opcode
-            operands = condition.operands
-            if isinstance(condition, Compare):
-                self._learn_comparison(condition, truth)
-            elif opcode == (op.AND if truth else op.OR):
-                pending += [(operands[0], truth), (operands[1], truth)]
-            elif opcode == op.SELECT and operands[2 if truth else 1] is const_bool(not truth):
-                pending += [(operands[0], truth), (operands[1 if truth else 2], truth)]
-            elif opcode == op.XOR and operands[1] is TRUE:
-                pending.append((operands[0], not truth))
-            elif opcode == op.TRUNC and condition.flags & (NUW | NSW):
-                number = 0 if not truth else 1 if condition.flags & NUW else -1
-                self._learn_equal(operands[0], const_int(operands[0].type, number))
+            self.table.put(part, const_bool(holds))
+            if isinstance(part, Compare):
+                self._learn_comparison(part, holds)
+            elif part.opcode == op.TRUNC and part.flags & (NUW | NSW):
+                number = 0 if not holds else 1 if part.flags & NUW else -1
+                self._learn_equal(part.operands[0], const_int(part.operands[0].type, number))
 
     def _learn_comparison(self, compare: Compare, truth: bool) -> None:
         left = compare.operands[0]
@@ -198,7 +187,11 @@ def _needs_only_address(user: Instruction, substitute: Value) -> bool:
     if user.opcode == op.ICMP or user.opcode == op.PTRTOADDR:
         return True
     if isinstance(user, Load) and isinstance(substitute, Constant):
-        # The bytes at this address are the global's, so the load is of the global or is undefined.
+        # The bytes at this address are the global's, so the load is of the global or is undefined. It must be
+        # constant, since `noalias` and `memory(argmem: ...)` go on speaking of the old pointer.
+        target = underlying_object(substitute)
+        if not isinstance(target, GlobalVariable) or not target.is_constant:
+            return False
         layout = user.function.layout
         return is_dereferenceable(substitute, layout.store_size(user.type), 1, layout)
     return False

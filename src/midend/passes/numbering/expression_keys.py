@@ -8,35 +8,29 @@ from midend.analysis.facts.poison import has_poison_attributes
 from midend.ir import opcodes as op
 from midend.ir.addressing import forward_offset
 from midend.ir.call import Call
-from midend.ir.effects import OBSERVABLE, WRITES, effects
+from midend.ir.effects import OBSERVABLE, WRITES, effects, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, GetElementPtr, MemberAccess
 from midend.ir.predicates import swapped
+from midend.ir.schema import attributes as attr
 from midend.ir.types import TOKEN, VOID
 from midend.ir.value import Value
 
-_COMMUTATIVE_INTRINSICS: Final = frozenset(
-    "smin smax umin umax sadd.sat uadd.sat sadd.with.overflow uadd.with.overflow smul.with.overflow "
-    "umul.with.overflow smul.fix umul.fix smul.fix.sat umul.fix.sat minnum maxnum minimum maximum "
-    "minimumnum maximumnum fma fmuladd".split()
-)
 _CHECKED_OPERATIONS: Final = {
     f"{sign}{name}.with.overflow": op.BY_NAME[name] for sign in "su" for name in ("add", "sub", "mul")
 }
-# Two calls may differ in these, since the survivor can do without them.
-_VALUE_FACTS: Final = "align dereferenceable dereferenceable_or_null nofpclass nonnull noundef range".split()
 
 
 def is_repeatable_call(call: Call) -> bool:
     """Whether a second such call, on the same memory, gives the same value and may be left out."""
     if call.opcode != op.CALL or call.type is VOID or call.type is TOKEN or call.tail == "musttail":
         return False
-    if effects(call) & (WRITES | OBSERVABLE) or call.has_attribute("nomerge"):
+    if effects(call) & (WRITES | OBSERVABLE) or call.stated.nomerge:
         return False
-    if call.has_attribute("strictfp") or call.has_attribute("returns_twice"):
+    if call.stated.strictfp or call.stated.returns_twice or why_pinned(call):
         return False
     # A coroutine may resume on another thread, which changes even what reads no memory.
-    return call.result_attribute("noalias") is None and not call.function.has_attribute("presplitcoroutine")
+    return not call.result.noalias and not call.function.stated.presplitcoroutine
 
 
 def _binary_key(opcode: int, left: Value, right: Value) -> object:
@@ -48,9 +42,9 @@ def _binary_key(opcode: int, left: Value, right: Value) -> object:
 def expression_key(instruction: Instruction, operands: list[Value]) -> object:
     """The key of an arithmetic instruction, a freeze or a repeatable call, if it had these operands."""
     opcode = instruction.opcode
-    if op.ADD <= opcode <= op.FREM:
+    if op.ROWS[opcode].is_binary:
         return _binary_key(opcode, operands[0], operands[1])
-    if op.TRUNC <= opcode <= op.FNEG:
+    if op.ROWS[opcode].is_cast or opcode == op.FNEG:
         return opcode, instruction.type, operands[0]
     if isinstance(instruction, GetElementPtr):
         return _address_key(instruction, operands)
@@ -88,8 +82,12 @@ def _address_key(gep: GetElementPtr, operands: list[Value]) -> object:
 
 def _call_key(call: Call, operands: list[Value]) -> object:
     attributes = call.attributes
-    manner: list[object] = [call.detail(), attributes.function, attributes.result.without(_VALUE_FACTS)]
-    if call.intrinsic in _COMMUTATIVE_INTRINSICS:
+    manner: list[object] = [
+        call.detail(),
+        attributes.function,
+        attributes.result.without_trait(attr.ABOUT_VALUE),
+    ]
+    if call.intrinsic_row.is_commutative:
         # Attributes are intersected by position, so arguments with different ones cannot trade places.
         if attributes.parameter(0) is not attributes.parameter(1):
             manner.append(None)
@@ -97,8 +95,8 @@ def _call_key(call: Call, operands: list[Value]) -> object:
             operands = [operands[1], operands[0], *operands[2:]]
     for index in range(call.argument_count):
         parameter = attributes.parameter(index)
-        manner.append(parameter if parameter.has("byval") else parameter.without(_VALUE_FACTS))
-    if call.has_attribute("convergent"):
+        manner.append(parameter if parameter.byval is not None else parameter.without_trait(attr.ABOUT_VALUE))
+    if call.stated.convergent:
         # Its value depends on which threads run it together.
         manner.append(call.parent)
     return op.CALL, tuple(manner), tuple(operands)

@@ -11,6 +11,7 @@ from typing import Final, final
 from midend.analysis.memory.alias_tags import keeps_type
 from midend.analysis.memory.memory_ssa import memory_effects
 from midend.cfg.dominators import dominators
+from midend.edit.motion import replace_by_equal
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
@@ -21,6 +22,7 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemoryAccess, Phi
 from midend.ir.reporting import count
+from midend.ir.schema import metadata as md
 from midend.ir.stated_facts import intersect_facts
 from midend.ir.value import Value
 from midend.passes.numbering.equalities import Equalities, ScopedTable
@@ -136,7 +138,7 @@ class _Walk:
             for phi in target.phis():
                 value = phi.value_from(source)
                 substitute = self.equalities.substitute(value, phi)
-                if substitute is not value and op.is_constant(substitute.opcode) and not _repeats(phi, value):
+                if substitute is not value and substitute.row.is_constant and not _repeats(phi, value):
                     phi.set_value_from(source, substitute)
                     self.maybe_dead.append(value)
         self.facts.rewind(checkpoint)
@@ -148,6 +150,12 @@ class _Walk:
         else:
             instruction.replace_with(value)
         count(statistic)
+
+    def unite(self, instruction: Instruction, twin: Instruction, statistic: str) -> bool:
+        self.maybe_dead.extend(instruction.operands)
+        declined = replace_by_equal(instruction, twin)
+        count(statistic, int(not declined))
+        return not declined
 
     def visit_instruction(self, instruction: Instruction) -> None:
         opcode = instruction.opcode
@@ -161,7 +169,7 @@ class _Walk:
             written = self.substitute_operands(instruction)
         if instruction.first_use is not None and self.simplify(instruction):
             return
-        if op.ADD <= opcode <= op.FREEZE:
+        if op.ROWS[opcode].is_computation:
             self.visit_pure(instruction, written)
         elif isinstance(instruction, MemoryAccess) and instruction.is_unordered:
             if opcode == op.LOAD:
@@ -179,11 +187,11 @@ class _Walk:
     def substitute_operands(self, instruction: Instruction) -> list[Value]:
         """Apply the equalities, and give the operands as they were."""
         written = instruction.operands
-        if isinstance(instruction, Call) and instruction.intrinsic.startswith("lifetime"):
+        if isinstance(instruction, Call) and instruction.intrinsic_row.is_lifetime:
             return written
         for index in range(len(written)):
             operand = written[index]
-            if operand.opcode > op.ALIAS:
+            if not operand.row.is_constant:
                 substitute = self.equalities.substitute(operand, instruction)
                 if substitute is not operand and not _must_stay(instruction, operand):
                     if written is instruction.operands:
@@ -217,10 +225,9 @@ class _Walk:
         twin = self.table.entries.get(key)
         if twin is None and written is not instruction.operands:
             twin = self.table.entries.get(expression_key(instruction, written))
-        if isinstance(twin, Instruction):
-            intersect_facts(twin, instruction)
-            self.remove(instruction, twin, "Number of instructions CSE'd")
-        else:
+        if not isinstance(twin, Instruction) or not self.unite(
+            instruction, twin, "Number of instructions CSE'd"
+        ):
             self.table.put(key, instruction)
 
     def visit_call(self, call: Call) -> None:
@@ -243,10 +250,9 @@ class _Walk:
             key = expression_key(call, call.operands)
             seen = self.table.entries.get(key)
             if isinstance(seen, _Seen) and (not effect or seen.generation == self.generation):
-                intersect_facts(seen.instruction, call)
-                self.remove(call, seen.instruction, "Number of calls CSE'd")
-            else:
-                self.table.put(key, _Seen(call, self.generation))
+                if self.unite(call, seen.instruction, "Number of calls CSE'd"):
+                    return
+            self.table.put(key, _Seen(call, self.generation))
 
     def source_of(self, access: MemoryAccess) -> MemoryAccess | None:
         """An earlier access that has loaded or stored what lies where this one points."""
@@ -257,7 +263,7 @@ class _Walk:
             if seen.generation == self.generation or (access.opcode == op.LOAD and self.lasts(seen, access)):
                 assert isinstance(seen.instruction, MemoryAccess)
                 return seen.instruction
-        if access.opcode == op.LOAD and access.get_metadata("invariant.group") is not None:
+        if access.opcode == op.LOAD and access.get_metadata(md.INVARIANT_GROUP) is not None:
             member = entries.get((_GROUP, pointer))
             if isinstance(member, MemoryAccess) and _can_supply(member, access):
                 return member
@@ -265,9 +271,9 @@ class _Walk:
 
     def lasts(self, seen: _Seen, load: MemoryAccess) -> bool:
         """Whether the memory is stated not to have changed since it was seen."""
-        if seen.instruction.get_metadata("invariant.load") is not None:
+        if seen.instruction.get_metadata(md.INVARIANT_LOAD) is not None:
             return True
-        if load.get_metadata("invariant.load") is not None:
+        if load.get_metadata(md.INVARIANT_LOAD) is not None:
             return True
         frozen = self.table.entries.get((_FROZEN, load.pointer))
         if not isinstance(frozen, _Seen) or frozen.generation > seen.generation:
@@ -277,7 +283,7 @@ class _Walk:
 
     def remember(self, access: MemoryAccess) -> None:
         self.table.put((_CONTENTS, access.pointer), _Seen(access, self.generation))
-        if access.get_metadata("invariant.group") is not None:
+        if access.get_metadata(md.INVARIANT_GROUP) is not None:
             self.table.put((_GROUP, access.pointer), access)
 
     def visit_load(self, load: MemoryAccess) -> None:
@@ -288,7 +294,7 @@ class _Walk:
             return
         if source.opcode == op.LOAD:
             intersect_facts(source, load)
-        if load.get_metadata("invariant.group") is not None:
+        if load.get_metadata(md.INVARIANT_GROUP) is not None:
             self.table.put((_GROUP, load.pointer), source)
         self.remove(load, _contents(source), "Number of loads CSE'd")
 

@@ -30,10 +30,11 @@ from midend.ir.reporting import count
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.propagation.range_rewrites import ranges_wanted, strengthen
+from midend.support.budget import Budget
 from midend.support.ranges import Range
 
-_WIDEST_JOIN: Final = 8
-_WIDEST_PHI: Final = 64
+_WIDEST_JOIN: Final = Budget("propagation.correlated_propagation: widest join", 8)
+_WIDEST_PHI: Final = Budget("propagation.correlated_propagation: widest phi", 64)
 
 
 def run(function: Function) -> None:
@@ -89,7 +90,7 @@ def _improve(instruction: Instruction, ranges: LazyRanges) -> Value | None:
 
 def _substitute(fact: Fact, value: Value) -> Constant | None:
     """The constant that may stand for a value. An equal pointer, even null, may have another provenance."""
-    return None if value.type.scalar.is_pointer or op.is_constant(value.opcode) else _constant(fact, value)
+    return None if value.type.scalar.is_pointer or value.row.is_constant else _constant(fact, value)
 
 
 def _constant(fact: Fact, value: Value) -> Constant | None:
@@ -101,9 +102,9 @@ def _operand_range(instruction: Instruction, index: int, ranges: LazyRanges) -> 
     value = instruction.operands[index]
     fact = ranges.at(value, instruction)
     use = instruction.first_use
-    if use is not None and use.next is None and not op.is_constant(value.opcode):
+    if use is not None and use.next is None and not value.row.is_constant:
         user = as_instruction(use.user)
-        if op.ADD <= instruction.opcode <= op.MUL:
+        if instruction.row.is_ring:
             if isinstance(user, Phi):
                 fact = fact.meet(ranges.on_edge(value, user.blocks[use.index], user.block))
             elif user.opcode == op.SELECT and use.index and user.operands[0].type is I1:
@@ -115,7 +116,7 @@ def _operand_range(instruction: Instruction, index: int, ranges: LazyRanges) -> 
 
 def _decide(test: Compare, ranges: LazyRanges) -> Constant | None:
     left, right = test.operands[0], test.operands[1]
-    if not left.type.scalar.is_int and not op.is_constant(right.opcode):
+    if not left.type.scalar.is_int and not right.row.is_constant:
         return None
     other = ranges.at(right, test)
     outcome = compare_facts(test.predicate, ranges.at(left, test), other, left.type)
@@ -123,7 +124,11 @@ def _decide(test: Compare, ranges: LazyRanges) -> Constant | None:
         return outcome.as_constant(test.type)
     # The join of two ranges may hold values that neither does, so ask about each edge.
     block = test.block
-    if test.type is not I1 or not other.is_decided or not 1 < len(block.predecessors) <= _WIDEST_JOIN:
+    if (
+        test.type is not I1
+        or not other.is_decided
+        or not (1 < len(block.predecessors) and _WIDEST_JOIN.allows(len(block.predecessors)))
+    ):
         return None
     local = isinstance(left, Instruction) and left.parent is block
     if local and not isinstance(left, Phi):
@@ -148,14 +153,14 @@ def _improve_select(select: Instruction, ranges: LazyRanges) -> Value | None:
 
 def _improve_phi(phi: Phi, ranges: LazyRanges) -> Value | None:
     block = phi.block
-    if len(phi.operands) > _WIDEST_PHI or not (phi.type.is_int or phi.type.is_pointer):
+    if not _WIDEST_PHI.allows(len(phi.operands)) or not (phi.type.is_int or phi.type.is_pointer):
         return None
     common = _common_value(phi, ranges)
     if common is not None:
         return common
     for index in range(len(phi.operands)):
         value, source = phi.operands[index], phi.blocks[index]
-        if op.is_constant(value.opcode):
+        if value.row.is_constant:
             continue
         better: Value | None = _substitute(ranges.on_edge(value, source, block), value)
         if better is None and value.opcode == op.SELECT:
@@ -174,7 +179,7 @@ def _common_value(phi: Phi, ranges: LazyRanges) -> Value | None:
     """The phi's one input that is not constant, if on each other edge it equals the constant that comes in."""
     common: Value | None = None
     for value in phi.operands:
-        if not op.is_constant(value.opcode):
+        if not value.row.is_constant:
             if common is not None and value is not common:
                 return None
             common = value
@@ -204,7 +209,11 @@ def _possible_values(switch: Switch, ranges: LazyRanges) -> list[Range]:
     value, block = switch.operands[0], switch.block
     facts = [ranges.at(value, switch)]
     local = isinstance(value, Instruction) and value.parent is block
-    if 1 < len(block.predecessors) <= _WIDEST_JOIN and (not local or isinstance(value, Phi)):
+    if (
+        1 < len(block.predecessors)
+        and _WIDEST_JOIN.allows(len(block.predecessors))
+        and (not local or isinstance(value, Phi))
+    ):
         facts = [
             ranges.on_edge(
                 value.value_from(source) if local and isinstance(value, Phi) else value, source, block

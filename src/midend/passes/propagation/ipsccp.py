@@ -18,6 +18,7 @@ from midend.ir.instructions import Load, Store
 from midend.ir.module import Module
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.reporting import count
+from midend.ir.schema import attributes as attr
 from midend.ir.types import VOID
 from midend.passes.propagation.propagated import prune_and_strengthen, put_constants
 from midend.passes.propagation.solver import Solver
@@ -58,14 +59,12 @@ def run(module: Module) -> None:
 
 
 def _is_opaque(function: Function) -> bool:
-    for name in ("naked", "optnone", "presplitcoroutine"):
-        if function.has_attribute(name):
-            return True
-    return False
+    return function.stated.optnone or function.stated.traits & attr.HIDES_BODY != 0
 
 
 def _is_only_called(function: Function) -> bool:
-    if not function.is_local:
+    # A speculatable function may come to be called with arguments that no call has now.
+    if not function.is_local or function.stated.speculatable:
         return False
     function.remove_dead_users()
     for use in function.uses():

@@ -97,7 +97,7 @@ def _range(instruction: Instruction, index: int, solver: Solver) -> Range:
 
 def _cut_edges(block: Block, solver: Solver) -> None:
     terminator = block.terminator
-    if not op.BR <= terminator.opcode <= op.INDIRECTBR or not terminator.operands:
+    if not terminator.row.is_branch or not terminator.operands:
         return
     taken = [target for target in distinct_blocks(block.successors) if solver.is_taken(block, target)]
     possible = solver.operand(terminator, 0).range

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.facts.transfer import BINARY_INTRINSICS
+from midend.analysis.facts.range_transfer import BINARY_INTRINSICS
 from midend.edit.freezing import frozen
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -34,7 +34,7 @@ def ranges_wanted(instruction: Instruction) -> int:
     if not instruction.operands or not instruction.operands[0].type.scalar.is_int:
         return 0
     flags = instruction.flags
-    if op.ADD <= opcode <= op.MUL or opcode == op.SHL:
+    if op.ROWS[opcode].is_ring or opcode == op.SHL:
         return 0 if flags & _BOTH_FLAGS == _BOTH_FLAGS else 2
     if op.is_division(opcode):
         return 2
@@ -61,7 +61,7 @@ def strengthen(instruction: Instruction, ranges: list[Range]) -> Value | None:
     if left.is_full and right.is_full:
         return None
     value = instruction.operands[0]
-    if op.ADD <= opcode <= op.MUL or opcode == op.SHL:
+    if op.ROWS[opcode].is_ring or opcode == op.SHL:
         instruction.set_flags(instruction.flags | _no_wrap(op.NAMES[opcode], left, right, instruction.flags))
     elif op.is_division(opcode):
         return _division(instruction, left, right)
@@ -146,7 +146,7 @@ def _is_power_of_two(range: Range) -> bool:
 def _narrowed(division: Instruction, opcode: int, bits: int, signed: bool) -> Value | None:
     """The division in the least power of two that holds so many bits, if that is narrower."""
     width = max(1 << (bits - 1).bit_length(), _NARROWEST_DIVISION)
-    if width >= division.type.scalar.width or op.is_constant(division.operands[1].opcode):
+    if width >= division.type.scalar.width or division.operands[1].row.is_constant:
         return None
     builder = Builder(division)
     type = with_scalar(division.type, int_type(width))

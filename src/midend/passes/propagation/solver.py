@@ -29,6 +29,7 @@ from midend.ir.function import Function
 from midend.ir.globals import GlobalVariable, depends_on_thread
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi, Store, Switch
+from midend.ir.schema import attributes as attr
 from midend.ir.types import TOKEN, VOID
 from midend.ir.value import Value
 from midend.simplify.fold import fold_facts
@@ -37,7 +38,6 @@ from midend.simplify.simplifier import simplify_with
 # How often a fact may grow: where a cycle can close, and elsewhere.
 _GROWTHS_AT_A_JOIN: Final = 6
 _GROWTHS: Final = 24
-_COPIED_ARGUMENTS: Final = ("byval", "inalloca", "preallocated", "swifterror")
 
 
 @final
@@ -162,7 +162,7 @@ class Solver:
                     self._pass_arguments(user, use.index, use.index + 1)
                 if not isinstance(user, Phi):
                     self._visit(user, False)
-                elif cell.value.opcode > op.ALIAS and (user.blocks[use.index], user.block) in self._edges:
+                elif not cell.value.row.is_constant and (user.blocks[use.index], user.block) in self._edges:
                     self._grow(user, self.operand(user, use.index))
             use = use.next
 
@@ -208,9 +208,8 @@ class Solver:
         for argument in callee.arguments[first:end]:
             if self.fact(argument) is not ANYTHING:
                 fact = self.operand(call, argument.index)
-                for name in _COPIED_ARGUMENTS:
-                    if argument.attributes.has(name):
-                        fact = ANYTHING
+                if argument.attributes.traits & (attr.PASSES_MEMORY | attr.BINDS_ARGUMENT):
+                    fact = ANYTHING
                 self._grow(argument, fact.meet(stated_fact(argument)))
 
     def _visit_terminator(self, terminator: Instruction) -> None:
@@ -220,7 +219,7 @@ class Solver:
             if terminator.operands and block.function in self._cells:
                 self._grow(block.function, self.operand(terminator, 0))
             return
-        fact = self.operand(terminator, 0) if opcode <= op.INDIRECTBR and terminator.operands else ANYTHING
+        fact = self.operand(terminator, 0) if op.ROWS[opcode].is_branch and terminator.operands else ANYTHING
         if fact is NOTHING or fact is UNDEF:
             return  # To branch on either is undefined behaviour.
         successors = terminator.successors
@@ -267,7 +266,7 @@ class Solver:
                 return self._cells[operands[0]].fact
             if instruction.volatile:
                 return stated_fact(instruction)
-        elif not op.ADD <= opcode <= op.FREEZE:
+        elif not op.ROWS[opcode].is_computation:
             return stated_fact(instruction)
         inputs = [self.operand(instruction, index) for index in range(count)]
         ruled = input_count(instruction)

@@ -49,7 +49,7 @@ def _simpler_value(instruction: Instruction, demanded: int) -> Value | None:
     source = instruction.operands[0]
     if instruction.opcode == op.SEXT and demanded >> source.type.width == 0:
         return Builder(before=instruction).cast(op.ZEXT, source, instruction.type)
-    constant = as_int(instruction.operands[1]) if op.is_bitwise(instruction.opcode) else None
+    constant = as_int(instruction.operands[1]) if instruction.row.is_bitwise else None
     if constant is None:
         return None
     touched = ~constant.value if instruction.opcode == op.AND else constant.value

@@ -6,9 +6,6 @@ hold code that cannot be compiled.
 
 from __future__ import annotations
 
-from typing import Final
-
-from midend.analysis.memory.pointers import decompose, object_size
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
 from midend.ir.call import Call
@@ -19,12 +16,10 @@ from midend.ir.function import Function
 from midend.ir.instruction import instruction_users
 from midend.ir.layout import DataLayout
 from midend.ir.reporting import count
-from midend.ir.types import address_space_of
 from midend.ir.value import Value
+from midend.passes.scalar.object_sizes import bytes_left, computed_bytes_left
 from midend.simplify.folding.calls import is_manifest
 from midend.simplify.simplifier import simplify
-
-_CHOICE_DEPTH: Final = 3
 
 
 def run(function: Function) -> None:
@@ -43,35 +38,15 @@ def _answer(call: Call, layout: DataLayout) -> Value:
     if call.intrinsic == "is.constant":
         return const_bool(is_manifest(call.operands[0]))
     smallest = not is_zero(call.operands[1])
-    size = _bytes_left(call.operands[0], 0, smallest, is_zero(call.operands[2]), layout, 0)
+    size = bytes_left(call.operands[0], 0, smallest, is_zero(call.operands[2]), layout)
+    may_compute = not is_zero(call.operands[3])
+    if may_compute and (size < 0 or size != bytes_left(call.operands[0], 0, not smallest, False, layout)):
+        computed = computed_bytes_left(call)
+        if computed is not None:
+            return computed
     if size < 0 or size >> call.type.width:
         size = 0 if smallest else -1
     return const_int(call.type, size)
-
-
-def _bytes_left(
-    pointer: Value, offset: int, smallest: bool, null_is_empty: bool, layout: DataLayout, depth: int
-) -> int:
-    """How many bytes of its object lie at and after `pointer + offset`; -1 if that is not known."""
-    address = decompose(pointer, layout)
-    base = address.base
-    offset += address.offset
-    if address.terms:
-        return -1
-    if (
-        (base.opcode == op.SELECT or base.opcode == op.PHI)
-        and depth < _CHOICE_DEPTH
-        and len(base.operands) <= 4
-    ):
-        choices = base.operands[1:] if base.opcode == op.SELECT else base.operands
-        sizes = [
-            _bytes_left(choice, offset, smallest, null_is_empty, layout, depth + 1) for choice in choices
-        ]
-        return min(sizes) if smallest or min(sizes) < 0 else max(sizes)
-    if is_zero(base):
-        return 0 if null_is_empty and address_space_of(base.type) == 0 else -1
-    size = object_size(base, layout)
-    return -1 if size < 0 else size - offset if 0 <= offset <= size else 0
 
 
 def _propagate(call: Call, answer: Value) -> None:

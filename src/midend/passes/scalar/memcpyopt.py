@@ -28,12 +28,15 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Load, Store
 from midend.ir.layout import common_alignment
 from midend.ir.reporting import count
+from midend.ir.schema import metadata as md
+from midend.ir.schema.payloads import CAPTURES_ALL
 from midend.ir.stated_facts import keep_metadata
 from midend.ir.types import I8, I64
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
-_MOST_ROUNDS: Final = 4
-_LONGEST_GAP: Final = 32
+_MOST_ROUNDS: Final = Budget("scalar.memcpyopt: most rounds", 4)
+_LONGEST_GAP: Final = Budget("scalar.memcpyopt: longest gap", 32)
 
 
 @final
@@ -61,16 +64,18 @@ def run(function: Function) -> None:
                 if _is_copy(instruction):
                     copies.append(instruction)
                 for index, attributes in enumerate(instruction.attributes.parameters):
-                    if attributes.has("byval") and index < instruction.argument_count:
+                    if attributes.byval is not None and index < instruction.argument_count:
                         by_value.append((instruction, index))
     for copy in copies:
         _fill_destination_directly(memory.aliases, copy)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS.size):
         plan = [(copy, _trace_copy(memory, copy)) for copy in copies if not copy.erased]
         epoch = function.epoch
         copies = [_rewrite(copy, origin) for copy, origin in plan]
         if function.epoch == epoch:
             break
+    else:
+        _MOST_ROUNDS.run_out()
     for call, index, source in [
         (call, index, _trace_argument(memory, call, index)) for call, index in by_value
     ]:
@@ -87,7 +92,7 @@ def _between(first: Instruction, last: Instruction) -> list[Instruction] | None:
     """The instructions between two of one block; None if they are far apart or not in that order."""
     found: list[Instruction] = []
     instruction = last.previous
-    while instruction is not None and len(found) < _LONGEST_GAP:
+    while instruction is not None and _LONGEST_GAP.has_room(len(found)):
         if instruction is first:
             return found
         found.append(instruction)
@@ -224,17 +229,17 @@ def _trace_argument(memory: MemorySSA, call: Call, index: int) -> Value:
     """What to pass for a `byval` argument: the call copies it anyway."""
     pointer = call.operands[index]
     attributes = call.attributes.parameter(index)
-    type = attributes.type_of("byval")
+    type = attributes.byval
     layout = memory.aliases.layout
     size = -1 if type is None else layout.size(type)
-    if size <= 0 or not attributes.number("align") or call.tail in ("tail", "musttail"):
+    if size <= 0 or not attributes.alignment or call.tail in ("tail", "musttail"):
         return pointer
-    if max(attributes.number("dereferenceable"), attributes.number("dereferenceable_or_null")) > size:
+    if max(attributes.dereferenceable, attributes.dereferenceable_or_null) > size:
         return pointer
     origin = _trace(memory, call, Location(pointer, size), const_int(I64, size))
     if origin is None or origin.value is None or origin.value.type is not pointer.type or origin.offset:
         return pointer
-    aligned = max(origin.alignment, known_alignment(origin.value, layout)) >= attributes.number("align")
+    aligned = max(origin.alignment, known_alignment(origin.value, layout)) >= attributes.alignment
     return origin.value if aligned and call.metadata is None else pointer
 
 
@@ -257,8 +262,7 @@ def _fill_destination_directly(aliases: AliasAnalysis, copy: Call) -> None:
     if between is None or index >= producer.argument_count or call_captures(producer, index):
         return
     # A call that looks at the address could tell the two places apart.
-    captures = producer.parameter_attribute(index, "captures")
-    if captures is not None and captures.argument != "none":
+    if producer.parameter(index).any_captures and producer.parameter(index).any_captures != CAPTURES_ALL:
         return
     # The temporary must start out undefined each time, or the call could read what it left there before.
     if not (producer.block.is_entry or _starts_just_before(temporary, producer)):
@@ -268,9 +272,9 @@ def _fill_destination_directly(aliases: AliasAnalysis, copy: Call) -> None:
     leaves = may_leave(producer) or any(may_leave(each) for each in between)
     if isinstance(target, Argument):
         attributes = target.attributes
-        if not (attributes.has("noalias") and attributes.has("writable")):
+        if not (attributes.noalias and attributes.writable):
             return
-        if leaves and not attributes.has("dead_on_unwind"):
+        if leaves and not attributes.dead_on_unwind:
             return
     elif not isinstance(target, Alloca) or target is temporary:
         return
@@ -278,17 +282,17 @@ def _fill_destination_directly(aliases: AliasAnalysis, copy: Call) -> None:
         destination, producer
     ):
         return
-    if not is_dereferenceable(destination, size, temporary.alignment, aliases.layout):
+    if not is_dereferenceable(destination, size, temporary.alignment, aliases.layout, producer, False):
         return
     place = Location(destination, size)
     for each in [producer, *between]:
-        if memory_effects(each) and aliases.mod_ref(each, place):
+        if memory_effects(each) and aliases.mod_ref(each, place, None, True):
             return
     for each in between:
         if temporary in each.operands:
             return
     producer.set_operand(index, destination)
-    keep_metadata(producer, ["prof", "srcloc"])
+    keep_metadata(producer, md.SPECULATED)
     erase_with_operands(copy)
     count("Number of call slots used")
 

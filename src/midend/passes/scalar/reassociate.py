@@ -23,6 +23,7 @@ from midend.ir.flags import NSZ, NUW, REASSOC
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.reporting import count
+from midend.ir.stated_facts import regrouped_flags
 from midend.ir.value import Value
 from midend.simplify.fold import fold_binary
 
@@ -99,7 +100,7 @@ def run(function: Function) -> None:
 
 
 def _rank(instruction: Instruction, block_rank: int, ranks: dict[Value, int]) -> int:
-    if not op.is_arithmetic(instruction.opcode) or op.is_division(instruction.opcode):
+    if not instruction.row.is_arithmetic or instruction.row.is_division:
         return block_rank
     rank = 0
     for operand in instruction.operands:
@@ -182,7 +183,13 @@ def _emit(leaves: list[_Leaf], tree: _Tree, ranks: dict[Value, int]) -> Value:
     builder = Builder(before=tree.root)
     kind = tree.kind
     # A sum that never wraps as unsigned does not in any order.
-    flags = tree.flags if kind >= op.FADD else tree.flags & NUW if kind == op.ADD else 0
+    flags = (
+        regrouped_flags(tree.flags)
+        if op.ROWS[kind].is_float_binary
+        else tree.flags & NUW
+        if kind == op.ADD
+        else 0
+    )
     total: Value | None = None
     negated = False
     for leaf in leaves:

@@ -9,6 +9,8 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.calls.call_graph import calls_in, is_bound_to_return
+from midend.edit.motion import move_slot_to_entry
+from midend.edit.scopes import renew_all_scopes
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -16,27 +18,19 @@ from midend.ir.call import Call
 from midend.ir.cfg_edit import CfgEdit, branch_always, split_block
 from midend.ir.constants import const_int
 from midend.ir.deletion import erase_together
-from midend.ir.effects import MARKERS
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, MemoryAccess, Phi
 from midend.ir.reporting import count
+from midend.ir.schema import attributes as attr
 from midend.ir.value import Value
 
 _IDENTITIES: Final = {op.ADD: 0, op.MUL: 1, op.OR: 0, op.XOR: 0, op.AND: -1}
-_EXPOSING_THE_FRAME: Final = frozenset(
-    "va_start frameaddress stacksave stackaddress addressofreturnaddress sponentry localaddress".split()
-)
 
 
 def run(function: Function) -> None:
-    disabled = function.attributes.function.get('"disable-tail-calls"')
     calls = calls_in(function)
-    if (
-        not calls
-        or (disabled is not None and disabled.argument == '"true"')
-        or not _has_private_frame(function, calls)
-    ):
+    if not calls or function.stated.no_tail_calls or not _has_private_frame(function, calls):
         return
     for call in calls:
         if call.opcode == op.CALL and not call.tail and not call.bundles and not call.intrinsic:
@@ -55,12 +49,11 @@ def run(function: Function) -> None:
 def _has_private_frame(function: Function, calls: list[Call]) -> bool:
     """Whether no pointer into the frame can reach another function."""
     for call in calls:
-        if call.has_attribute("returns_twice") or call.intrinsic in _EXPOSING_THE_FRAME:
+        if call.stated.returns_twice or call.intrinsic_row.exposes_frame:
             return False
     pointers: list[Value] = [each for each in function.instructions if isinstance(each, Alloca)]
     for argument in function.arguments:
-        stated = argument.attributes
-        if stated.has("byval") or stated.has("inalloca") or stated.has("preallocated"):
+        if argument.attributes.traits & attr.PASSES_MEMORY:
             return False
     for pointer in pointers:
         for user in instruction_users(pointer):
@@ -70,7 +63,7 @@ def _has_private_frame(function: Function, calls: list[Call]) -> bool:
                 if user.pointer is not pointer or user.operands.count(pointer) > 1:
                     return False
             elif not (
-                isinstance(user, Call) and (user.intrinsic in MARKERS or user.intrinsic.startswith("mem"))
+                isinstance(user, Call) and (user.intrinsic_row.is_marker or user.intrinsic.startswith("mem"))
             ):
                 return False
     return True
@@ -126,13 +119,14 @@ def _make_loop(function: Function, calls: list[Call]) -> None:
         return
     # These speak of one activation, and would now be taken for all of them together.
     for argument in function.arguments:
-        if argument.attributes.has("noalias") or argument.attributes.has("swifterror"):
+        if argument.attributes.noalias or argument.attributes.swifterror:
             return
     entry = function.entry
     with CfgEdit(function):
         header = split_block(entry.first_non_phi(), "tailrecurse")
-        for slot in slots:
-            slot.move_before(entry.terminator)
+        for slot in reversed(slots):
+            move_slot_to_entry(slot)
+        renew_all_scopes(function.instructions, header.first_non_phi())
         parameters = [_carry(header, argument, entry) for argument in function.arguments]
         total = (
             _carry(header, const_int(function.signature.result, _IDENTITIES[opcode]), entry)

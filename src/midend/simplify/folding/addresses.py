@@ -14,15 +14,16 @@ from midend.ir.instructions import address_type
 from midend.ir.layout import DataLayout
 from midend.ir.types import I8, Type
 from midend.ir.value import Value
+from midend.support.budget import Budget
 from midend.support.integers import to_signed, wrap
 
-_LONGEST_CHAIN: Final = 8
+_LONGEST_CHAIN: Final = Budget("folding.addresses: longest chain", 8)
 
 
 def strip_offsets(pointer: Value, layout: DataLayout, needed: int = 0) -> tuple[Value, int]:
     """The pointer as a base and a signed offset, through constant GEPs that have the `needed` flags."""
     offset = 0
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(_LONGEST_CHAIN.size):
         type = source_type_of(pointer)
         if type is None or pointer.flags & needed != needed or not pointer.type.is_pointer:
             break
@@ -31,6 +32,8 @@ def strip_offsets(pointer: Value, layout: DataLayout, needed: int = 0) -> tuple[
             break
         offset += step
         pointer = pointer.operands[0]
+    else:
+        _LONGEST_CHAIN.run_out()
     if offset:
         width = layout.index_bits(pointer.type)
         offset = to_signed(wrap(offset, width), width)

@@ -21,9 +21,10 @@ from midend.ir.constants import (
 from midend.ir.types import Type, VectorType, element_count
 from midend.ir.value import Value
 from midend.simplify.folding.operations import MOST_LANES, from_lanes, lane_count, lane_of
+from midend.support.budget import Budget
 
-_DEEPEST_MEMBER: Final = 16
-_MOST_PARTS: Final = 1024
+_DEEPEST_MEMBER: Final = Budget("folding.aggregates: deepest member", 16)
+_MOST_PARTS: Final = Budget("folding.aggregates: most parts", 1024)
 
 
 def members_of(value: Value) -> list[Constant] | None:
@@ -49,7 +50,7 @@ def is_out_of_range(index: Value, vector: Type) -> bool:
 def fold_extract_element(vector: Value, index: Value) -> Constant | None:
     if is_out_of_range(index, vector.type):
         return poison(vector.type.scalar)
-    if op.ZERO <= vector.opcode <= op.SPLAT:
+    if vector.row.is_uniform:
         return member_of(vector, 0)
     return member_of(vector, index.value) if isinstance(index, ConstantInt) else None
 
@@ -99,21 +100,22 @@ def fold_extract_value(value: Value, indices: list[int]) -> Constant | None:
 def _is_short(constant: Value) -> bool:
     """Constants share their parts but are printed in full, so nesting them could double the text at each step."""
     pending = [(constant, 0)]
-    for _ in range(_MOST_PARTS):
+    for _ in range(_MOST_PARTS.size):
         part, depth = pending.pop()
         if part.opcode == op.AGGREGATE:
-            if depth == _DEEPEST_MEMBER or len(part.operands) > _MOST_PARTS:
+            if not _DEEPEST_MEMBER.has_room(depth) or not _MOST_PARTS.allows(len(part.operands)):
                 return False
             pending += [(operand, depth + 1) for operand in part.operands]
         if not pending:
             return True
+    _MOST_PARTS.run_out()
     return False
 
 
 def fold_insert_value(value: Value, member: Value, indices: list[int]) -> Constant | None:
     if not indices:
         return as_constant(member) if _is_short(member) else None
-    members = members_of(value) if len(indices) <= _DEEPEST_MEMBER else None
+    members = members_of(value) if _DEEPEST_MEMBER.allows(len(indices)) else None
     inner = None if members is None else fold_insert_value(members[indices[0]], member, indices[1:])
     if members is None or inner is None:
         return None
@@ -142,7 +144,7 @@ def fold_freeze(value: Value, depth: int = 0) -> Constant | None:
     """The constant with zero for each part that is undef or poison."""
     if is_undef_or_poison(value):
         return zero(value.type) if has_zero(value.type) else None
-    if value.opcode == op.EXPRESSION or depth > _DEEPEST_MEMBER:
+    if value.opcode == op.EXPRESSION or not _DEEPEST_MEMBER.allows(depth):
         return None
     if value.opcode != op.AGGREGATE and value.opcode != op.SPLAT:
         return as_constant(value)

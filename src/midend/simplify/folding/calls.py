@@ -58,7 +58,7 @@ def fold_call(call: Call, arguments: list[Value]) -> Constant | None:
     if not name:
         return _fold_library_call(call, arguments)
     type = call.type
-    if not arguments or call.has_attribute("strictfp"):
+    if not arguments or call.stated.strictfp:
         return None
     if name in LANE_INTRINSICS:
         types = [argument.type for argument in arguments]
@@ -90,7 +90,7 @@ def fold_call(call: Call, arguments: list[Value]) -> Constant | None:
 
 def is_manifest(value: Value) -> bool:
     """Whether it is a constant whose bits do not depend on the linker."""
-    return op.is_constant(value.opcode) and not value.tracked
+    return value.row.is_constant and not value.tracked
 
 
 def _fold_with_overflow(name: str, arguments: list[Value], type: Type) -> Constant | None:

@@ -27,9 +27,10 @@ from midend.ir.globals import GlobalVariable
 from midend.ir.layout import DataLayout
 from midend.ir.types import PPC_FP128, StructType, Type, element_count, element_type
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
 _LARGEST_LOAD: Final = 512
-_DEEPEST_TYPE: Final = 16
+_DEEPEST_TYPE: Final = Budget("folding.memory: deepest type", 16)
 
 
 def _stride(type: Type, layout: DataLayout) -> int:
@@ -68,7 +69,7 @@ def _read(constant: Constant, offset: int, data: bytearray, layout: DataLayout, 
             source = source[::-1]
     else:
         first = _member_index(type, max(offset, 0), layout)
-        if first < 0 or depth > _DEEPEST_TYPE:
+        if first < 0 or not _DEEPEST_TYPE.allows(depth):
             return False
         for index in range(first, element_count(type)):
             start = _member_offset(type, index, layout)
@@ -112,7 +113,12 @@ def load_from_constant(
 ) -> Constant | None:
     """What a load of `type` finds `offset` bytes into a stored constant; None if it is not known or out of bounds."""
     size = layout.store_size(type)
-    if offset < 0 or size < 0 or offset + size > layout.store_size(constant.type) or depth > _DEEPEST_TYPE:
+    if (
+        offset < 0
+        or size < 0
+        or offset + size > layout.store_size(constant.type)
+        or not _DEEPEST_TYPE.allows(depth)
+    ):
         return None
     while offset != 0 or constant.type is not type:
         index = _member_index(constant.type, offset, layout)

@@ -54,7 +54,7 @@ def lane_count(type: Type, operands: list[Value]) -> int:
     """How many lanes must be folded: 1 if all the operands are uniform, and 0 if they cannot be taken apart."""
     count = 1
     for operand in operands:
-        if operand.type.is_vector and not op.ZERO <= operand.opcode <= op.SPLAT:
+        if operand.type.is_vector and not operand.row.is_uniform:
             if operand.opcode != op.AGGREGATE or not isinstance(type, VectorType) or type.count > MOST_LANES:
                 return 0
             count = type.count
@@ -79,9 +79,8 @@ def from_lanes(type: Type, lanes: list[Constant | None]) -> Constant | None:
 def fold_binary(opcode: int, flags: int, left: Value, right: Value, layout: DataLayout) -> Constant | None:
     type = left.type
     if isinstance(left, ConstantInt) and isinstance(right, ConstantInt):
-        return from_outcome(
-            arithmetic.integer_binary(opcode, flags, left.value, right.value, type.width), type
-        )
+        # Poison would be legal for an overflow, but it makes an empty `main` of old programs that work elsewhere.
+        return from_outcome(arithmetic.integer_binary(opcode, 0, left.value, right.value, type.width), type)
     if left.opcode == op.POISON or right.opcode == op.POISON:
         return poison(type)
     if type.is_vector:
@@ -99,10 +98,10 @@ def fold_binary(opcode: int, flags: int, left: Value, right: Value, layout: Data
 def binary_with_undef(opcode: int, left: Value, right: Value) -> Constant | None:
     """The result when an operand is undef, whatever the other is."""
     type = left.type
-    if opcode >= op.FADD:
+    if op.ROWS[opcode].is_float_binary:
         format = arithmetic.format_of(type)
         return None if format is None else const_float(type, format.nan)
-    if op.UDIV <= opcode <= op.ASHR:
+    if op.ROWS[opcode].is_division or op.ROWS[opcode].is_shift:
         return poison(type) if right.opcode == op.UNDEF else zero(type)
     if opcode == op.ADD or opcode == op.SUB or opcode == op.XOR:
         # `xor undef, undef` is an old way to write zero.
@@ -194,7 +193,7 @@ def fold_cast(opcode: int, flags: int, value: Value, type: Type, layout: DataLay
         for index in range(lane_count(type, [value])):
             lanes.append(fold_cast(opcode, flags, lane_of(value, index), type.scalar, layout))
         return from_lanes(type, lanes)
-    if opcode >= op.PTRTOINT:
+    if op.ROWS[opcode].is_reinterpretation:
         return _fold_pointer_cast(opcode, as_constant(value), type, layout)
     bits = scalar_bits(value)
     return None if bits < 0 else from_outcome(arithmetic.cast(opcode, flags, bits, value.type, type), type)
@@ -241,3 +240,18 @@ def _fold_bitcast(value: Value, type: Type, layout: DataLayout) -> Constant | No
         whole = poisoned >> shift & mask == mask
         lanes.append(poison(type.scalar) if whole else from_outcome(bits >> shift & mask, type.scalar))
     return from_lanes(type, lanes)
+
+
+def breaks_flags(operation: Value, operands: list[Value]) -> bool:
+    """Whether an integer operation on these constants is poison, where `fold_binary` gives a number."""
+    left, right = operands[0], operands[-1]
+    if (
+        not operation.row.is_integer_binary
+        or not isinstance(left, ConstantInt)
+        or not isinstance(right, ConstantInt)
+    ):
+        return False
+    exact = arithmetic.integer_binary(
+        operation.opcode, operation.flags, left.value, right.value, left.type.width
+    )
+    return not isinstance(from_outcome(exact, left.type), ConstantInt)

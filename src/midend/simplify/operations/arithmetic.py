@@ -39,15 +39,15 @@ from midend.support import floats
 
 def is_foldable(value: Value, query: Query) -> bool:
     """Whether it is a constant that the query lets us look into."""
-    if value.opcode <= op.ZERO:
+    if value.opcode in (op.CONSTANT_INT, op.CONSTANT_FLOAT, op.ZERO):
         return True
-    if not op.is_constant(value.opcode):
+    if not value.row.is_constant:
         return False
     return query.use_undef or not _holds_undef(value, 0)
 
 
 def _holds_undef(constant: Value, depth: int) -> bool:
-    if op.SPLAT <= constant.opcode <= op.EXPRESSION:
+    if constant.row.is_composite:
         for operand in constant.operands:
             if depth > 4 or _holds_undef(operand, depth + 1):
                 return True
@@ -55,8 +55,8 @@ def _holds_undef(constant: Value, depth: int) -> bool:
 
 
 def simplify_binary(opcode: int, flags: int, left: Value, right: Value, query: Query) -> Value | None:
-    if op.is_constant(left.opcode):
-        if opcode < op.FADD and is_foldable(left, query) and is_foldable(right, query):
+    if left.row.is_constant:
+        if not op.ROWS[opcode].is_float_binary and is_foldable(left, query) and is_foldable(right, query):
             folded = fold_binary(opcode, flags, left, right, query.layout)
             if folded is not None:
                 return folded
@@ -77,7 +77,7 @@ def simplify_binary(opcode: int, flags: int, left: Value, right: Value, query: Q
         return _division(opcode, flags, left, right, query)
     if opcode == op.SUB:
         return _pointer_difference(left, right, query)
-    return _float_operation(opcode, flags, left, right, query) if opcode >= op.FADD else None
+    return _float_operation(opcode, flags, left, right, query) if op.ROWS[opcode].is_float_binary else None
 
 
 def combined_conditions(is_and: bool, left: Value, right: Value, query: Query) -> Value | None:
@@ -215,7 +215,7 @@ def _cancelled(opcode: int, flags: int, left: Value, right: Value) -> Value | No
 def simplify_cast(opcode: int, flags: int, source: Value, type: Type, query: Query) -> Value | None:
     if source.type is type:
         return source
-    if not op.is_cast(source.opcode):
+    if not source.row.is_cast:
         return None
     origin = source.operands[0]
     if origin.type is not type:
@@ -226,4 +226,4 @@ def simplify_cast(opcode: int, flags: int, source: Value, type: Type, query: Que
         # The other way round, the pointer would regain a provenance that it may not have.
         whole = source.opcode == op.INTTOPTR and type.width <= query.layout.pointer_bits(source.type)
         return origin if whole and query.layout.is_integral(source.type) else None
-    return by_identity(opcode, type, [source], flags, 0, query) if opcode <= op.FPEXT else None
+    return by_identity(opcode, type, [source], flags, 0, query) if op.changes_width(opcode) else None

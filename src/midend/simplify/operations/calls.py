@@ -52,7 +52,7 @@ def simplify_call(call: Call, operands: list[Value], flags: int, query: Query) -
         return None
     arguments = operands[: call.argument_count]
     code = INTRINSIC_CODES.get(name, -1)
-    if commutes(code) and op.is_constant(arguments[0].opcode):
+    if commutes(code) and arguments[0].row.is_constant:
         arguments.reverse()
     if query.use_undef:
         for index in range(len(arguments)):
@@ -106,7 +106,7 @@ def _integer_pair(name: str, call: Call, left: Value, right: Value, query: Query
 
 def _float_intrinsic(name: str, call: Call, arguments: list[Value], flags: int, query: Query) -> Value | None:
     first = arguments[0]
-    if call.has_attribute("strictfp") or format_of(first.type) is None:
+    if call.stated.strictfp or format_of(first.type) is None:
         return None
     if name == "is.fpclass":
         tested = as_int(arguments[1])

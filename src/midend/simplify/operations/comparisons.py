@@ -26,7 +26,7 @@ from midend.support import floats
 
 def simplify_compare(predicate: int, flags: int, left: Value, right: Value, query: Query) -> Value | None:
     type = with_scalar(left.type, I1)
-    if op.is_constant(left.opcode):
+    if left.row.is_constant:
         if predicate >= predicates.EQ and is_foldable(left, query) and is_foldable(right, query):
             folded = fold_compare(predicate, flags, left, right, query.layout)
             if folded is not None:

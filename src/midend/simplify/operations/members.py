@@ -15,8 +15,9 @@ from midend.ir.value import Value
 from midend.simplify.folding.addresses import strip_offsets
 from midend.simplify.folding.aggregates import fold_extract_value, is_out_of_range, shuffle_indices
 from midend.simplify.operations.arithmetic import is_foldable
+from midend.support.budget import Budget
 
-_LONGEST_CHAIN: Final = 32
+_LONGEST_CHAIN: Final = Budget("operations.members: longest chain", 32)
 
 
 def splat_source(vector: Value) -> Value | None:
@@ -30,7 +31,7 @@ def splat_source(vector: Value) -> Value | None:
 
 def trace_lane(vector: Value, lane: int) -> tuple[Value, int]:
     """Where a lane comes from: a vector and a lane of it, or a scalar and -1."""
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(_LONGEST_CHAIN.size):
         if vector.opcode == op.INSERTELEMENT:
             index = vector.operands[2]
             if not isinstance(index, ConstantInt):
@@ -46,8 +47,10 @@ def trace_lane(vector: Value, lane: int) -> tuple[Value, int]:
             lane = picked.value % count
             vector = vector.operands[picked.value // count]
         else:
-            member = member_of(vector, lane) if op.is_constant(vector.opcode) else None
+            member = member_of(vector, lane) if vector.row.is_constant else None
             return (vector, lane) if member is None else (member, -1)
+    else:
+        _LONGEST_CHAIN.run_out()
     return vector, lane
 
 
@@ -111,7 +114,7 @@ def simplify_shuffle(first: Value, second: Value, mask: Value, type: Type, query
 
 
 def simplify_extract_value(whole: Value, indices: list[int], query: Query) -> Value | None:
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(_LONGEST_CHAIN.size):
         if not isinstance(whole, MemberAccess) or whole.opcode != op.INSERTVALUE:
             return fold_extract_value(whole, indices) if is_foldable(whole, query) else None
         shared = min(len(indices), len(whole.indices))
@@ -122,6 +125,7 @@ def simplify_extract_value(whole: Value, indices: list[int], query: Query) -> Va
             whole = whole.operands[1]
         else:
             return whole.operands[1] if indices == whole.indices else None
+    _LONGEST_CHAIN.run_out()
     return None
 
 

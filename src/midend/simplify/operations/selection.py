@@ -22,11 +22,13 @@ from midend.ir.value import Value
 from midend.semantics.arithmetic import format_of
 from midend.semantics.intrinsics import LANE_INTRINSICS
 from midend.simplify.fold import fold_values
+from midend.simplify.folding.operations import breaks_flags
 from midend.simplify.operations.arithmetic import combined_conditions, is_foldable, simplify_binary
 from midend.simplify.operations.comparisons import simplify_compare
 from midend.simplify.operations.identities import by_identity
+from midend.support.budget import Budget
 
-_WIDEST_THREADED_PHI: Final = 8
+_WIDEST_THREADED_PHI: Final = Budget("operations.selection: widest threaded phi", 8)
 
 
 def simplify_select(
@@ -40,7 +42,7 @@ def simplify_select(
         if is_undef_or_poison(condition):
             if condition.opcode == op.POISON:
                 return poison(if_true.type)
-            return if_false if op.is_constant(if_false.opcode) else if_true
+            return if_false if if_false.row.is_constant else if_true
         for vague, other in ((if_true, if_false), (if_false, if_true)):
             if vague.opcode == op.POISON or (
                 vague.opcode == op.UNDEF and poison_implies(other, condition, query)
@@ -101,7 +103,7 @@ def _by_equality(test: Compare, if_true: Value, if_false: Value, flags: int, que
     if not query.trust_flags or is_undef_or_poison(right):
         return None
     for old, new in ((left, right), (right, left)):
-        if not op.is_constant(old.opcode):
+        if not old.row.is_constant:
             exact = _substituted(if_false, old, new, False, query, 0)
             refined = _substituted(if_true, old, new, True, query, 0)
             if exact is refined:
@@ -115,7 +117,7 @@ def _substituted(value: Value, old: Value, new: Value, may_refine: bool, query: 
         return new
     if depth >= 3 or not isinstance(value, Instruction) or value.type.is_vector or not value.type.is_int:
         return value
-    if not op.ADD <= value.opcode <= op.SELECT and value.opcode != op.CALL:
+    if not value.row.is_elementary and value.opcode != op.CALL:
         return value
     if isinstance(value, Call):
         # The folder ignores attributes, so it would give a number where the call gives poison.
@@ -127,18 +129,22 @@ def _substituted(value: Value, old: Value, new: Value, may_refine: bool, query: 
     found: Value | None = None
     if all(is_foldable(operand, query) and not is_undef_or_poison(operand) for operand in operands):
         found = fold_values(value, operands, query.layout)
-        return found if isinstance(found, ConstantInt) else value
-    if may_refine and op.is_binary(value.opcode):
+        return (
+            found
+            if isinstance(found, ConstantInt) and (may_refine or not breaks_flags(value, operands))
+            else value
+        )
+    if may_refine and value.row.is_binary:
         found = simplify_binary(value.opcode, 0, operands[0], operands[1], query.moved_to(None))
     elif may_refine and isinstance(value, Compare):
         found = simplify_compare(value.predicate, 0, operands[0], operands[1], query.moved_to(None))
-    elif operands[0] is new and operands[-1] is new and value.flags == 0 and op.ADD <= value.opcode <= op.XOR:
+    elif operands[0] is new and operands[-1] is new and value.flags == 0 and value.row.is_integer_binary:
         # `new` was compared, so it is not poison.
         if value.opcode == op.SUB or value.opcode == op.XOR:
             found = const_int(value.type, 0)
         elif value.opcode == op.AND or value.opcode == op.OR:
             found = new
-    elif op.is_binary(value.opcode):
+    elif value.row.is_binary:
         found = _without_neutral(value.opcode, operands[0], operands[1])
     return value if found is None or is_undef_or_poison(found) else found
 
@@ -200,7 +206,7 @@ def thread_over_choice(instruction: Instruction, operands: list[Value], query: Q
         found: Value | None = None
         if choice.opcode == op.SELECT:
             found = _over_select(instruction, index, choice, other, query)
-        elif isinstance(choice, Phi) and op.is_constant(other.opcode):
+        elif isinstance(choice, Phi) and other.row.is_constant:
             found = _over_phi(instruction, index, choice, other, query)
         if found is not None:
             return found
@@ -225,20 +231,16 @@ def _over_select(
 
 def _over_phi(instruction: Instruction, index: int, phi: Phi, other: Value, query: Query) -> Value | None:
     # An optimistic solver has its own view of which inputs of a phi count, and is not told when they change.
-    if not query.trust_flags or len(phi.operands) > _WIDEST_THREADED_PHI:
+    if not query.trust_flags or not _WIDEST_THREADED_PHI.allows(len(phi.operands)):
         return None
     for incoming in phi.operands:
-        if incoming is not phi and not op.is_constant(incoming.opcode):
+        if incoming is not phi and not incoming.row.is_constant:
             return None
     common: Value | None = None
     for incoming in phi.operands:
         if incoming is not phi:
             found = _on_path(instruction, index, incoming, other, query.moved_to(None))
-            if (
-                found is None
-                or not op.is_constant(found.opcode)
-                or (common is not None and found is not common)
-            ):
+            if found is None or not found.row.is_constant or (common is not None and found is not common):
                 return None
             common = found
     return common

@@ -48,11 +48,11 @@ def operand_type(term: Term, index: int, type: Type, match: Match) -> Type | Non
 def _can_cast(code: int, source: Type, target: Type) -> bool:
     if with_scalar(source, I1) is not with_scalar(target, I1) or source.width == 0 or target.width == 0:
         return False
-    if source.scalar.is_float != (op.FPTRUNC <= code <= op.FPTOSI):
+    if source.scalar.is_float != (code in (op.FPTRUNC, op.FPEXT, op.FPTOUI, op.FPTOSI)):
         return False
-    if target.scalar.is_float != (code == op.FPTRUNC or code == op.FPEXT or code >= op.UITOFP):
+    if target.scalar.is_float != (code in (op.FPTRUNC, op.FPEXT, op.UITOFP, op.SITOFP)):
         return False
-    if code > op.FPEXT or source is target:
+    if not op.changes_width(code) or source is target:
         return True
     return (
         source.width > target.width if code == op.TRUNC or code == op.FPTRUNC else source.width < target.width
@@ -69,7 +69,7 @@ def _accepts(term: Term, first: Type, type: Type) -> bool:
         if (term.flags or term.optional) and not type.scalar.is_float:
             return False
         return first is I1 or first is with_scalar(type, I1)
-    if op.FADD <= code <= op.FREM or code == op.FNEG or term.name in FLOAT_INTRINSICS:
+    if op.ROWS[code].is_float_binary or code == op.FNEG or term.name in FLOAT_INTRINSICS:
         return type.scalar.is_float
     return code == op.FREEZE or (type.scalar.is_int and (term.name != "bswap" or type.width % 16 == 0))
 

@@ -43,7 +43,8 @@ def operation_code(name: str) -> int:
     if code is not None:
         return code
     code = op.BY_NAME.get(name, -1)
-    return code if op.ADD <= code <= op.SITOFP or name in _OTHER_ARITY else -1
+    row = op.ROWS[code]
+    return code if row.is_binary or row.is_resize or row.is_float_cast or name in _OTHER_ARITY else -1
 
 
 def arity(name: str) -> int:

@@ -192,7 +192,7 @@ class ModuleNames:
             return f"blockaddress({self.constant(function)}, {self._addressed[function].of(value.block)})"
         if isinstance(value, InlineAsm):
             return " ".join(["asm", *value.keywords, f"{quote(value.text)}, {quote(value.constraints)}"])
-        if op.is_constant(value.opcode):
+        if value.row.is_constant:
             return value.label()
         return "%" + spell_name(value.name) if value.name else "<badref>"
 
@@ -274,7 +274,7 @@ class Names:
 
     def of(self, value: Value) -> str:
         """The value as an operand, without its type. It may be a block, a global or a constant."""
-        if not op.is_constant(value.opcode):
+        if not value.row.is_constant:
             found = self._locals.get(value)
             if found is not None:
                 return found

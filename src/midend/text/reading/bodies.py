@@ -113,7 +113,7 @@ def _read_block(parser: Parser, scope: Scope) -> None:
             records = None
         block.insert(instruction, None)
         parser.note(instruction, start)
-        if op.is_terminator(instruction.opcode):
+        if instruction.row.is_terminator:
             return
 
 

@@ -64,7 +64,7 @@ def read_instruction(parser: Parser, scope: Scope) -> Instruction:
         return _read_terminator(parser, scope, opcode)
     if opcode == op.ALLOCA:
         return _read_alloca(parser)
-    if opcode > op.PHI:
+    if not op.ROWS[opcode].is_pure:
         return _read_rare(parser, opcode)
     bits = read_flags(parser, allowed_flags(opcode))
     instruction = _read_phi(parser, scope) if opcode == op.PHI else _read_computation(parser, opcode)

@@ -15,6 +15,7 @@ from midend.analysis.evolution.session import Session
 from midend.analysis.facts.values import is_never_poison
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop, loops
+from midend.edit.motion import speculate
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.deletion import erase_if_dead, erase_with_operands
@@ -73,8 +74,7 @@ def _merge_increments(loop: Loop, phi: Phi) -> None:
             # A flag that only the increment has may be all that gives the loop its count, so it is not dropped.
             is_as_strict = twin.same_operation(increment) and increment.flags & ~twin.flags == 0
             if is_as_strict and loops(loop.function).loop_of(twin.block) is loop:
-                if tree.value_dominates(twin, increment):
-                    increment.move_before(twin)
+                if tree.value_dominates(twin, increment) and not speculate(increment, twin):
                     increment.location = twin.location
                 if tree.value_dominates(increment, twin):
                     twin.replace_with(increment)
@@ -149,11 +149,9 @@ def _commit(merge: _Merge) -> None:
     increment.set_flags(increment.flags & merge.flags)
     narrowed = Builder(position).cast(op.TRUNC, kept, twin.type, 0, twin.name)
     twin.replace_all_uses_with(narrowed)
-    if merge.with_increment:
-        # Both come before the latch, so one comes before the other.
-        if not dominators(loop.function).value_dominates(increment, other):
-            increment.move_before(other)
-            increment.location = other.location
+    # Both come before the latch, so one comes before the other.
+    tree = dominators(loop.function)
+    if merge.with_increment and (tree.value_dominates(increment, other) or not speculate(increment, other)):
         other.replace_all_uses_with(Builder(other).cast(op.TRUNC, increment, other.type, 0, other.name))
         erase_with_operands(other)
     if not twin.erased:

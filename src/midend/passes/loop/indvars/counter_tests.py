@@ -26,12 +26,13 @@ from midend.ir.value import Value
 from midend.passes.loop.indvars.congruence import simple_increment
 from midend.passes.loop.indvars.exit_tests import own_branch
 from midend.passes.loop.indvars.plan import Plan, Recipe, preheader_of
+from midend.support.budget import Budget
 
 # What the final value may cost: if the loop gets shorter, and if the test only gets its usual form.
 _BUDGET: Final = 6
 _BUDGET_OF_FORM: Final = 1
-_MOST_TEST_PARTS: Final = 16
-_MOST_COUNTERS: Final = 16
+_MOST_TEST_PARTS: Final = Budget("indvars.counter_tests: most test parts", 16)
+_MOST_COUNTERS: Final = Budget("indvars.counter_tests: most counters", 16)
 
 
 @final
@@ -62,8 +63,12 @@ def _slice(loop: Loop, branch: Instruction) -> list[Instruction]:
     parts = [branch]
     for part in parts:
         for operand in part.operands:
-            if isinstance(operand, Instruction) and len(parts) < _MOST_TEST_PARTS and operand not in parts:
-                if loop.contains(operand.block) and op.ADD <= operand.opcode <= op.PHI:
+            if (
+                isinstance(operand, Instruction)
+                and _MOST_TEST_PARTS.has_room(len(parts))
+                and operand not in parts
+            ):
+                if loop.contains(operand.block) and operand.row.is_pure:
                     parts.append(operand)
     return parts
 
@@ -87,7 +92,7 @@ def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch:
     position = preheader_of(loop).terminator
     best: _Candidate | None = None
     best_price = 0
-    for phi in loop.header.phis()[:_MOST_COUNTERS]:
+    for phi in _MOST_COUNTERS.first(loop.header.phis()):
         candidate = _candidate(session, loop, phi, count, exact, parts)
         if candidate is not None and plan.expander.can_expand(candidate.limit, position):
             price = plan.expander.price(candidate.limit, position)
@@ -155,7 +160,7 @@ def _is_tested_already(phi: Phi, increment: Instruction, test: Instruction) -> b
     """Whether the branch would already be undefined if the counter were poison, or if it mattered that it is undef."""
     for index, operand in enumerate(test.operands):
         if carries_poison(test, index):
-            if op.TRUNC <= operand.opcode <= op.SEXT:
+            if operand.row.is_resize:
                 operand = operand.operands[0]
             if operand is phi or operand is increment:
                 return True

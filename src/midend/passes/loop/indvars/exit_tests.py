@@ -27,11 +27,12 @@ from midend.ir.instructions import Compare
 from midend.ir.value import Value
 from midend.passes.loop.indvars.exit_values import has_no_side_effects
 from midend.passes.loop.indvars.plan import Plan, Recipe, preheader_of
+from midend.support.budget import Budget
 
 _BUDGET: Final = 4
 _BUDGET_OF_IDLE_LOOP: Final = 16
-_MOST_RIVALS: Final = 8
-_MOST_PARTS: Final = 8
+_MOST_RIVALS: Final = Budget("indvars.exit_tests: most rivals", 8)
+_MOST_PARTS: Final = Budget("indvars.exit_tests: most parts", 8)
 _FOLDED: Final = "Number of loop exits folded"
 
 
@@ -44,7 +45,7 @@ def decide_exit_tests(function: Function, nest: list[Loop]) -> None:
 def own_branch(session: Session, loop: Loop, count: ExitCount) -> Instruction | None:
     """The branch of an exit, if it is undecided and leaves from this loop's own blocks."""
     branch = count.exiting.terminator
-    if branch.opcode != op.BR or op.is_constant(branch.operands[0].opcode):
+    if branch.opcode != op.BR or branch.operands[0].row.is_constant:
         return None
     return branch if session.forest.loop_of(count.exiting) is loop else None
 
@@ -80,7 +81,7 @@ def _constant_outcome(session: Session, loop: Loop, counts: LoopCounts, count: E
     if isinstance(exact, NoAnswer):
         return None
     is_earlier = True
-    for rival in counts.exits[:_MOST_RIVALS]:
+    for rival in _MOST_RIVALS.first(counts.exits):
         if rival is count:
             is_earlier = False
         elif rival.maximum is not None:
@@ -141,7 +142,7 @@ def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, 
             junction is not None
             and junction.is_and == stays_if
             and part.has_one_use()
-            and len(uses) < _MOST_PARTS
+            and _MOST_PARTS.has_room(len(uses))
         ):
             uses.append((part, 0))
             uses.append((part, 2 if junction.lazy and not junction.is_and else 1))

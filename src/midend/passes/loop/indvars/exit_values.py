@@ -23,10 +23,11 @@ from midend.ir.instructions import Phi
 from midend.ir.reporting import PASSED, remark, wants_remarks
 from midend.ir.types import TOKEN
 from midend.passes.loop.indvars.plan import Plan, Recipe, latch_of, preheader_of
+from midend.support.budget import Budget
 
 _BUDGET: Final = 4
 _BUDGET_OF_IDLE_LOOP: Final = 40
-_MOST_USERS_FOLLOWED: Final = 32
+_MOST_USERS_FOLLOWED: Final = Budget("indvars.exit_values: most users followed", 32)
 _STATISTIC: Final = "Number of exit values replaced"
 
 
@@ -108,11 +109,11 @@ def _is_needed_anyway(value: Instruction, loop: Loop) -> bool:
     """Whether a side effect in the loop depends on the value."""
     dependents = [value]
     for dependent in dependents:
-        if has_side_effects(dependent) or len(dependents) > _MOST_USERS_FOLLOWED:
+        if has_side_effects(dependent) or not _MOST_USERS_FOLLOWED.allows(len(dependents)):
             return True
         for user in instruction_users(dependent):
             if (
-                len(dependents) <= _MOST_USERS_FOLLOWED
+                _MOST_USERS_FOLLOWED.allows(len(dependents))
                 and user not in dependents
                 and loop.contains(user.block)
             ):

@@ -110,7 +110,7 @@ class Plan:
                     self._replace_now(user, simpler, touched)
 
     def _replace_now(self, old: Instruction, new: Value, touched: list[Instruction]) -> None:
-        if op.is_constant(new.opcode):
+        if new.row.is_constant:
             touched.extend(instruction_users(old))
         old.replace_all_uses_with(new)
         self.expander.delete_later(old)

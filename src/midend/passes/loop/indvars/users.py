@@ -85,7 +85,9 @@ class _Simplifier:
 
     def visit(self, instruction: Instruction, loop: Loop) -> None:
         opcode = instruction.opcode
-        if opcode > op.CALL or (isinstance(instruction, Call) and not instruction.intrinsic):
+        if not (instruction.row.is_pure or instruction.row.is_terminator or opcode == op.CALL) or (
+            isinstance(instruction, Call) and not instruction.intrinsic
+        ):
             return
         is_counter = opcode == op.PHI and instruction.block is loop.header
         if not is_counter and not any(operand in self.derived for operand in instruction.operands):
@@ -98,7 +100,9 @@ class _Simplifier:
             return
         elif isinstance(instruction, Call):
             self._intrinsic(instruction)
-        elif op.ADD <= opcode <= op.ASHR and instruction.type.is_int:
+        elif (
+            op.ROWS[opcode].is_division or op.ROWS[opcode].is_ring or op.ROWS[opcode].is_shift
+        ) and instruction.type.is_int:
             self._arithmetic(instruction)
 
     def _by_expression(self, instruction: Instruction, loop: Loop) -> bool:
@@ -237,7 +241,7 @@ class _Simplifier:
             if self.session.scope_of(instruction).is_non_negative(left):
                 self.cheaper.append((instruction, op.LSHR, instruction.flags))
         elif (
-            opcode <= op.MUL
+            op.ROWS[opcode].is_ring
             and instruction.flags != NSW | NUW
             and self.session.expression(instruction).is_affine
         ):

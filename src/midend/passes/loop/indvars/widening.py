@@ -27,9 +27,10 @@ from midend.ir.reporting import PASSED, count, remark
 from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.passes.loop.indvars.plan import latch_of, preheader_of
+from midend.support.budget import Budget
 
 _LARGEST_FAMILY: Final = 256
-_LONGEST_INCREMENT: Final = 16
+_LONGEST_INCREMENT: Final = Budget("indvars.widening: longest increment", 16)
 
 
 @final
@@ -78,7 +79,7 @@ def _is_widenable(instruction: Instruction) -> bool:
         return isinstance(amount, ConstantInt) and amount.value < amount.type.width
     if opcode == op.PHI:
         return len(instruction.operands) == 1
-    return op.ADD <= opcode <= op.MUL or (opcode == op.OR and instruction.flags & DISJOINT != 0)
+    return op.ROWS[opcode].is_ring or (opcode == op.OR and instruction.flags & DISJOINT != 0)
 
 
 def _promises(instruction: Instruction, signed: bool) -> bool:
@@ -90,7 +91,7 @@ def _increment_chain(loop: Loop, phi: Phi) -> list[Instruction]:
     chain: list[Instruction] = []
     value = phi.value_from(latch_of(loop))
     while value is not phi:
-        if not isinstance(value, Instruction) or len(chain) == _LONGEST_INCREMENT:
+        if not isinstance(value, Instruction) or not _LONGEST_INCREMENT.has_room(len(chain)):
             return []
         if value.opcode not in (op.ADD, op.SUB, op.OR) or not _is_widenable(value):
             return []

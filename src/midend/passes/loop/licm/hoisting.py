@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from midend.analysis.memory.alias import Location, argument_access, argument_location
-from midend.analysis.memory.speculation import is_safe_to_speculate
 from midend.cfg.dominators import dominators
+from midend.edit.motion import advance, done, speculate, why_not_speculate
 from midend.ir import opcodes as op
 from midend.ir.attributes import WRITE_ARGUMENTS
 from midend.ir.call import Call
 from midend.ir.debug_info import line_zero
-from midend.ir.effects import MARKERS, MAY_LEAVE, MAY_TRAP, OBSERVABLE, READS, WRITES, effects
+from midend.ir.effects import MAY_LEAVE, MAY_TRAP, OBSERVABLE, READS, WRITES, effects, why_immovable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi, Store
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
-from midend.ir.stated_facts import drop_facts_for_speculation
-from midend.ir.types import TOKEN
-from midend.ir.value import InlineAsm
 from midend.passes.loop.licm.regrouping import regroup
 from midend.passes.loop.licm.survey import Survey
 
@@ -54,23 +51,26 @@ def _has_invariant_operands(survey: Survey, instruction: Instruction) -> bool:
 def _try_to_hoist(survey: Survey, instruction: Instruction, speculates: bool) -> None:
     end = survey.preheader.terminator
     found = effects(instruction)
+    if why_immovable(instruction):
+        return
     if not _is_repetition(survey, instruction, found):
         if isinstance(instruction, Load):
-            message = "load not hoisted: the loop may write what it reads"
-            remark(MISSED, "LoadWithLoopInvariantAddressInvalidated", instruction, message)
+            why = (
+                "the loop may write what it reads" if instruction.is_unordered else "it is volatile or atomic"
+            )
+            remark(MISSED, "LoadWithLoopInvariantAddressInvalidated", instruction, f"load not hoisted: {why}")
         return
     is_harmless = found & MAY_TRAP == 0 and instruction.metadata is None and instruction.opcode != op.CALL
-    if not (is_harmless and speculates) and not survey.is_certain(instruction):
-        if not speculates or not is_safe_to_speculate(instruction, end):
-            if isinstance(instruction, Load):
-                message = "load not hoisted: it may not run, and its address may be invalid"
-                remark(MISSED, "LoadWithLoopInvariantAddressCondExecuted", instruction, message)
-            return
-        drop_facts_for_speculation(instruction)
+    is_certain = not (is_harmless and speculates) and survey.is_certain(instruction)
+    if not is_certain and (not speculates or why_not_speculate(instruction, end)):
+        if isinstance(instruction, Load):
+            message = "load not hoisted: it may not run, and its address may be invalid"
+            remark(MISSED, "LoadWithLoopInvariantAddressCondExecuted", instruction, message)
+        return
     if wants_remarks():
         remark(PASSED, "Hoisted", instruction, f"hoisting {instruction.opname}")
     count("Number of instructions hoisted out of loop")
-    instruction.move_before(end)
+    done(advance(instruction, end) if is_certain else speculate(instruction, end))
     # A debugger should not stop at a line of the body before the loop begins.
     instruction.location = line_zero(instruction.location) if instruction.opcode == op.CALL else None
     survey.note_hoisted(instruction)
@@ -78,7 +78,7 @@ def _try_to_hoist(survey: Survey, instruction: Instruction, speculates: bool) ->
 
 def _is_repetition(survey: Survey, instruction: Instruction, found: int) -> bool:
     """Whether running it once before the loop does all that its runs in the loop do, given equal operands."""
-    if op.ADD <= instruction.opcode <= op.FREEZE:
+    if instruction.row.is_computation:
         return True
     if isinstance(instruction, Load):
         return instruction.is_unordered and survey.reads_same_memory(instruction)
@@ -91,27 +91,12 @@ def _is_repetition(survey: Survey, instruction: Instruction, found: int) -> bool
     return isinstance(instruction, Call) and _is_repeated_call(survey, instruction, found)
 
 
-def is_pinned(call: Call) -> bool:
-    """Whether the place of a call matters, whatever it does to memory."""
-    if call.opcode != op.CALL or call.type is TOKEN or call.tail == "musttail":
-        return True
-    if call.has_attribute("convergent") or call.has_attribute("returns_twice"):
-        return True
-    callee = call.callee
-    if isinstance(callee, InlineAsm) and "sideeffect" in callee.keywords:
-        return True
-    # A coroutine may wake on another thread, where a call that reads no memory gives another answer.
-    return call.function.has_attribute("presplitcoroutine")
-
-
 def _is_repeated_call(survey: Survey, call: Call, found: int) -> bool:
-    if is_pinned(call):
-        return False
     if call.intrinsic == "assume":
         return not call.bundles
     if call.intrinsic == "experimental.guard":
         return survey.is_first_effect(call)
-    if found & OBSERVABLE and found & WRITES == 0 or call.intrinsic in MARKERS:
+    if found & OBSERVABLE and found & WRITES == 0 or call.intrinsic_row.is_marker:
         return False
     if found & WRITES == 0:
         # One that may not come back must not overtake what would have happened before it.
@@ -119,7 +104,7 @@ def _is_repeated_call(survey: Survey, call: Call, found: int) -> bool:
     if call.memory_access() != WRITE_ARGUMENTS or found & MAY_LEAVE or not survey.is_certain(call):
         return False
     for index in range(call.argument_count):
-        if call.parameter_attribute(index, "byval") is not None:
+        if call.parameter(index).byval is not None:
             return False  # The copy is a read, perhaps of what the last call wrote.
         if call.operands[index].type.scalar.is_pointer and argument_access(call, index):
             if not _is_only_writer(survey, call, argument_location(call, index)):

@@ -22,22 +22,24 @@ from midend.cfg.dominators import dominators
 from midend.edit.ssa_repair import SsaRepair
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import Call, intrinsic_of
+from midend.ir.call import Call, intrinsic_of, intrinsic_row_of
 from midend.ir.debug_info import merged_location
 from midend.ir.deletion import erase_dead
-from midend.ir.effects import READS, WRITES
+from midend.ir.effects import READS, WRITES, why_pinned
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, Load, MemoryAccess, Store
 from midend.ir.metadata import same_metadata
 from midend.ir.reporting import PASSED, count, remark
+from midend.ir.schema import metadata as md
 from midend.ir.value import Placeholder, Value
 from midend.passes.loop.licm.sinking import ExitValues
 from midend.passes.loop.licm.survey import Survey
+from midend.support.budget import Budget
 
 # Each promotion costs a search of the loop, and registers run out long before this.
-_MOST_PROMOTIONS: Final = 64
-_MOST_BLOCKS_SEARCHED: Final = 256
+_MOST_PROMOTIONS: Final = Budget("licm.promotion: most promotions", 64)
+_MOST_BLOCKS_SEARCHED: Final = Budget("licm.promotion: most blocks searched", 256)
 
 
 @final
@@ -54,7 +56,7 @@ class _Cell:
 
 def promote(survey: Survey, speculates: bool) -> bool:
     """Promote what can be, and say whether anything was. All is decided before the first edit."""
-    cells = [cell for cell in _cells(survey) if _plan(survey, cell, speculates)][:_MOST_PROMOTIONS]
+    cells = _MOST_PROMOTIONS.first([cell for cell in _cells(survey) if _plan(survey, cell, speculates)])
     made: list[Value] = []
     for cell in cells:
         made += _rewrite(survey, cell)
@@ -68,7 +70,7 @@ def _cells(survey: Survey) -> list[_Cell]:
         for access in group:
             if not isinstance(access, (Load, Store)) or not survey.holds(access):
                 continue
-            if not access.is_unordered or not survey.loop.is_invariant(access.pointer):
+            if not access.is_unordered or not survey.loop.is_invariant(access.pointer) or why_pinned(access):
                 continue
             address = survey.aliases.address(access.pointer)
             key = (
@@ -126,20 +128,45 @@ def _plan(survey: Survey, cell: _Cell, speculates: bool) -> bool:
     if cell.first.ordering and cell.alignment < size:
         return False
     cell.moves_stores = not is_read_by_others and _can_store_late(survey, cell, always_stores)
+    cell.moves_stores = cell.moves_stores and _keeps_order(survey, cell, location, always_stores)
     return cell.moves_stores or len(cell.accesses) > len(cell.stores)
 
 
 def _shared_location(cell: _Cell, size: int) -> Location:
-    """The bytes, with the alias tags that all the accesses have."""
+    """The bytes as the loads see them, with the alias tags that all the accesses have."""
     location = Location(cell.first.pointer, size, cell.first)
+    location.is_written = False
     for access in cell.accesses:
-        if not same_metadata(location.type_tag, access.get_metadata("tbaa")):
+        if not same_metadata(location.type_tag, access.get_metadata(md.TBAA)):
             location.type_tag = None
-        if not same_metadata(location.scopes, access.get_metadata("alias.scope")):
+        if not same_metadata(location.scopes, access.get_metadata(md.ALIAS_SCOPE)):
             location.scopes = None
-        if not same_metadata(location.noalias, access.get_metadata("noalias")):
+        if not same_metadata(location.noalias, access.get_metadata(md.NOALIAS)):
             location.noalias = None
     return location
+
+
+def _keeps_order(survey: Survey, cell: _Cell, tagged: Location, always_stores: bool) -> bool:
+    """Whether the late store passes no access that only the cell's tags kept apart from it.
+
+    The tags of a store that may never run prove nothing. And a type tag cannot keep a later store of another
+    type away, so that one must be followed by one of ours on every way out of the loop.
+    """
+    if tagged.type_tag is None and tagged.scopes is None and tagged.noalias is None:
+        return True
+    tree = dominators(survey.loop.function)
+    exits = survey.loop.exit_blocks()
+    final = [store for store in cell.stores if all(tree.dominates(store.block, exit) for exit in exits)]
+    location = Location(tagged.pointer, tagged.size)
+    if final or always_stores:
+        location.is_written = True
+        location.type_tag, location.scopes, location.noalias = tagged.type_tag, tagged.scopes, tagged.noalias
+    members = set(cell.accesses)
+    for other in survey.writers() + survey.readers():
+        if other not in members and survey.access_by(other, location):
+            if all(tree.value_dominates(store, other) for store in final):
+                return False
+    return True
 
 
 def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
@@ -164,7 +191,7 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
     if type.is_aggregate or layout.bits(type) != 8 * layout.store_size(type):
         return False
     if isinstance(target, Argument) and not is_dereferenceable(
-        cell.first.pointer, layout.store_size(type), 1, layout
+        cell.first.pointer, layout.store_size(type), 1, layout, survey.header.terminator, False
     ):
         return False  # `writable` covers only the bytes that `dereferenceable` does.
     if isinstance(target, Alloca) and not _is_alive_after(target, survey.preheader):
@@ -178,7 +205,7 @@ def _is_alive_after(slot: Alloca, block: Block) -> bool:
     """Whether the last lifetime marker on every path to the end of a block is a start, if the slot has any."""
     last: dict[Block, Instruction] = {}
     for user in instruction_users(slot):
-        if intrinsic_of(user) in ("lifetime.start", "lifetime.end"):
+        if intrinsic_row_of(user).is_lifetime:
             if user.block not in last or last[user.block].comes_before(user):
                 last[user.block] = user
     pending = [block] if last else []
@@ -188,7 +215,7 @@ def _is_alive_after(slot: Alloca, block: Block) -> bool:
         if marker is not None:
             if intrinsic_of(marker) == "lifetime.end":
                 return False
-        elif each is slot.block or len(pending) > _MOST_BLOCKS_SEARCHED:
+        elif each is slot.block or not _MOST_BLOCKS_SEARCHED.allows(len(pending)):
             return False
         else:
             for source in each.predecessors:
@@ -201,7 +228,7 @@ def _is_alive_after(slot: Alloca, block: Block) -> bool:
 def _may_be_freed(survey: Survey, target: Value) -> bool:
     """Whether a local object is lent to a call that may free it."""
     for user in survey.aliases.escapes(target).users:
-        if isinstance(user, Call) and not user.has_attribute("nofree"):
+        if isinstance(user, Call) and not user.stated.nofree:
             return True
     return False
 
@@ -214,14 +241,14 @@ def _stays_private(survey: Survey, target: Value) -> bool:
 def _is_hidden_from_callers(survey: Survey, target: Value) -> bool:
     """Whether nobody can look at the object after the function has unwound."""
     if isinstance(target, Argument):
-        return target.attributes.has("byval") or target.attributes.has("dead_on_unwind")
+        return target.attributes.byval is not None or target.attributes.dead_on_unwind
     return isinstance(target, Alloca) or (is_fresh_call(target) and _stays_private(survey, target))
 
 
 def _is_writable(target: Value) -> bool:
     if isinstance(target, Argument):
         attributes = target.attributes
-        return attributes.has("byval") or (attributes.has("writable") and attributes.has("noalias"))
+        return attributes.byval is not None or (attributes.writable and attributes.noalias)
     return isinstance(target, Alloca) or is_fresh_call(target)
 
 
@@ -299,4 +326,4 @@ def _store_in_exits(survey: Survey, cell: _Cell, variable: SsaRepair) -> list[St
 def _tag(survey: Survey, cell: _Cell, access: MemoryAccess) -> None:
     """A type tag is a promise about an access that runs, so a speculated one gets none."""
     if survey.is_certain(cell.first):
-        access.set_metadata("tbaa", _shared_location(cell, 1).type_tag)
+        access.set_metadata(md.TBAA, _shared_location(cell, 1).type_tag)

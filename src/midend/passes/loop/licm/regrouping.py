@@ -15,10 +15,11 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.builder import Builder
 from midend.ir.deletion import erase_if_dead, erase_with_operands
-from midend.ir.flags import DISJOINT, FAST, INBOUNDS, NSW, NSZ, NUSW, NUW, REASSOC, SAMESIGN
+from midend.ir.flags import DISJOINT, INBOUNDS, NSW, NSZ, NUSW, NUW, REASSOC, SAMESIGN
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, GetElementPtr
 from midend.ir.reporting import count
+from midend.ir.stated_facts import regrouped_flags
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.simplify.simplifier import simplify
@@ -71,10 +72,10 @@ def _regroup_operation(loop: Loop, outer: Instruction, end: Instruction) -> bool
         return False
     inner_side = _varying_side(loop, inner)
     shared = inner.flags & outer.flags
-    if inner_side < 0 or (opcode >= op.FADD and shared & _REORDERABLE != _REORDERABLE):
+    if inner_side < 0 or (op.ROWS[opcode].is_float_binary and shared & _REORDERABLE != _REORDERABLE):
         return False
     # Partial sums of unsigned terms stay below the total. Signed ones, and products, need not.
-    flags = shared & (FAST | DISJOINT)
+    flags = regrouped_flags(shared) | shared & DISJOINT
     if opcode == op.ADD and shared & NUW:
         flags = shared & (NUW | NSW)
     first = inner.operands[1 - inner_side]
@@ -96,7 +97,7 @@ def _regroup_offsets(loop: Loop, outer: GetElementPtr, end: Instruction) -> bool
     if not loop.is_invariant(inner.operands[0]) or outer.type.is_vector:
         return False
     indices = outer.operands[1:]
-    if all(op.is_constant(index.opcode) for index in indices):
+    if all(index.row.is_constant for index in indices):
         return False
     if not all(loop.is_invariant(index) for index in indices):
         return False

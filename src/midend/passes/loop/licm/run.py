@@ -18,11 +18,12 @@ from midend.passes.loop.licm.hoisting import hoist
 from midend.passes.loop.licm.promotion import promote
 from midend.passes.loop.licm.sinking import sink
 from midend.passes.loop.licm.survey import Survey
+from midend.support.budget import Budget
 
 FORM: Final = SIMPLIFIED | CLOSED
 
 # A promoted value may be the address of other memory, which can be promoted in its turn.
-_MOST_ROUNDS: Final = 3
+_MOST_ROUNDS: Final = Budget("licm: most rounds", 3)
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ def run(function: Function, options: Options) -> None:
         survey = Survey(loop, preheader, aliases)
         if has_own_exits:
             sink(survey)
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MOST_ROUNDS.size):
             hoist(survey, options.allowspeculation)
             if not has_own_exits or not promote(survey, options.allowspeculation):
                 break
             survey = Survey(loop, preheader, aliases)
+        else:
+            _MOST_ROUNDS.run_out()

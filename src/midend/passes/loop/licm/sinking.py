@@ -6,17 +6,15 @@ from typing import final
 
 from midend.analysis.memory.alias_tags import is_immutable
 from midend.cfg.loops import LoopForest
+from midend.edit.motion import why_not_sink
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import Call
 from midend.ir.deletion import is_dead
-from midend.ir.effects import SIDE_EFFECTS, effects
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi, Store
 from midend.ir.reporting import PASSED, count, remark, wants_remarks
-from midend.ir.types import TOKEN
+from midend.ir.schema import metadata as md
 from midend.ir.value import Value
-from midend.passes.loop.licm.hoisting import is_pinned
 from midend.passes.loop.licm.survey import Survey
 
 
@@ -82,29 +80,19 @@ def _is_used_only_after(survey: Survey, instruction: Instruction) -> bool:
 
 def _can_sink(survey: Survey, instruction: Instruction) -> bool:
     """The last trip computed it before leaving, so it is no new risk; but it must give the same value later."""
-    if op.ADD <= instruction.opcode <= op.INSERTVALUE:
-        return True
-    if instruction.opcode == op.FREEZE:
-        # Copies in one exit block might differ, so they are made only for a lone user.
-        return instruction.has_one_use()
-    if isinstance(instruction, Load):
-        return instruction.is_simple and _can_read_later(survey, instruction)
-    if not isinstance(instruction, Call) or is_pinned(instruction) or effects(instruction) & SIDE_EFFECTS:
+    if why_not_sink(instruction):
         return False
-    if instruction.bundles or instruction.has_attribute("noduplicate"):
-        return False
-    for operand in instruction.operands:
-        if operand.type is TOKEN:
-            return False
-    # A call in a funclet would need a bundle that names it.
-    if instruction.function.personality is not None and not instruction.intrinsic:
+    if instruction.row.is_computation:
+        # Copies of a freeze in one exit block might differ, so they are made only for a lone user.
+        return instruction.opcode != op.FREEZE or instruction.has_one_use()
+    if isinstance(instruction, Load) and not instruction.is_simple:
         return False
     return _can_read_later(survey, instruction)
 
 
 def _can_read_later(survey: Survey, reader: Instruction) -> bool:
     """Metadata that calls memory constant does not say that it lasts: anything but a plain store may free it."""
-    if reader.get_metadata("invariant.load") is not None or is_immutable(reader.get_metadata("tbaa")):
+    if reader.get_metadata(md.INVARIANT_LOAD) is not None or is_immutable(reader.get_metadata(md.TBAA)):
         for writer in survey.writers():
             if survey.holds(writer) and not (isinstance(writer, Store) and writer.is_unordered):
                 return False

@@ -8,12 +8,11 @@ from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.memory.alias import AliasAnalysis, Location
 from midend.cfg.loops import Loop
 from midend.ir.block import Block
-from midend.ir.call import Call, intrinsic_of
+from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.effects import (
     ACCESSES_MEMORY,
     MAY_LEAVE,
     MAY_UNWIND,
-    NOTES,
     READS,
     SIDE_EFFECTS,
     WRITES,
@@ -22,6 +21,7 @@ from midend.ir.effects import (
 )
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
+from midend.ir.schema import metadata as md
 from midend.simplify.loop_trips import first_trip
 
 # Alias queries allowed for a loop: so many, and so many more for each instruction that touches memory.
@@ -61,7 +61,7 @@ class Survey:
                 found = effects(instruction)
                 if found & MAY_UNWIND and exception_may_escape(instruction):
                     self._may_unwind = True
-                if found & ACCESSES_MEMORY and intrinsic_of(instruction) not in NOTES:
+                if found & ACCESSES_MEMORY and not intrinsic_row_of(instruction).is_note:
                     (self._writers if found & WRITES else self._readers).append(instruction)
                     self._queries += _QUERIES_PER_ACCESS
                 instruction = instruction.next
@@ -73,8 +73,8 @@ class Survey:
 
     def suspends(self) -> bool:
         """Whether a coroutine may be suspended inside the loop."""
-        return self.loop.function.has_attribute("presplitcoroutine") and any(
-            intrinsic_of(writer).startswith("coro.suspend") for writer in self.writers()
+        return self.loop.function.stated.presplitcoroutine and any(
+            intrinsic_row_of(writer).suspends for writer in self.writers()
         )
 
     def writers(self) -> list[Instruction]:
@@ -98,7 +98,7 @@ class Survey:
 
     def reads_same_memory(self, reader: Instruction) -> bool:
         """Whether nothing in the loop changes what a load or a call reads."""
-        if not effects(reader) & READS or reader.get_metadata("invariant.load") is not None:
+        if not effects(reader) & READS or reader.get_metadata(md.INVARIANT_LOAD) is not None:
             return True
         writers = self.writers()
         if not writers:

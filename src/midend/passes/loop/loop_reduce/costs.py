@@ -237,7 +237,7 @@ class CostModel:
         if value.opcode == op.TRUNC or value.opcode == op.BITCAST or value.opcode == op.PTRTOINT:
             return 0
         if not isinstance(value, GetElementPtr):
-            return weight * 2 if value.opcode == op.MUL or op.is_division(value.opcode) else weight
+            return weight * 2 if value.opcode == op.MUL or value.row.is_division else weight
         terms = address_terms(value.source_type, value.operands, value.function.layout, True)
         if terms is None:
             return weight
@@ -268,4 +268,4 @@ def _needs_register(value: Value) -> bool:
     """A stack slot is reached from the frame's register."""
     if not _is_integer(value) or value.opcode == op.ALLOCA:
         return False
-    return not op.is_constant(value.opcode) or value.opcode == op.VARIABLE or value.opcode == op.EXPRESSION
+    return not value.row.is_constant or value.opcode == op.VARIABLE or value.opcode == op.EXPRESSION

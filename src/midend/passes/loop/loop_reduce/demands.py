@@ -200,7 +200,7 @@ class Survey:
 
     def has_room_for_code(self) -> bool:
         positions = [demand.position for demand in self.demands]
-        return not any(op.is_pad(each.opcode) for each in [*positions, self.increment_position])
+        return not any(each.row.is_pad for each in [*positions, self.increment_position])
 
     def mentions(self, values: dict[Instruction, bool]) -> bool:
         """Whether an expression of this loop has one of these values among its unknowns."""

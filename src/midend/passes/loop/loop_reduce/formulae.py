@@ -18,9 +18,10 @@ from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import SUM, Expression
 from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.passes.loop.loop_reduce.demands import TEST, Demand, Survey
+from midend.support.budget import Budget
 from midend.support.integers import trailing_zeros
 
-_MOST_CANDIDATES: Final = 40
+_MOST_CANDIDATES: Final = Budget("loop_reduce.formulae: most candidates", 40)
 _OFFSETS_PER_BASE: Final = 2
 
 
@@ -106,7 +107,7 @@ class Formulae:
         from_zero = [self._counter(algebra.constant(step.width, 0), step) for step in steps]
         found = self.present_counters() + self._ending_at_zero(list(steps)) + own + from_zero + bare
         distinct = {each: True for each in found if each.loop is self.survey.loop}
-        return list(distinct)[:_MOST_CANDIDATES]
+        return _MOST_CANDIDATES.first(list(distinct))
 
     def _ending_at_zero(self, steps: list[Expression]) -> list[Expression]:
         algebra = self.algebra

@@ -8,6 +8,7 @@ from midend.analysis.evolution.counter_uses import split_offset
 from midend.analysis.evolution.expression import Expression
 from midend.edit.loops.counters import Counter, add_counter, pinned
 from midend.edit.loops.expander import Expander
+from midend.edit.motion import advance, done
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.builder import Builder
@@ -151,7 +152,7 @@ class Rewrite:
         made = self._made.get(key)
         if made is not None:
             if not made.comes_before(position):
-                made.move_before(position)
+                done(advance(made, position))
             return made
         builder = Builder(position)
         if opcode == op.TRUNC:

@@ -27,14 +27,15 @@ from midend.passes.loop.loop_reduce.costs import CostModel
 from midend.passes.loop.loop_reduce.demands import Survey
 from midend.passes.loop.loop_reduce.rewriting import Rewrite
 from midend.passes.loop.loop_reduce.search import Search
+from midend.support.budget import Budget
 from midend.target.description import Target
 from midend.target.machines import target_of
 
 FORM: Final = SIMPLIFIED | CLOSED
 # Loops with more levels inside them run too seldom to matter.
 _GREATEST_HEIGHT: Final = 3
-_MOST_BATCHES: Final = 3
-_MOST_DEMANDS: Final = 512
+_MOST_BATCHES: Final = Budget("loop_reduce: most batches", 3)
+_MOST_DEMANDS: Final = Budget("loop_reduce: most demands", 512)
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,10 @@ def run(function: Function, options: Options) -> None:
     nest = loops(function).inner_first()
     for height in range(_GREATEST_HEIGHT + 1):
         waiting = [loop for loop in nest if loop.exists and loop.height == height and loop.is_simplified()]
-        for _ in range(_MOST_BATCHES):
+        for _ in range(_MOST_BATCHES.size):
             if waiting:
                 waiting = _reduce_batch(function, waiting, target, options)
+        _MOST_BATCHES.run_out()
 
 
 def _reduce_batch(function: Function, batch: list[Loop], target: Target, options: Options) -> list[Loop]:
@@ -83,7 +85,7 @@ def _reduce_batch(function: Function, batch: list[Loop], target: Target, options
 
 def _plan(survey: Survey, expander: Expander, options: Options) -> Rewrite | None:
     at = survey.loop.header.terminator
-    if not survey.demands or len(survey.demands) > _MOST_DEMANDS or not survey.has_room_for_code():
+    if not survey.demands or not _MOST_DEMANDS.allows(len(survey.demands)) or not survey.has_room_for_code():
         return None
     model = CostModel(survey, expander)
     search = Search(survey, model, options.complexity_limit)

@@ -14,7 +14,6 @@ from midend.ir import predicates
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import Constant, const_bool
-from midend.ir.effects import MARKERS, MEMORY_INTRINSICS
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Compare, MemoryAccess, Phi
@@ -102,8 +101,8 @@ def _cost(instruction: Instruction, known: dict[Value, Value], slots: set[Value]
         return 0
     if isinstance(instruction, Call):
         intrinsic = instruction.intrinsic
-        if intrinsic and intrinsic not in MEMORY_INTRINSICS:
-            return 0 if intrinsic in MARKERS else INSTRUCTION
+        if intrinsic and not instruction.intrinsic_row.is_plain_block_operation:
+            return 0 if instruction.intrinsic_row.is_marker else INSTRUCTION
         # A call through a pointer that becomes direct may be inlined in its turn.
         penalty = 0 if intrinsic or instruction.callee in known else CALL_PENALTY
         return INSTRUCTION * (instruction.argument_count + 1) + penalty

@@ -18,6 +18,7 @@ from midend.ir.function import Function
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
 from midend.passes.module.inline.cost import PROHIBITIVE, inlining_cost, points_to_slot
+from midend.support.budget import Budget
 
 _COLD_THRESHOLD: Final = 45
 _SIZE_THRESHOLD: Final = 50
@@ -29,9 +30,9 @@ _STACK_LIMIT: Final = 1 << 20
 _RECURSIVE_STACK_LIMIT: Final = 1024
 # Inlining reads the whole callee, however little of it the arguments leave.
 _MOST_SHARED_BLOCKS: Final = 512
-_DEEPEST_HISTORY: Final = 8
+_DEEPEST_HISTORY: Final = Budget("inline: deepest history", 8)
 # How many calls may be inlined in the wake of one of the caller's own. Depth alone would allow exponentially many.
-_MOST_FOLLOWERS: Final = 64
+_MOST_FOLLOWERS: Final = Budget("inline: most followers", 64)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Options:
 
 def run(component: list[Function], options: Options) -> None:
     for caller in component:
-        if not caller.erased and not caller.has_attribute("optnone"):
+        if not caller.erased and not caller.stated.optnone:
             _inline_into(caller, component, options)
 
 
@@ -56,7 +57,7 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
     followers = 0
     while pending:
         call, history = pending.pop()
-        if history and followers >= _MOST_FOLLOWERS and not call.has_attribute("alwaysinline"):
+        if history and not _MOST_FOLLOWERS.has_room(followers) and not call.stated.alwaysinline:
             continue
         callee = None if call.erased else call.called_function
         if callee is None or callee.is_declaration or callee in history:
@@ -73,7 +74,7 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
         followers = followers + 1 if history else 0
         remove_unreachable_blocks(callee)
         for original, copy in inline_call(call, callee):
-            if len(history) < _DEEPEST_HISTORY and not copy.intrinsic and _knows_more(copy, original):
+            if _DEEPEST_HISTORY.has_room(len(history)) and not copy.intrinsic and _knows_more(copy, original):
                 pending.append((copy, [*history, callee]))
         count("Number of calls inlined")
         if callee.is_discardable and not callee.has_uses() and (callee.comdat is None or callee.is_local):
@@ -83,19 +84,17 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
 
 def _knows_more(copy: Call, original: Call) -> bool:
     for new, old in zip(copy.operands, original.operands):
-        if new is not old and (
-            op.is_constant(new.opcode) or (points_to_slot(new) and not points_to_slot(old))
-        ):
+        if new is not old and (new.row.is_constant or (points_to_slot(new) and not points_to_slot(old))):
             return True
     return False
 
 
 def _decide(call: Call, callee: Function, options: Options, stack_limit: int) -> str:
     """Why the call is not to be inlined; empty if it is."""
-    if call.attributes.function.has("noinline"):
+    if call.attributes.function.noinline:
         return "the call is `noinline`"
-    if not call.has_attribute("alwaysinline"):
-        if callee.has_attribute("noinline") or callee.has_attribute("optnone"):
+    if not call.stated.alwaysinline:
+        if callee.stated.noinline or callee.stated.optnone:
             return "it is `noinline`"
         if options.only_mandatory:
             return "it is not `alwaysinline`"
@@ -107,19 +106,19 @@ def _decide(call: Call, callee: Function, options: Options, stack_limit: int) ->
             return "it needs too much of the stack, or a varying amount"
         if cost >= max(threshold, 1):
             return f"it costs more than the threshold of {threshold}"
-    return obstacle_at_call(call, callee) or obstacle_in_body(callee)
+    return obstacle_at_call(call, callee) or obstacle_in_body(callee, call.stated.alwaysinline)
 
 
 def _threshold(call: Call, callee: Function, options: Options) -> int:
     caller = call.function
     threshold = options.threshold
-    if caller.has_attribute("minsize"):
+    if caller.stated.minsize:
         threshold = min(threshold, _MINIMUM_SIZE_THRESHOLD)
-    elif caller.has_attribute("optsize"):
+    elif caller.stated.optsize:
         threshold = min(threshold, _SIZE_THRESHOLD)
-    elif call.has_attribute("cold"):
+    elif call.stated.cold:
         threshold = min(threshold, _COLD_THRESHOLD)
-    elif callee.has_attribute("inlinehint"):
+    elif callee.stated.inlinehint:
         threshold = max(threshold, options.hint_threshold)
     onward = call.successors[0] if call.opcode == op.INVOKE else call.block
     if onward.terminator.opcode == op.UNREACHABLE:

@@ -18,27 +18,29 @@ from midend.analysis.memory.speculation import is_dereferenceable, is_sanitized
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.edit.forwarding import Available, available_from, report_load
+from midend.edit.motion import copy_for_edge
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.call import intrinsic_of
 from midend.ir.debug_info import line_zero
 from midend.ir.deletion import erase_if_dead
-from midend.ir.effects import WRITES, effects, may_leave
+from midend.ir.effects import WRITES, effects, may_leave, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
-from midend.ir.stated_facts import drop_facts_for_speculation, drop_poison_facts, keep_metadata
+from midend.ir.schema import metadata as md
+from midend.ir.stated_facts import drop_poison_facts
 from midend.ir.value import Handle, Value
 from midend.passes.numbering.edge_code import EdgeCode
+from midend.support.budget import Budget
 
 # For one load: the accesses and edges to look at.
-_BUDGET: Final = 240
-_MOST_ADDRESSES_IN_BLOCK: Final = 2
+_BUDGET: Final = Budget("gvn.load_pre: steps", 240)
+_MOST_ADDRESSES_IN_BLOCK: Final = Budget("gvn.load_pre: most addresses in block", 2)
 # Each value that a loop hands on to its next iteration takes a register and a move.
 _MOST_ROTATING: Final = 2
-_DEEPEST_ADDRESS: Final = 6
-_LONGEST_APPROACH: Final = 8
-_MOVABLE_METADATA: Final = "tbaa range nonnull align noundef invariant.load invariant.group".split()
+_DEEPEST_ADDRESS: Final = Budget("gvn.load_pre: deepest address", 6)
+_LONGEST_APPROACH: Final = Budget("gvn.load_pre: longest approach", 8)
 
 
 @final
@@ -106,7 +108,7 @@ class _Loads:
             self.accesses[block] = accesses
             instruction = block.first
             while instruction is not None:
-                if not op.ADD <= instruction.opcode <= op.PHI:
+                if not instruction.row.is_pure:
                     if block not in self.barriers and may_leave(instruction):
                         self.barriers[block] = instruction
                     if memory_effects(instruction) or intrinsic_of(instruction) == SCOPE_DECLARATION:
@@ -142,9 +144,9 @@ class _Loads:
         return not _is_computed_in(visit.address.base, visit.block)
 
     def scope_starts_before(self, load: Load) -> bool:
-        if load.get_metadata("noalias") is None and load.get_metadata("alias.scope") is None:
+        if load.get_metadata(md.NOALIAS) is None and load.get_metadata(md.ALIAS_SCOPE) is None:
             return False
-        for access in self.accesses[load.block][:_BUDGET]:
+        for access in _BUDGET.first(self.accesses[load.block]):
             if access is load:
                 return False
             if intrinsic_of(access) == SCOPE_DECLARATION:
@@ -167,7 +169,7 @@ class _Loads:
 
         Give None as soon as a load on one edge into that join cannot make up for what is lacking.
         """
-        self.budget = _BUDGET
+        self.budget = _BUDGET.size
         self.gaps = []
         visits: dict[Block, list[_Visit]] = {}
         self.transparent = [start]
@@ -182,7 +184,7 @@ class _Loads:
                 return None
             if visit is join and visit.sources is not None and len(visit.sources) == 1:
                 above = visit.sources[visit.block.predecessors[0]]
-                if above is not None and not self.gaps and approach < _LONGEST_APPROACH:
+                if above is not None and not self.gaps and _LONGEST_APPROACH.has_room(approach):
                     join = above
                     approach += 1
             if self.gaps and not (self.partial and self.code.accepts(self.gaps[0], join.block)):
@@ -202,7 +204,7 @@ class _Loads:
             address = self.translate(visit.address, block, source)
             others = visits.setdefault(source, [])
             found = _with_address(others, address)
-            if found is None and len(others) < _MOST_ADDRESSES_IN_BLOCK:
+            if found is None and _MOST_ADDRESSES_IN_BLOCK.has_room(len(others)):
                 found = _Visit(source, address)
                 others.append(found)
                 found.dormant = self.scan(load, found)
@@ -261,6 +263,7 @@ class _Loads:
             access = accesses[index]
             self.budget -= 1
             if self.budget < 0:
+                _BUDGET.run_out()
                 return False
             if not access.is_terminator:
                 visit.available = available_from(self.aliases, access, load, address)
@@ -288,28 +291,27 @@ class _Loads:
 
     def supply_missing(self, load: Load, join: _Visit, certain: bool) -> bool:
         """Load the value on the one edge into the join that lacks it, if that is safe."""
-        if join.sources is None or len(join.sources) < 2:
+        if join.sources is None or len(join.sources) < 2 or why_pinned(load):
             return False
         missing = self.gaps[0]
         if self.rotates(join) and self.rotating.get(join.block, 0) >= _MOST_ROTATING:
             return False
         copies: list[Instruction] = []
-        pointer = self.pointer_on_edge(load.pointer, join.block, missing, copies, _DEEPEST_ADDRESS)
+        pointer = self.pointer_on_edge(load.pointer, join.block, missing, copies, _DEEPEST_ADDRESS.size)
         layout = self.function.layout
         if pointer is not None and not certain:
-            if not is_dereferenceable(pointer, layout.store_size(load.type), load.alignment, layout):
+            if not is_dereferenceable(
+                pointer, layout.store_size(load.type), load.alignment, layout, missing.terminator
+            ):
                 pointer = None
                 remark(MISSED, "LoadPRE", load, "load not moved: it might trap where it did not run before")
         if pointer is None:
             for copy in reversed(copies):
                 copy.erase()
             return False
-        moved = load.clone([pointer])
+        moved = copy_for_edge(load, pointer, certain)
         moved.name = load.name and load.name + ".pre"
-        keep_metadata(moved, _MOVABLE_METADATA)
-        if not certain:
-            drop_facts_for_speculation(moved)
-        if moved.get_metadata("noundef") is None:
+        if moved.get_metadata(md.NOUNDEF) is None:
             drop_poison_facts(moved)  # It may come to stand for later loads too.
         for copy in [*copies, moved]:
             copy.location = line_zero(copy.location)
@@ -348,7 +350,7 @@ class _Loads:
                 return None
             incoming = value.value_from(source)
             return None if incoming is source.last else incoming
-        if depth == 0 or not op.is_arithmetic(value.opcode) or effects(value):
+        if depth == 0 or not value.row.is_arithmetic or effects(value):
             return None
         operands: list[Value] = []
         for operand in value.operands:

@@ -13,6 +13,7 @@ from midend.ir.deletion import erase_if_dead
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
 from midend.ir.reporting import count
+from midend.ir.schema import metadata as md
 from midend.ir.stated_facts import drop_poison_facts, intersect_facts
 from midend.ir.value import Value
 from midend.passes.numbering.optimistic.partition import Congruence, Node
@@ -124,7 +125,7 @@ def _weaken(solver: Solver, start: Congruence, weakened: set[Congruence]) -> Non
                 continue
             if not member.derived:
                 twins.append(instruction)
-            elif _is_copy(member) and instruction.get_metadata("noundef") is None:
+            elif _is_copy(member) and instruction.get_metadata(md.NOUNDEF) is None:
                 drop_poison_facts(instruction)
         if len(twins) > 1:
             for twin in twins[1:]:

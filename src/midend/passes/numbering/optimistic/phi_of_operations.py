@@ -25,9 +25,10 @@ from midend.ir.value import Value
 from midend.passes.numbering.edge_code import EdgeCode
 from midend.passes.numbering.expression_keys import expression_key
 from midend.simplify.simplifier import Query, simplify_with
+from midend.support.budget import Budget
 
-_WIDEST_JOIN: Final = 16
-_MOST_USERS: Final = 24
+_WIDEST_JOIN: Final = Budget("optimistic.phi_of_operations: widest join", 16)
+_MOST_USERS: Final = Budget("optimistic.phi_of_operations: most users", 24)
 
 
 def make_phis_of_operations(function: Function, partial: bool) -> None:
@@ -53,7 +54,7 @@ class _Joins:
             instruction = block.first
             while instruction is not None:
                 following = instruction.next
-                if op.ADD <= instruction.opcode <= op.INSERTVALUE:
+                if instruction.row.is_arithmetic:
                     join = self.join_for(instruction, is_join)
                     if join is not None and self.replace(instruction, join, certain and join is block):
                         loose.extend(instruction.operands)
@@ -75,7 +76,7 @@ class _Joins:
             if isinstance(operand, Phi) and not found:
                 if join is None or self.tree.dominates(join, operand.block):
                     join = operand.block
-        if join is None or not 1 < len(join.predecessors) <= _WIDEST_JOIN:
+        if join is None or not (1 < len(join.predecessors) and _WIDEST_JOIN.allows(len(join.predecessors))):
             return None
         for operand in instruction.operands:
             if isinstance(operand, Instruction) and not (operand.opcode == op.PHI and operand.parent is join):
@@ -133,10 +134,10 @@ class _Joins:
     def twin(self, instruction: Instruction, operands: list[Value], source: Block) -> Instruction | None:
         """An instruction that computes the same from these operands, on every way through `source`."""
         for operand in operands:
-            if operand.opcode > op.ALIAS:
+            if not operand.row.is_constant:
                 key: object = None
                 use = operand.first_use
-                for _ in range(_MOST_USERS):
+                for _ in range(_MOST_USERS.size):
                     if use is None:
                         break
                     user = use.user
@@ -145,6 +146,8 @@ class _Joins:
                         if expression_key(user, user.operands) == key and self.reaches_end(user, source):
                             return user
                     use = use.next
+                else:
+                    _MOST_USERS.run_out()
                 break
         return None
 
@@ -164,7 +167,7 @@ class _Joins:
 
     def hides_recurrence(self, instruction: Instruction, value: Value, source: Block, join: Block) -> bool:
         """Whether a phi would carry round a loop what scalar evolution reads better as a function of its counter."""
-        if op.is_constant(value.opcode):
+        if value.row.is_constant:
             return False
         for operand in instruction.operands:
             if isinstance(operand, Phi) and operand.parent is join:

@@ -12,9 +12,10 @@ from midend.ir.reporting import count
 from midend.passes.numbering.optimistic.elimination import eliminate
 from midend.passes.numbering.optimistic.solver import Solver
 from midend.passes.numbering.scoped_cse import eliminate_by_dominance
+from midend.support.budget import Budget
 
 # Every round is complete and sound by itself; another only finds what the folding after the last has uncovered.
-_MOST_ROUNDS: Final = 3
+_MOST_ROUNDS: Final = Budget("optimistic.rounds: most rounds", 3)
 
 
 def number_values(memory: MemorySSA, simplified_at: int = -1) -> None:
@@ -25,7 +26,7 @@ def number_values(memory: MemorySSA, simplified_at: int = -1) -> None:
     """
     function = memory.function
     eliminate_by_dominance(function, simplified_at)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS.size):
         epoch = function.epoch
         solver = Solver(memory)
         solver.solve()
@@ -40,6 +41,8 @@ def number_values(memory: MemorySSA, simplified_at: int = -1) -> None:
         eliminate_by_dominance(function, epoch)
         if not (uncovered or function.cfg_epoch != cfg_epoch or _has_decided_branch(function)):
             break
+    else:
+        _MOST_ROUNDS.run_out()
 
 
 def _has_decided_branch(function: Function) -> bool:

@@ -31,11 +31,12 @@ from midend.passes.numbering.expression_keys import (
 from midend.passes.numbering.optimistic.partition import Congruence, Node, Partition
 from midend.simplify.fold import load_through
 from midend.simplify.simplifier import Query, simplify_with
+from midend.support.budget import Budget
 
 # Gives an existing value that the instruction equals when it has these operands, or None.
 Simplifier = Callable[[Instruction, list[Value]], Value | None]
 
-_MOST_JUMPS: Final = 8
+_MOST_JUMPS: Final = Budget("optimistic.solver: most jumps", 8)
 _VISITS_PER_NODE: Final = 24
 
 
@@ -73,7 +74,7 @@ class Solver:
                 self.states[merge] = partition.add(block, None, merge)
             instruction = block.first
             while instruction is not None:
-                if not op.ADD <= instruction.opcode <= op.PHI:
+                if not instruction.row.is_pure:
                     access = self.memory.access(instruction)
                     if access is not None and access.kind == DEFINITION:
                         self.states[access] = partition.add(block, instruction, access)
@@ -153,7 +154,7 @@ class Solver:
 
     def class_of(self, value: Value) -> Congruence:
         """The class of a value that has been visited, or that is no instruction."""
-        if value.opcode < op.RET:
+        if not value.row.is_instruction:
             return self.partition.fixed(value)
         congruence = self.values[value].congruence
         assert congruence is not None
@@ -168,7 +169,7 @@ class Solver:
         return node.congruence
 
     def _watched_value(self, value: Value, watcher: Node) -> Congruence:
-        if value.opcode < op.RET:
+        if not value.row.is_instruction:
             return self.partition.fixed(value)
         return self._watched(self.values[value], watcher)
 
@@ -179,7 +180,7 @@ class Solver:
 
     def name_of(self, value: Value) -> Value:
         """The value that stands for this one's class in keys. It stays the same as long as the class lasts."""
-        if value.opcode < op.RET:
+        if not value.row.is_instruction:
             return value
         return self.class_of(value).name
 
@@ -192,7 +193,7 @@ class Solver:
                 self._visit_store(node, instruction, node.state)
             else:
                 self.partition.place(node, None)
-        elif op.ADD <= instruction.opcode <= op.INSERTVALUE:
+        elif instruction.row.is_arithmetic:
             self._visit_operation(node, instruction)
         elif isinstance(instruction, Load) and instruction.is_simple:
             self._visit_load(node, instruction)
@@ -296,7 +297,7 @@ class Solver:
             operand = names[index]
             if is_undef_or_poison(operand):
                 return None
-            if operand.opcode >= op.PLACEHOLDER:
+            if operand.row.is_instruction:
                 # The simplifier looks into an operand, which tells nothing where that has not been computed.
                 leader = self.class_of(instruction.operands[index]).leader
                 assert leader is not None and leader.instruction is not None
@@ -318,12 +319,14 @@ class Solver:
         """The class of the nearest state that matters to an access, past those that equal an earlier one."""
         clobber = self.memory.clobber(reader)
         congruence = self._watched_state(clobber, node)
-        for _ in range(_MOST_JUMPS):
+        for _ in range(_MOST_JUMPS.size):
             earlier = None if congruence.leader is None else congruence.leader.state
             if earlier is None or earlier is clobber or not self.memory.dominates(earlier, clobber):
                 break
             clobber = self.memory.clobber_from(earlier, reader)
             congruence = self._watched_state(clobber, node)
+        else:
+            _MOST_JUMPS.run_out()
         return congruence
 
     def _stored_in(self, state: Congruence, access: MemoryAccess, node: Node) -> Congruence | None:

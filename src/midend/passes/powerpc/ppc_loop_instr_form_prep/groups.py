@@ -17,16 +17,17 @@ from midend.ir import opcodes as op
 from midend.ir.constants import ConstantInt
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import GetElementPtr, Load, MemoryAccess, Phi, Store
+from midend.support.budget import Budget
 from midend.target.description import Target, access_of
 
 _UPDATE: Final = "the update form"
 _DISPLACEMENT: Final = "the DS or DQ form"
 _CHAIN: Final = "a shared chain"
-_MOST_ANCHORS_TRIED: Final = 32
+_MOST_ANCHORS_TRIED: Final = Budget("ppc_loop_instr_form_prep.groups: most anchors tried", 32)
 _FEWEST_CHAINED: Final = 4
 _MOST_CHAINED: Final = 64
 _HIGHEST_PRICE: Final = 24
-_LONGEST_OFFSET_CHAIN: Final = 4
+_LONGEST_OFFSET_CHAIN: Final = Budget("ppc_loop_instr_form_prep.groups: longest offset chain", 4)
 
 
 @final
@@ -74,7 +75,7 @@ class _Planner:
         self.tree = dominators(loop.function)
 
     def plan(self) -> list[Group]:
-        if op.is_pad(self.latch.terminator.opcode):
+        if self.latch.terminator.row.is_pad:
             return []
         families: dict[tuple[Expression, Expression], list[list[_Member]]] = {}
         for recurrence, members in self._buckets().items():
@@ -130,7 +131,7 @@ class _Planner:
         while members and len(groups) < self.target.registers:
             anchor = members[0]
             best = 0
-            for candidate in members[:_MOST_ANCHORS_TRIED]:
+            for candidate in _MOST_ANCHORS_TRIED.first(members):
                 reached = [each for each in members if self._reaches(candidate, each)]
                 score = 2 * len(reached) + int(self._update_position(candidate, reached) is not None)
                 if score > best:
@@ -145,7 +146,7 @@ class _Planner:
         return groups
 
     def _shares_a_counter(self, members: list[_Member]) -> bool:
-        tried = members[:_MOST_ANCHORS_TRIED]
+        tried = _MOST_ANCHORS_TRIED.first(members)
         return any(
             first is not second and self._reaches(first, second) for first in tried for second in tried
         )
@@ -184,12 +185,14 @@ class _Planner:
     def _is_direct(self, member: _Member) -> bool:
         """Whether the access is a legal displacement from a pointer counter already."""
         pointer = member.instruction.pointer
-        for _ in range(_LONGEST_OFFSET_CHAIN):
+        for _ in range(_LONGEST_OFFSET_CHAIN.size):
             if not isinstance(pointer, GetElementPtr) or self._is_increment(pointer):
                 break
             if not all(isinstance(index, ConstantInt) for index in pointer.operands[1:]):
                 return False
             pointer = pointer.operands[0]
+        else:
+            _LONGEST_OFFSET_CHAIN.run_out()
         if not isinstance(pointer, Instruction) or not self.loop.contains(pointer.block):
             return False
         if not isinstance(pointer, Phi) and not self._is_increment(pointer):

@@ -17,14 +17,15 @@ from midend.ir import predicates
 from midend.ir.call import Call
 from midend.ir.constants import ConstantBytes, ConstantInt, const_int, is_zero
 from midend.ir.deletion import erase_with_operands
-from midend.ir.effects import MEMORY_INTRINSICS, OBSERVABLE, effects, may_leave
+from midend.ir.effects import OBSERVABLE, effects, may_leave
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load, Store
 from midend.ir.reporting import count
 from midend.ir.value import Value
 from midend.simplify.folding.memory import constant_contents
+from midend.support.budget import Budget
 
-_LONGEST_GAP: Final = 16
+_LONGEST_GAP: Final = Budget("dse.idle: longest gap", 16)
 _FURTHEST_BYTE: Final = 512
 
 
@@ -47,7 +48,7 @@ class _Written:
         base = address.base
         value = store.value
         known = self.constants.get(base, 0)
-        if not op.is_constant(value.opcode):
+        if not value.row.is_constant:
             key = (base, address.offset, value)
             repeated = key in self.values
             self.values.add(key)
@@ -72,7 +73,7 @@ def remove_idle_writes(memory: MemorySSA) -> None:
                     idle.append(instruction)
                 elif covered and isinstance(instruction.value, ConstantInt) and instruction.is_simple:
                     _plan_merge(memory, instruction, merges)
-            elif isinstance(instruction, Call) and instruction.intrinsic in MEMORY_INTRINSICS:
+            elif isinstance(instruction, Call) and instruction.intrinsic_row.is_plain_block_operation:
                 written.note_block_operation(instruction)
                 if not effects(instruction) & OBSERVABLE and _is_idle_block_operation(memory, instruction):
                     idle.append(instruction)
@@ -168,7 +169,7 @@ def _plan_merge(memory: MemorySSA, narrow: Store, merges: list[tuple[Store, Stor
     ):
         return
     between = narrow.previous
-    for _ in range(_LONGEST_GAP):
+    for _ in range(_LONGEST_GAP.size):
         if between is wide:
             merges.append((wide, narrow, offset))
         if between is None or between is wide or may_leave(between):
@@ -176,6 +177,7 @@ def _plan_merge(memory: MemorySSA, narrow: Store, merges: list[tuple[Store, Stor
         if memory_effects(between) and memory.aliases.mod_ref(between, Location(narrow.pointer, bits // 8)):
             return
         between = between.previous
+    _LONGEST_GAP.run_out()
 
 
 def _merge(wide: Store, narrow: Store, offset: int) -> None:

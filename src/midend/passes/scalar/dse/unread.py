@@ -20,10 +20,11 @@ from midend.analysis.memory.alias import (
     is_block_operation,
 )
 from midend.analysis.memory.memory_ssa import memory_effects
-from midend.analysis.memory.pointers import allocator_kinds, is_fresh_call, object_size, underlying_object
+from midend.analysis.memory.pointers import is_fresh_call, object_size, underlying_object
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.ir import opcodes as op
+from midend.ir.allocation import released_pointer
 from midend.ir.attributes import ANY_READ, ANY_WRITE, READ_ARGUMENTS, WRITE_ARGUMENTS
 from midend.ir.block import Block
 from midend.ir.builder import Builder
@@ -33,7 +34,6 @@ from midend.ir.deletion import erase_with_operands
 from midend.ir.effects import (
     MAY_LEAVE,
     MAY_UNWIND,
-    MEMORY_INTRINSICS,
     READS,
     WRITES,
     effects,
@@ -43,9 +43,13 @@ from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Store
 from midend.ir.reporting import count
+from midend.ir.schema import attributes as attr
+from midend.ir.schema import metadata as md
+from midend.ir.stated_facts import keep_metadata
 from midend.ir.value import InlineAsm, Value
+from midend.support.budget import Budget
 
-_BUDGET: Final = 160
+_BUDGET: Final = Budget("dse.unread: steps", 160)
 # A longer write is followed as a whole, and not byte by byte.
 _MOST_BYTES: Final = 4096
 _ENDLESS: Final = 1 << 62
@@ -125,24 +129,22 @@ class _Search:
     def collect_call(self, call: Call, index: int) -> None:
         intrinsic = call.intrinsic
         ended: Value | None = None
-        if intrinsic == "lifetime.end" or intrinsic == "lifetime.start":
+        if call.intrinsic_row.is_lifetime:
             ended = call.operands[call.argument_count - 1]
-        elif not intrinsic and "free" in allocator_kinds(call):
-            for position in range(call.argument_count):
-                if call.parameter_attribute(position, "allocptr") is not None:
-                    ended = call.operands[position]
+        elif not intrinsic and call.stated.allocator:
+            ended = released_pointer(call)
         if ended is not None:
             self.endings[call] = self.aliases.address(ended).base
             self.mortal.add(underlying_object(ended))
         elif is_block_operation(call):
-            removable = intrinsic not in MEMORY_INTRINSICS or is_zero(call.operands[3])
+            removable = not call.intrinsic_row.is_plain_block_operation or is_zero(call.operands[3])
             self.writes[call] = _Write(call, argument_location(call, 0), index, removable)
         else:
             written = _only_written_argument(call)
             if written is not None:
                 self.writes[call] = _Write(call, Location(written, AROUND, call), index, True)
             for position in range(0 if intrinsic else call.argument_count):
-                if call.parameter_attribute(position, "initializes") is not None:
+                if call.parameter(position).initializes:
                     self.mortal.add(underlying_object(call.operands[position]))
 
     def mark_overlaps(self) -> None:
@@ -169,8 +171,8 @@ class _Search:
         """Whether the object can be read once the function has returned, or has unwound at this instruction."""
         if isinstance(target, Argument):
             attributes = target.attributes
-            dies = attributes.has("dead_on_return" if unwinding_at is None else "dead_on_unwind")
-            return not (dies or attributes.has("byval") or attributes.has("inalloca"))
+            dies = attributes.dead_on_return if unwinding_at is None else attributes.dead_on_unwind
+            return not (dies or attributes.byval is not None or attributes.inalloca)
         if is_fresh_call(target):
             escapes = self.aliases.escapes(target)
             return (
@@ -197,7 +199,7 @@ class _Search:
             return 0
         home = write.instruction.block
         self.needed = 0
-        budget = _BUDGET
+        budget = _BUDGET.size
         # A write before a loop that never ends stays, though nothing within our sight reads it.
         ends = not outlives
         followed: dict[tuple[Block, Block | None], int] = {}
@@ -218,7 +220,7 @@ class _Search:
             if block.terminator.opcode == op.RET and outlives:
                 self.needed |= live
             budget -= len(block.successors)
-            if budget < 0 or self.needed == write.all_bytes:
+            if not _BUDGET.allows(_BUDGET.size - budget) or self.needed == write.all_bytes:
                 return write.all_bytes
             for successor in block.successors:
                 # From here on, what that block dominates may have other values than the write saw.
@@ -302,17 +304,16 @@ class _Search:
         return 0 if reads_elsewhere and not self.aliases.is_private(write.location.pointer, call) else found
 
     def initialized_through(self, write: _Write, call: Call, index: int, across: Block | None) -> int:
-        stated = call.parameter_attribute(index, "initializes")
-        if stated is None or call.parameter_attribute(index, "byval") is not None:
+        numbers = call.parameter(index).initializes
+        if not numbers or call.parameter(index).byval is not None:
             return 0
         offset = self.aliases.distance(write.location.pointer, call.operands[index], across)
         if offset is None:
             return 0
         found = 0
-        numbers = stated.argument.replace("(", " ").replace(")", " ").replace(",", " ").split()
         for position in range(0, len(numbers) - 1, 2):
-            start = int(numbers[position])
-            found |= _bytes_within(write, offset + start, int(numbers[position + 1]) - start)
+            start = numbers[position]
+            found |= _bytes_within(write, offset + start, numbers[position + 1] - start)
         return found
 
 
@@ -366,12 +367,9 @@ def _trim(call: Call, needed: int) -> None:
     builder = Builder(before=call)
     for index in range(1 if call.intrinsic == "memset" else 2):
         call.set_operand(index, builder.offset(call.operands[index], start))
-        kept = attributes.parameter(index).without(
-            ["dereferenceable", "dereferenceable_or_null", "initializes"]
-        )
+        kept = attributes.parameter(index).without_trait(attr.ABOUT_EXTENT)
         attributes = attributes.with_parameter(index, kept)
     call.set_operand(2, const_int(call.operands[2].type, end - start))
     call.set_attributes(attributes)
-    for name in ("tbaa", "tbaa.struct", "DIAssignID"):
-        call.set_metadata(name, None)
+    keep_metadata(call, md.NARROWED)
     count("Number of block operations shortened")

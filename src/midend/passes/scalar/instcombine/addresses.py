@@ -37,7 +37,7 @@ def combine_address(address: GetElementPtr, combiner: Combiner) -> Value | None:
         return Builder(before=address).gep(source.element, operands[0], operands[2:], address.flags)
     for position in range(1, len(operands)):
         index = operands[position]
-        if index.type is not index_type and not op.is_constant(index.opcode):
+        if index.type is not index_type and not index.row.is_constant:
             return combiner.set_operand(
                 address, position, Builder(before=address).resize(index, index_type, True)
             )

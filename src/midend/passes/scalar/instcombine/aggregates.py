@@ -12,8 +12,9 @@ from midend.ir.types import element_count
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
+from midend.support.budget import Budget
 
-_MOST_INSERTIONS: Final = 512
+_MOST_INSERTIONS: Final = Budget("instcombine.aggregates: most insertions", 512)
 
 
 def combine_member_access(access: MemberAccess, combiner: Combiner) -> Value | None:
@@ -40,7 +41,7 @@ def combine_member_access(access: MemberAccess, combiner: Combiner) -> Value | N
 def _before_other_insertions(whole: Value, index: int) -> Value:
     """The aggregate before the latest insertions that leave this member alone, unless they are too many."""
     source = whole
-    for _ in range(_MOST_INSERTIONS):
+    for _ in range(_MOST_INSERTIONS.size):
         if (
             not isinstance(source, MemberAccess)
             or source.opcode != op.INSERTVALUE
@@ -48,6 +49,7 @@ def _before_other_insertions(whole: Value, index: int) -> Value:
         ):
             return source
         source = source.operands[0]
+    _MOST_INSERTIONS.run_out()
     return whole
 
 

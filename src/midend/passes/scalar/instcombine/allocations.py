@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.memory.pointers import allocator_kinds
 from midend.analysis.memory.speculation import is_dereferenceable
 from midend.edit.promotion import is_lifetime_marker
 from midend.ir import opcodes as op
 from midend.ir import predicates
+from midend.ir.allocation import allocator_kinds, releases
 from midend.ir.call import Call
 from midend.ir.constants import const_bool, is_zero
 from midend.ir.deletion import erase_together
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Alloca, Compare, Load, Store
+from midend.ir.schema.payloads import ALIGNED
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.simplify.folding.memory import constant_contents
+from midend.support.budget import Budget
 
-_MOST_USES: Final = 256
-_OPERATOR_DELETE: Final = ("_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
+_MOST_USES: Final = Budget("instcombine.allocations: most uses", 256)
 
 
 def combine_alloca(alloca: Alloca, combiner: Combiner) -> Value | None:
@@ -31,23 +31,15 @@ def combine_alloca(alloca: Alloca, combiner: Combiner) -> Value | None:
 
 
 def _is_plain_copy(call: Call) -> bool:
-    return call.intrinsic in MEMORY_INTRINSICS and is_zero(call.operands[3])
-
-
-def _frees(call: Call) -> bool:
-    """Whether it frees its first argument."""
-    if call.callee.name in _OPERATOR_DELETE:
-        return call.attributes.function.has("builtin")
-    return "free" in allocator_kinds(call) and call.parameter_attribute(0, "allocptr") is not None
+    return call.intrinsic_row.is_plain_block_operation and is_zero(call.operands[3])
 
 
 def remove_if_unread(allocation: Instruction, combiner: Combiner) -> Value | None:
     """Erase an object that is only written, freed and tested for null; then the allocation cannot have failed."""
     doomed = [allocation]
     pointers = [allocation]
-    on_heap = allocation.opcode != op.ALLOCA
     # A request for an impossible alignment is certain to fail.
-    may_succeed = isinstance(allocation, Call) and "aligned" not in allocator_kinds(allocation)
+    may_succeed = isinstance(allocation, Call) and not allocator_kinds(allocation) & ALIGNED
     for pointer in pointers:
         use = pointer.first_use
         while use is not None:
@@ -70,9 +62,11 @@ def remove_if_unread(allocation: Instruction, combiner: Combiner) -> Value | Non
             elif not isinstance(user, Call) or user.opcode != op.CALL or user.has_uses():
                 return None
             elif not is_lifetime_marker(user):
-                if use.index != 0 or not (_is_plain_copy(user) or (on_heap and _frees(user))):
+                if use.index != 0 or not (
+                    _is_plain_copy(user) or (isinstance(allocation, Call) and releases(user, allocation))
+                ):
                     return None
-            if len(doomed) > _MOST_USES:
+            if not _MOST_USES.allows(len(doomed)):
                 return None
             doomed.append(user)
             use = use.next
@@ -91,13 +85,14 @@ def _read_constant_directly(alloca: Alloca, combiner: Combiner) -> Value | None:
     copy: Call | None = None
     markers: list[Instruction] = []
     pointers: list[Value] = [alloca]
-    budget = _MOST_USES
+    budget = _MOST_USES.size
     for pointer in pointers:
         use = pointer.first_use
         while use is not None:
             user = use.user
             budget -= 1
             if budget < 0:
+                _MOST_USES.run_out()
                 return None
             if user.opcode == op.GETELEMENTPTR:
                 pointers.append(user)

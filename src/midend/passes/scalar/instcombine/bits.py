@@ -13,10 +13,11 @@ from midend.ir.flags import DISJOINT, EXACT, NNEG, NSW, NUW
 from midend.ir.instruction import Instruction
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
+from midend.support.budget import Budget
 from midend.support.integers import fits_signed, mask
 from midend.support.known_bits import KnownBits
 
-_DEMAND_DEPTH: Final = 4
+_DEMAND_DEPTH: Final = Budget("instcombine.bits: demand depth", 4)
 
 
 def use_known_bits(instruction: Instruction, combiner: Combiner) -> Value | None:
@@ -67,7 +68,7 @@ def _binary_flags(instruction: Instruction, left: KnownBits, right: KnownBits, c
         if left.sign_bits() > right.unsigned_max():
             flags |= NSW
         return flags | NUW if (flags | instruction.flags) & NSW and left.is_non_negative() else flags
-    if opcode > op.MUL or instruction.flags == NUW | NSW:
+    if not op.ROWS[opcode].is_ring or instruction.flags == NUW | NSW:
         return 0
     if opcode == op.SUB:
         flags = NUW if left.ones >= right.unsigned_max() else 0
@@ -112,10 +113,10 @@ def drop_unused_bits(instruction: Instruction, combiner: Combiner) -> Value | No
 
 def _relax_operand(user: Instruction, index: int, demanded: int, combiner: Combiner, depth: int) -> bool:
     operand = user.operands[index]
-    if not isinstance(operand, Instruction) or not op.ADD <= operand.opcode <= op.SELECT:
+    if not isinstance(operand, Instruction) or not operand.row.is_elementary:
         return False
     simpler = _bypass(operand, demanded, combiner)
-    if simpler is None and operand.has_one_use() and depth < _DEMAND_DEPTH:
+    if simpler is None and operand.has_one_use() and _DEMAND_DEPTH.has_room(depth):
         simpler = _relax(operand, demanded, combiner, depth + 1)
     if simpler is None:
         return False
@@ -161,7 +162,7 @@ def _relax(instruction: Instruction, demanded: int, combiner: Combiner, depth: i
         if (opcode == op.OR or (opcode == op.XOR and constant.signed != -1)) and constant.value & ~demanded:
             instruction.disown()
             return combiner.set_operand(instruction, 1, const_int(type, constant.value & demanded))
-    if opcode > op.SEXT and opcode != op.SELECT:
+    if not (op.is_binary(opcode) or op.ROWS[opcode].is_resize or opcode == op.SELECT):
         return None
     for index in range(1 if opcode == op.SELECT else 0, len(operands)):
         needed = operand_demand(instruction, index, demanded)

@@ -7,9 +7,9 @@ from typing import Final
 from midend.analysis.calls.library import library_function
 from midend.analysis.facts.intervals import range_of
 from midend.analysis.facts.non_zero import never_zero
-from midend.analysis.memory.pointers import allocator_kinds
 from midend.analysis.memory.speculation import is_sanitized, known_alignment
 from midend.ir import opcodes as op
+from midend.ir.allocation import allocator_kinds
 from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import FALSE, TRUE, ConstantInt, aggregate, const_int, is_zero, poison
@@ -17,6 +17,8 @@ from midend.ir.flags import NSW
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import Metadata, MetadataNode, MetadataValue
+from midend.ir.schema import metadata as md
+from midend.ir.schema.payloads import ALLOCATES
 from midend.ir.stated_facts import keep_metadata
 from midend.ir.types import element_type, int_type
 from midend.ir.value import Value
@@ -26,7 +28,6 @@ from midend.passes.scalar.instcombine.library.table import combine_library_call
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
 _WORD_SIZES: Final = (1, 2, 4, 8)
-_SCOPE_METADATA: Final = ["alias.scope", "noalias", "llvm.access.group"]
 
 
 def combine_call(call: Call, combiner: Combiner) -> Value | None:
@@ -35,7 +36,7 @@ def combine_call(call: Call, combiner: Combiner) -> Value | None:
     name = call.intrinsic
     if name and (name not in ("pow", "exp2") or call.stated.strictfp):
         return _intrinsic(name, call, combiner)
-    if call.type.is_pointer and "alloc" in allocator_kinds(call):
+    if call.type.is_pointer and allocator_kinds(call) & ALLOCATES:
         return remove_if_unread(call, combiner)
     name = name or library_function(call)
     previous = call.previous
@@ -128,7 +129,7 @@ def _block_operation(name: str, call: Call, combiner: Combiner) -> Value | None:
     accesses.append(builder.store(source, destination, _stated_alignment(call, 0, combiner)))
     for access in reversed(accesses):
         access.metadata = call.metadata
-        keep_metadata(access, _SCOPE_METADATA)
+        keep_metadata(access, md.NARROWED)
         combiner.push(access)
     return combiner.erase(call)
 

@@ -13,8 +13,9 @@ from midend.ir.types import Type, int_type, with_scalar
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.semantics.arithmetic import format_of
+from midend.support.budget import Budget
 
-_NARROWING_DEPTH: Final = 6
+_NARROWING_DEPTH: Final = Budget("instcombine.casts: narrowing depth", 6)
 
 
 def combine_cast(cast: Instruction, combiner: Combiner) -> Value | None:
@@ -22,7 +23,7 @@ def combine_cast(cast: Instruction, combiner: Combiner) -> Value | None:
     source = cast.operands[0]
     type = cast.type
     if opcode == op.TRUNC:
-        if op.is_cast(source.opcode) or not combiner.may_retype(source.type, type):
+        if source.row.is_cast or not combiner.may_retype(source.type, type):
             return None
         # The truncation itself goes too, so this saves an instruction.
         if not _is_interior(source, type, combiner, 0) or _narrowing_cost(source, type, combiner, 0) > 0:
@@ -74,7 +75,7 @@ def _pointer_cast(cast: Instruction, combiner: Combiner) -> Value | None:
 def _narrows_itself(value: Value, type: Type, combiner: Combiner) -> bool:
     """Whether the low bits of the operation are those of the same operation on its operands' low bits."""
     opcode = value.opcode
-    if op.ADD <= opcode <= op.MUL or op.is_bitwise(opcode) or opcode == op.SELECT:
+    if op.ROWS[opcode].is_ring or op.is_bitwise(opcode) or opcode == op.SELECT:
         return True
     if not op.is_shift(opcode) and opcode != op.UDIV and opcode != op.UREM:
         return False
@@ -89,14 +90,14 @@ def _narrows_itself(value: Value, type: Type, combiner: Combiner) -> bool:
 
 
 def _is_interior(value: Value, type: Type, combiner: Combiner, depth: int) -> bool:
-    return depth < _NARROWING_DEPTH and value.has_one_use() and _narrows_itself(value, type, combiner)
+    return _NARROWING_DEPTH.has_room(depth) and value.has_one_use() and _narrows_itself(value, type, combiner)
 
 
 def _narrowing_cost(value: Value, type: Type, combiner: Combiner, depth: int) -> int:
     """How many casts computing this in the narrow type would add; less than zero if it saves some."""
     if as_int(value) is not None:
         return 0
-    if op.TRUNC <= value.opcode <= op.SEXT:
+    if value.row.is_resize:
         return int(value.operands[0].type is not type) - int(value.has_one_use())
     if not _is_interior(value, type, combiner, depth):
         return 1
@@ -109,7 +110,7 @@ def _narrowed(value: Value, type: Type, combiner: Combiner, builder: Builder, de
     constant = as_int(value)
     if constant is not None:
         return const_int(type, constant.value)
-    if op.TRUNC <= value.opcode <= op.SEXT:
+    if value.row.is_resize:
         return builder.resize(value.operands[0], type, value.opcode == op.SEXT)
     if not _is_interior(value, type, combiner, depth):
         return builder.resize(value, type)

@@ -18,8 +18,9 @@ from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.simplify.fold import fold_values
 from midend.simplify.simplifier import simplify_with
+from midend.support.budget import Budget
 
-_WIDEST_PHI: Final = 64
+_WIDEST_PHI: Final = Budget("instcombine.choices: widest phi", 64)
 
 
 def combine_select(select: Instruction, combiner: Combiner) -> Value | None:
@@ -83,16 +84,16 @@ def _merge_nested(select: Instruction, combiner: Combiner) -> Value | None:
 def fold_into_choice(instruction: Instruction, combiner: Combiner) -> Value | None:
     """Apply an operation whose other operand is constant to each input of a select or a phi."""
     operands = instruction.operands
-    index = 1 if len(operands) == 2 and op.is_constant(operands[0].opcode) else 0
+    index = 1 if len(operands) == 2 and operands[0].row.is_constant else 0
     choice = operands[index]
     if choice.opcode != op.SELECT and choice.opcode != op.PHI:
         return None
-    if len(operands) == 2 and not op.is_constant(operands[1 - index].opcode):
+    if len(operands) == 2 and not operands[1 - index].row.is_constant:
         return None
     if isinstance(choice, Phi):
         return _fold_into_phi(instruction, index, choice, combiner)
     condition = choice.operands[0]
-    if condition.type is not I1 or op.is_division(instruction.opcode) and index == 1:
+    if condition.type is not I1 or instruction.row.is_division and index == 1:
         return None
     first = _folded_with(instruction, index, choice.operands[1], combiner)
     second = _folded_with(instruction, index, choice.operands[2], combiner)
@@ -121,7 +122,7 @@ def _applied_to(instruction: Instruction, index: int, operand: Value) -> Instruc
 
 
 def _folded_with(instruction: Instruction, index: int, operand: Value, combiner: Combiner) -> Value | None:
-    if not op.is_constant(operand.opcode):
+    if not operand.row.is_constant:
         return None
     operands = instruction.operands.copy()
     operands[index] = operand
@@ -135,8 +136,8 @@ def _fold_into_phi(instruction: Instruction, index: int, phi: Phi, combiner: Com
     """All inputs but one must fold. The operation is then done on the edge of that one, and on no other path."""
     if (
         not phi.has_one_use()
-        or not 1 < len(phi.operands) <= _WIDEST_PHI
-        or op.is_division(instruction.opcode)
+        or not (1 < len(phi.operands) and _WIDEST_PHI.allows(len(phi.operands)))
+        or instruction.row.is_division
     ):
         return None
     type = instruction.type
@@ -144,7 +145,7 @@ def _fold_into_phi(instruction: Instruction, index: int, phi: Phi, combiner: Com
         return None
     remaining = -1
     for position in range(len(phi.operands)):
-        if not op.is_constant(phi.operands[position].opcode):
+        if not phi.operands[position].row.is_constant:
             if remaining >= 0:
                 return None
             remaining = position

@@ -21,9 +21,11 @@ _REWRITES_PER_INSTRUCTION: Final = 64
 def _is_near_change(instruction: Instruction, block_changed: bool, since: int) -> bool:
     if instruction.changed_at > since:
         return True
-    if instruction.first_use is None and op.ADD <= instruction.opcode <= op.LOAD:
+    if instruction.first_use is None and instruction.row.gives_value:
         return block_changed or instruction.opcode != op.CALL
-    if instruction.opcode == op.ALLOCA or (block_changed and op.PHI <= instruction.opcode <= op.STORE):
+    if instruction.opcode == op.ALLOCA or (
+        block_changed and instruction.opcode in (op.PHI, op.CALL, op.LOAD, op.STORE)
+    ):
         return True
     for operand in instruction.operands:
         if isinstance(operand, Instruction) and operand.changed_at > since:
@@ -110,7 +112,7 @@ class Combiner:
 
     def lost_use(self, value: Value) -> None:
         """A value that lost a use may be dead now, or worth folding into its last user."""
-        if op.is_instruction(value.opcode):
+        if value.row.is_instruction:
             use = value.first_use
             if use is not None and use.next is None:
                 self.push(use.user)

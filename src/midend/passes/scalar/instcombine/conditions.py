@@ -23,7 +23,7 @@ from midend.support.ranges import Range
 
 def canonicalize_compare(compare: Compare) -> bool:
     """Put a constant on the right, and make its predicate strict."""
-    if op.is_constant(compare.operands[0].opcode) and not op.is_constant(compare.operands[1].opcode):
+    if compare.operands[0].row.is_constant and not compare.operands[1].row.is_constant:
         compare.swap_operands()
         compare.set_predicate(predicates.swapped(compare.predicate))
         return True

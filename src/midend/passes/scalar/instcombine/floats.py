@@ -23,7 +23,7 @@ def combine_float_operation(instruction: Instruction) -> Value | None:
     opcode = instruction.opcode
     constant = as_float(instruction.operands[-1])
     format = format_of(instruction.type)
-    if constant is None or format is None or not _is_normal(constant.bits, format) or opcode > op.FDIV:
+    if constant is None or format is None or not _is_normal(constant.bits, format) or opcode == op.FREM:
         return None
     left = instruction.operands[0]
     flags = instruction.flags
@@ -84,7 +84,7 @@ def narrow_float_operation(truncation: Instruction) -> Value | None:
     narrow = format_of(truncation.type)
     wide = format_of(operation.type)
     if (
-        not op.FADD <= operation.opcode <= op.FDIV
+        operation.opcode not in (op.FADD, op.FSUB, op.FMUL, op.FDIV)
         or not operation.has_one_use()
         or narrow is None
         or wide is None

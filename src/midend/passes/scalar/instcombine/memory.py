@@ -13,22 +13,15 @@ from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, ef
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess, Store
 from midend.ir.layout import DataLayout
+from midend.ir.schema import metadata as md
 from midend.ir.stated_facts import intersect_facts, keep_metadata
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.simplify.folding.addresses import strip_offsets
+from midend.support.budget import Budget
 from midend.support.integers import to_signed, wrap
 
-_LONGEST_SCAN: Final = 8
-# What stays true of an access when only its type changes.
-_ACCESS_METADATA: Final = [
-    "tbaa",
-    "alias.scope",
-    "noalias",
-    "nontemporal",
-    "invariant.load",
-    "llvm.access.group",
-]
+_LONGEST_SCAN: Final = Budget("instcombine.memory: longest scan", 8)
 
 
 def _are_apart(first: MemoryAccess, second: MemoryAccess, layout: DataLayout) -> bool:
@@ -52,7 +45,7 @@ def _earlier_access(access: MemoryAccess, layout: DataLayout) -> MemoryAccess | 
     """A nearby load or store of the same place and type, whose value is still there."""
     pointer = access.pointer
     earlier = access.previous
-    for _ in range(_LONGEST_SCAN):
+    for _ in range(_LONGEST_SCAN.size):
         if earlier is None:
             break
         if isinstance(earlier, MemoryAccess):
@@ -62,9 +55,11 @@ def _earlier_access(access: MemoryAccess, layout: DataLayout) -> MemoryAccess | 
                 return earlier
             if earlier.opcode == op.STORE and not _are_apart(access, earlier, layout):
                 break
-        elif earlier.opcode > op.PHI and effects(earlier) & WRITES:
+        elif not earlier.row.is_pure and effects(earlier) & WRITES:
             break
         earlier = earlier.previous
+    else:
+        _LONGEST_SCAN.run_out()
     return None
 
 
@@ -93,7 +88,7 @@ def _load_as_cast(load: Load, cast: Value, combiner: Combiner) -> Value | None:
         return None
     retyped = Builder(before=load).load(cast.type, load.pointer, load.alignment)
     retyped.metadata = load.metadata
-    keep_metadata(retyped, _ACCESS_METADATA)
+    keep_metadata(retyped, md.RETYPED)
     combiner.replace_uses(cast, retyped)
     combiner.erase(cast)
     combiner.push(retyped)

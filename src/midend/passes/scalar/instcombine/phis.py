@@ -13,14 +13,15 @@ from midend.ir.instructions import GetElementPtr, Phi
 from midend.ir.stated_facts import intersect_facts
 from midend.ir.value import Value
 from midend.passes.scalar.instcombine.combiner import Combiner
+from midend.support.budget import Budget
 
 _LARGEST_WEB: Final = 16
-_WIDEST_PHI: Final = 64
+_WIDEST_PHI: Final = Budget("instcombine.phis: widest phi", 64)
 _TWIN_SEARCH: Final = 16
 
 
 def combine_phi(phi: Phi, combiner: Combiner) -> Value | None:
-    if not 0 < len(phi.operands) <= _WIDEST_PHI:
+    if not (0 < len(phi.operands) and _WIDEST_PHI.allows(len(phi.operands))):
         return None
     use = phi.first_use
     if use is not None and use.next is None and use.user.has_one_use() and erase_if_dead_cycle(phi):
@@ -33,7 +34,7 @@ def _only_source(phi: Phi) -> Value | None:
     web = [phi]
     source: Value | None = None
     for member in web:
-        if len(member.operands) > _WIDEST_PHI:
+        if not _WIDEST_PHI.allows(len(member.operands)):
             return None
         for operand in member.operands:
             if isinstance(operand, Phi):
@@ -90,17 +91,17 @@ def _differing_operand(phi: Phi, first: Instruction) -> int:
 def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
     """`phi(x + c, y + c)` is `phi(x, y) + c`."""
     first = phi.operands[0]
-    if not (op.ADD <= first.opcode <= op.GETELEMENTPTR or first.opcode == op.EXTRACTVALUE):
+    if not ((first.row.is_elementary or first.opcode == op.GETELEMENTPTR) or first.opcode == op.EXTRACTVALUE):
         return None
     position = phi.block.insertion_point()
     if first.opcode == op.SELECT or position is None:
         return None
     model = as_instruction(first)
     differing = _differing_operand(phi, model) if len(phi.operands) > 1 else -1
-    if differing < 0 or op.is_division(first.opcode):
+    if differing < 0 or first.row.is_division:
         return None
     type = model.operands[differing].type
-    if type.is_int and phi.type.is_int and type.width > phi.type.width and op.is_cast(first.opcode):
+    if type.is_int and phi.type.is_int and type.width > phi.type.width and first.row.is_cast:
         return None
     if type.is_int and phi.type.is_int and type is not phi.type and not combiner.may_retype(phi.type, type):
         return None
@@ -110,9 +111,7 @@ def _sink_operation(phi: Phi, combiner: Combiner) -> Value | None:
     for incoming in phi.operands:
         # A constant is cheaper where it is than in a register, and an address into a slot lets the slot be split.
         varying = incoming.operands[differing]
-        if op.is_constant(varying.opcode) or (
-            isinstance(model, GetElementPtr) and varying.opcode == op.ALLOCA
-        ):
+        if varying.row.is_constant or (isinstance(model, GetElementPtr) and varying.opcode == op.ALLOCA):
             return None
     merged = Phi(type)
     operands = model.operands.copy()

@@ -83,7 +83,7 @@ def _query_for(instruction: Instruction, combiner: Combiner) -> Query:
     opcode = instruction.opcode
     if instruction.type is I1 or opcode == op.SELECT or opcode == op.SEXT or op.is_division(opcode):
         return combiner.query
-    return combiner.query if op.FREEZE <= opcode <= op.CALL else combiner.anywhere
+    return combiner.query if opcode in (op.FREEZE, op.PHI, op.CALL) else combiner.anywhere
 
 
 def _combine(instruction: Instruction, combiner: Combiner) -> Value | None:
@@ -92,7 +92,7 @@ def _combine(instruction: Instruction, combiner: Combiner) -> Value | None:
     if instruction.first_use is not None:
         found = simplify_with(instruction, instruction.operands, query)
     code = code_of(instruction)
-    if found is None and (op.ADD <= code <= op.SELECT or code > op.CLEANUPPAD):
+    if found is None and (op.ROWS[code].is_elementary or not op.ROWS[code].is_instruction):
         found = _by_rule(instruction, code, query)
     return _by_code(instruction, combiner) if found is None else found
 
@@ -104,7 +104,7 @@ def _by_rule(instruction: Instruction, code: int, query: Query) -> Value | None:
         if conditions.canonicalize_compare(instruction):
             return instruction
         predicate = instruction.predicate
-    elif commutes(code) and op.is_constant(operands[0].opcode) and not op.is_constant(operands[1].opcode):
+    elif commutes(code) and operands[0].row.is_constant and not operands[1].row.is_constant:
         instruction.swap_operands()
         return instruction
     found = RULES.find(code, instruction.type, operands, instruction.flags, predicate, query)
@@ -129,7 +129,7 @@ def _by_code(instruction: Instruction, combiner: Combiner) -> Value | None:
         return phis.combine_phi(instruction, combiner)
     if isinstance(instruction, Call):
         return calls.combine_call(instruction, combiner)
-    if op.ADD <= opcode <= op.FCMP:
+    if instruction.row.is_elementary and opcode != op.SELECT:
         return _operation(instruction, combiner)
     if opcode == op.SELECT:
         return conditions.combine_logic(instruction, combiner) or choices.combine_select(
@@ -157,7 +157,7 @@ def _operation(instruction: Instruction, combiner: Combiner) -> Value | None:
         return floats.narrow_float_operation(instruction)
     if op.is_cast(opcode):
         found = casts.combine_cast(instruction, combiner)
-    elif opcode >= op.FADD:
+    elif op.ROWS[opcode].is_float_binary:
         return floats.combine_float_operation(instruction)
     elif opcode == op.SUB:
         found = addresses.subtract_addresses(instruction, combiner)
@@ -165,6 +165,6 @@ def _operation(instruction: Instruction, combiner: Combiner) -> Value | None:
         found = casts.narrow_division(instruction)
     elif instruction.type.width == 1:
         return conditions.combine_logic(instruction, combiner)
-    if found is None and opcode <= op.SEXT:
+    if found is None and (instruction.row.is_binary or instruction.row.is_resize):
         return bits.drop_unused_bits(instruction, combiner) or bits.use_known_bits(instruction, combiner)
     return found

@@ -10,9 +10,10 @@ from midend.edit.ssa_repair import uses_outside
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
-from midend.ir.effects import MARKERS, can_duplicate
+from midend.ir.effects import can_duplicate
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.support.budget import Budget
 
 FORBIDDEN: Final = 1 << 30
 _MINIMUM_SIZE_THRESHOLD: Final = 3
@@ -23,8 +24,8 @@ _BONUS: Final = {op.SWITCH: 6, op.INDIRECTBR: 8}
 _ALLOWANCE_PER_BLOCK: Final = 24
 _LEAST_ALLOWANCE: Final = 256
 _REPAIR_PER_BLOCK: Final = 48
-_LONGEST_DESCENT: Final = 32
-_WIDEST_EXAMINED_TARGET: Final = 32
+_LONGEST_DESCENT: Final = Budget("jump_threading.context: longest descent", 32)
+_WIDEST_EXAMINED_TARGET: Final = Budget("jump_threading.context: widest examined target", 32)
 
 
 @final
@@ -32,7 +33,7 @@ class Context:
     def __init__(self, function: Function, threshold: int) -> None:
         self.function = function
         self.ranges = lazy_ranges(function, False)
-        small = function.has_attribute("minsize")
+        small = function.stated.minsize
         self.threshold = min(threshold, _MINIMUM_SIZE_THRESHOLD) if small else threshold
         # What may still be spent on rewrites that do not shrink the function.
         self.allowance = _LEAST_ALLOWANCE + function.block_count * max(_ALLOWANCE_PER_BLOCK, threshold)
@@ -68,7 +69,7 @@ class Context:
 
     def is_loop_entry(self, target: Block) -> bool:
         """Whether a new edge to the block would enter or close a loop. Cheap however many edges it has."""
-        if len(target.predecessors) > _WIDEST_EXAMINED_TARGET:
+        if not _WIDEST_EXAMINED_TARGET.allows(len(target.predecessors)):
             return target in self._headers
         return self.is_header(target)
 
@@ -89,7 +90,7 @@ class Context:
                 return FORBIDDEN
             elif isinstance(instruction, Call):
                 name = instruction.intrinsic
-                cost += 0 if name in MARKERS else 2 if name else _CALL_COST
+                cost += 0 if instruction.intrinsic_row.is_marker else 2 if name else _CALL_COST
             elif not _is_free(instruction):
                 cost += 1
             instruction = instruction.next
@@ -99,7 +100,7 @@ class Context:
 def _has_way_around(start: Block, avoided: Block) -> bool:
     """Whether a short search finds a path from the entry to `start` that does not meet `avoided`."""
     block = start
-    for _ in range(_LONGEST_DESCENT):
+    for _ in range(_LONGEST_DESCENT.size):
         if block is avoided:
             return False
         if block.rank <= avoided.rank:
@@ -111,6 +112,7 @@ def _has_way_around(start: Block, avoided: Block) -> bool:
         if lowest is block:
             return False
         block = lowest
+    _LONGEST_DESCENT.run_out()
     return False
 
 
@@ -118,7 +120,7 @@ def _is_free(instruction: Instruction) -> bool:
     opcode = instruction.opcode
     if opcode == op.GETELEMENTPTR:
         for index in range(1, len(instruction.operands)):
-            if not op.is_constant(instruction.operands[index].opcode):
+            if not instruction.operands[index].row.is_constant:
                 return False
         return True
     return opcode in (op.BITCAST, op.PTRTOINT, op.INTTOPTR, op.TRUNC, op.FREEZE, op.EXTRACTVALUE)
@@ -126,11 +128,7 @@ def _is_free(instruction: Instruction) -> bool:
 
 def is_choice(terminator: Instruction) -> bool:
     """Whether its first operand chooses among its successors."""
-    return (
-        op.BR <= terminator.opcode <= op.INDIRECTBR
-        and bool(terminator.operands)
-        and bool(terminator.successors)
-    )
+    return terminator.row.is_branch and bool(terminator.operands) and bool(terminator.successors)
 
 
 def ends_in_jump(block: Block) -> bool:

@@ -101,7 +101,7 @@ def _tidy(copy: Block, block: Block, group: Group, mapping: dict[Value, Value]) 
         value = mapping.get(original, original)
         if isinstance(value, Instruction) and value.parent is copy:
             value.replace_all_uses_with(constant)
-        elif value.tracked and not op.is_constant(value.opcode):
+        elif value.tracked and not value.row.is_constant:
             for instruction in copy.instructions:
                 if instruction.opcode != op.PHI and value in instruction.operands:
                     instruction.set_operand(instruction.operands.index(value), constant)
@@ -111,7 +111,7 @@ def _tidy(copy: Block, block: Block, group: Group, mapping: dict[Value, Value]) 
 
 
 def _simplify(instruction: Instruction) -> Value | None:
-    if not op.ADD <= instruction.opcode <= op.FREEZE:
+    if not instruction.row.is_computation:
         return None
     simpler = simplify(instruction)
     if simpler is not None:
@@ -125,7 +125,7 @@ def replace_and_simplify(instruction: Instruction, value: Value, context: Contex
     users = instruction_users(instruction)
     instruction.replace_all_uses_with(value)
     erase_if_dead(instruction)
-    budget = len(users) + _SIMPLIFICATIONS if op.is_constant(value.opcode) else 0
+    budget = len(users) + _SIMPLIFICATIONS if value.row.is_constant else 0
     while users:
         user = users.pop()
         if not user.erased:

@@ -5,22 +5,23 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.analysis.memory.alias import MUST_ALIAS, AliasAnalysis, Location
-from midend.analysis.memory.speculation import is_safe_to_speculate
+from midend.edit.motion import copy_for_edge, why_not_speculate
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
 from midend.ir.cfg_edit import can_split_edge, split_predecessors
-from midend.ir.effects import WRITES, effects, may_leave
+from midend.ir.effects import WRITES, effects, may_leave, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess, Phi, Store
 from midend.ir.reporting import count
-from midend.ir.stated_facts import drop_facts_for_speculation, intersect_facts
+from midend.ir.stated_facts import intersect_facts
 from midend.ir.value import Value
 from midend.passes.scalar.jump_threading.context import Context, ends_in_jump
 from midend.passes.scalar.jump_threading.duplication import replace_and_simplify
+from midend.support.budget import Budget
 
-_INSTRUCTIONS_SEARCHED: Final = 8
-_BLOCKS_SEARCHED: Final = 4
+_INSTRUCTIONS_SEARCHED: Final = Budget("jump_threading.loads: instructions searched", 8)
+_BLOCKS_SEARCHED: Final = Budget("jump_threading.loads: blocks searched", 4)
 
 
 @final
@@ -32,12 +33,12 @@ class _Search:
         self.location = location
         self.aliases = aliases
         self.found: MemoryAccess | None = None
-        self._budget = _INSTRUCTIONS_SEARCHED
+        self._budget = _INSTRUCTIONS_SEARCHED.size
 
     def reaches_top(self, instruction: Instruction | None) -> bool:
         """Search from an instruction up. True if the start of the block is reached with nothing found."""
         while instruction is not None and instruction.opcode != op.PHI:
-            if not op.ADD <= instruction.opcode <= op.FREEZE and instruction.opcode != op.BR:
+            if not instruction.row.is_computation and instruction.opcode != op.BR:
                 self._budget -= 1
                 if self._budget < 0:
                     return False
@@ -74,7 +75,7 @@ def _tested_load(block: Block) -> Load | None:
     value = block.terminator.operands[0]
     if value.opcode == op.FREEZE:
         value = value.operands[0]
-    if (value.opcode == op.ICMP or value.opcode == op.FCMP) and op.is_constant(value.operands[1].opcode):
+    if (value.opcode == op.ICMP or value.opcode == op.FCMP) and value.operands[1].row.is_constant:
         value = value.operands[0]
     elif value.opcode == op.TRUNC:
         value = value.operands[0]
@@ -90,7 +91,7 @@ def _pointer_from(load: Load, source: Block) -> Value:
 
 def remove_redundant_load(block: Block, context: Context, aliases: AliasAnalysis) -> bool:
     load = _tested_load(block)
-    if load is None or block.is_pad():
+    if load is None or block.is_pad() or why_pinned(load):
         return False
     pointer = load.pointer
     if isinstance(pointer, Instruction) and pointer.parent is block and pointer.opcode != op.PHI:
@@ -117,12 +118,8 @@ def remove_redundant_load(block: Block, context: Context, aliases: AliasAnalysis
         place = lacking[0]
         if len(lacking) > 1 or not ends_in_jump(place):
             place = split_predecessors(block, lacking, "thread-pre-split")
-        copy = load.clone([_pointer_from(load, place)])
+        copy = copy_for_edge(load, _pointer_from(load, place), _always_runs(load))
         copy.name = load.name and load.name + ".pr"
-        copy.set_metadata("alias.scope", None)
-        copy.set_metadata("noalias", None)
-        if not _always_runs(load):
-            drop_facts_for_speculation(copy)
         copy.insert_before(place.terminator)
         values[place] = copy
     merged = Builder(load).phi(load.type, load.name)
@@ -139,10 +136,12 @@ def _search_from(source: Block, load: Load, aliases: AliasAnalysis) -> MemoryAcc
     location.scopes = location.noalias = None
     search = _Search(load, location, aliases)
     block: Block | None = source
-    for _ in range(_BLOCKS_SEARCHED):
+    for _ in range(_BLOCKS_SEARCHED.size):
         if block is None or not search.reaches_top(block.last):
             break
         block = block.single_predecessor()
+    else:
+        _BLOCKS_SEARCHED.run_out()
     return search.found
 
 
@@ -160,4 +159,4 @@ def _can_load_in(sources: list[Block], load: Load) -> bool:
     for source in sources:
         if not can_split_edge(source, load.block):
             return False
-    return _always_runs(load) or is_safe_to_speculate(load)
+    return _always_runs(load) or not why_not_speculate(load)

@@ -23,12 +23,13 @@ from midend.ir.instructions import Compare, Phi, Switch
 from midend.ir.types import I1
 from midend.ir.value import Value
 from midend.simplify.fold import fold_facts
+from midend.support.budget import Budget
 
-_DEEPEST_EXPRESSION: Final = 6
+_DEEPEST_EXPRESSION: Final = Budget("jump_threading.outcomes: deepest expression", 6)
 _DEEPEST_OFF_PATH: Final = 2
 _STEPS: Final = 32
 _BRANCHES_CONSULTED: Final = 4
-_WIDEST_SEARCHED_SWITCH: Final = 64
+_WIDEST_SEARCHED_SWITCH: Final = Budget("jump_threading.outcomes: widest searched switch", 64)
 
 
 @final
@@ -82,16 +83,18 @@ class Viewpoint:
         on_path = self._is_on_path(value)
         fact = ANYTHING
         self._steps -= 1
-        if isinstance(value, Instruction) and self._steps > 0 and depth < _DEEPEST_EXPRESSION:
+        if isinstance(value, Instruction) and self._steps > 0 and _DEEPEST_EXPRESSION.has_room(depth):
             # Its operands may have been tested since it was computed, so look into it even off the path.
             deeper = (
-                depth + 1 if on_path or value.type is I1 else depth + _DEEPEST_EXPRESSION // _DEEPEST_OFF_PATH
+                depth + 1
+                if on_path or value.type is I1
+                else depth + _DEEPEST_EXPRESSION.size // _DEEPEST_OFF_PATH
             )
             fact = self._compute(value, deeper, private and self._is_private(value))
             if fact.is_decided:
                 return fact
             if on_path or (value.has_one_use() and value.parent is self.block):
-                if op.is_arithmetic(value.opcode) and value.opcode != op.SELECT and not value.type.is_pointer:
+                if value.row.is_arithmetic and value.opcode != op.SELECT and not value.type.is_pointer:
                     return fact
                 if value.opcode == op.LOAD or value.opcode == op.CALL:
                     if value.has_one_use():
@@ -200,7 +203,7 @@ class Destinations:
                 return address.block
             return None
         possible = fact.range
-        if possible is None or (possible.size > 1 and len(successors) > _WIDEST_SEARCHED_SWITCH):
+        if possible is None or (possible.size > 1 and not _WIDEST_SEARCHED_SWITCH.allows(len(successors))):
             return None
         cases = self._cases
         if cases is None:

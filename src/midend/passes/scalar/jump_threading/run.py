@@ -33,11 +33,12 @@ from midend.passes.scalar.jump_threading.threads import (
     thread_edges,
     thread_two_blocks,
 )
+from midend.support.budget import Budget
 
 # A block with more predecessors is not bypassed: a chain of such would move the same edges again and again.
-_WIDEST_BYPASS: Final = 64
+_WIDEST_BYPASS: Final = Budget("jump_threading: widest bypass", 64)
 # After a rewrite, a block with more predecessors waits for the next round, in which many changes are seen at once.
-_WIDEST_RETRY: Final = 16
+_WIDEST_RETRY: Final = Budget("jump_threading: widest retry", 16)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _visit(block: Block, context: Context, aliases: AliasAnalysis) -> None:
             block = source
         elif not _rewrite(block, context, aliases):
             break
-        elif len(block.predecessors) > _WIDEST_RETRY:
+        elif not _WIDEST_RETRY.allows(len(block.predecessors)):
             context.touch(block)
             return
     if ends_in_jump(block):
@@ -111,7 +112,7 @@ def _rewrite(block: Block, context: Context, aliases: AliasAnalysis) -> bool:
 
 def _bypass(block: Block, context: Context) -> None:
     target = block.successors[0]
-    if block.first_non_phi() is not block.last or len(block.predecessors) > _WIDEST_BYPASS:
+    if block.first_non_phi() is not block.last or not _WIDEST_BYPASS.allows(len(block.predecessors)):
         return
     if context.is_header(block) or context.is_loop_entry(target):
         return

@@ -40,9 +40,7 @@ def _branch_like(select: Instruction, block: Block, join: Block) -> Block:
 
 def _is_choice_select(value: Value) -> bool:
     return (
-        value.opcode == op.SELECT
-        and value.operands[0].type is I1
-        and not op.is_constant(value.operands[0].opcode)
+        value.opcode == op.SELECT and value.operands[0].type is I1 and not value.operands[0].row.is_constant
     )
 
 
@@ -55,7 +53,7 @@ def unfold_incoming_select(block: Block, context: Context) -> bool:
         return False
     if not isinstance(tested, Phi) or tested.parent is not block:
         return False
-    if context.function.has_attribute("sanitize_memory"):
+    if context.function.stated.sanitize_memory:
         return False
     destinations = Destinations(block.terminator)
     changed = False
@@ -126,6 +124,6 @@ def _select_on(phi: Phi) -> Instruction | None:
 
 
 def _is_worth_unfolding(select: Instruction, context: Context) -> bool:
-    if context.function.has_attribute("sanitize_memory") or context.is_header(select.block):
+    if context.function.stated.sanitize_memory or context.is_header(select.block):
         return False
     return context.copy_cost(select.block, select) <= context.threshold and context.spend(_UNFOLDING_COST)

@@ -22,8 +22,9 @@ from midend.passes.scalar.jump_threading.outcomes import (
     is_undefined,
     repeats_frozen_test,
 )
+from midend.support.budget import Budget
 
-_WIDEST_EARLIER_JOIN: Final = 16
+_WIDEST_EARLIER_JOIN: Final = Budget("jump_threading.threads: widest earlier join", 16)
 
 
 def fold_decided(block: Block, context: Context) -> bool:
@@ -140,7 +141,9 @@ def _explain_cost(block: Block, cost: int, context: Context) -> None:
 def thread_two_blocks(block: Block, context: Context) -> bool:
     """Thread a block with one predecessor, if one way into that predecessor decides it. Both are copied."""
     middle = block.single_predecessor()
-    if middle is None or not 1 < len(middle.predecessors) <= _WIDEST_EARLIER_JOIN:
+    if middle is None or not (
+        1 < len(middle.predecessors) and _WIDEST_EARLIER_JOIN.allows(len(middle.predecessors))
+    ):
         return False
     if middle.terminator.opcode != op.BR or len(middle.successors) != 2 or block.terminator.opcode != op.BR:
         return False
@@ -184,7 +187,7 @@ def split_on_xor(block: Block, context: Context) -> bool:
         or not block.has_phis()
     ):
         return False
-    if op.is_constant(xor.operands[0].opcode) or op.is_constant(xor.operands[1].opcode):
+    if xor.operands[0].row.is_constant or xor.operands[1].row.is_constant:
         return False
     sources = distinct_blocks(block.predecessors)
     for side in range(2):

@@ -24,9 +24,10 @@ from midend.ir.stated_facts import intersect_facts
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, jump_target
+from midend.support.budget import Budget
 
-_WIDEST_COMPARED_PHI: Final = 32
-_MOST_EDGES_HANDED_ON: Final = 16
+_WIDEST_COMPARED_PHI: Final = Budget("simplifycfg.blocks: widest compared phi", 32)
+_MOST_EDGES_HANDED_ON: Final = Budget("simplifycfg.blocks: most edges handed on", 16)
 
 
 def absorb_successor(block: Block, context: Context) -> bool:
@@ -41,7 +42,7 @@ def simplify_phis(block: Block) -> bool:
     """Remove the phis that are unused, have one value, or equal an earlier one."""
     changed = False
     phis = block.phis()
-    compares = len(phis) > 1 and len(block.predecessors) <= _WIDEST_COMPARED_PHI
+    compares = len(phis) > 1 and _WIDEST_COMPARED_PHI.allows(len(block.predecessors))
     seen: dict[object, Phi] = {}
     for phi in phis:
         same = phi.unique_value()
@@ -63,7 +64,7 @@ def bypass_if_empty(block: Block, context: Context) -> bool:
     """Send the predecessors of a block that only branches straight to its successor."""
     if block.first_non_phi() is not block.last:
         return False
-    if len(block.predecessors) > _MOST_EDGES_HANDED_ON:
+    if not _MOST_EDGES_HANDED_ON.allows(len(block.predecessors)):
         # From the end of a chain of such blocks, or the edges that gather would move once for each.
         for later in reversed(_empty_blocks_after(block, context)):
             _bypass(later, context)

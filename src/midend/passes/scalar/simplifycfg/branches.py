@@ -7,19 +7,22 @@ from typing import Final
 from midend.analysis.facts.idioms import not_operand
 from midend.analysis.facts.values import implies, implies_poison
 from midend.edit.cloning import add_entries_like, clone_body, entry_values
+from midend.edit.motion import done, speculate, speculative_copy
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.branch_weights import branch_weights, set_branch_weights
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import CfgEdit, can_redirect, decided_successor, joint_loop_identity, redirect_edges
+from midend.ir.cfg_edit import CfgEdit, can_redirect, decided_successor, redirect_edges
 from midend.ir.constants import BlockAddress, ConstantInt, is_undef_or_poison
-from midend.ir.debug_info import line_zero
 from midend.ir.deletion import erase_if_dead
 from midend.ir.effects import can_duplicate
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Phi, branch, conditional_branch, unreachable
-from midend.ir.stated_facts import drop_facts_for_speculation
+from midend.ir.loop_identity import (
+    joint_loop_identity,
+    set_loop_identity,
+)
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import (
     Context,
@@ -42,7 +45,7 @@ def fold_decided(block: Block) -> bool:
     """Simplify a terminator whose operand is constant, or that has only one place to go."""
     terminator = block.terminator
     opcode = terminator.opcode
-    if not op.BR <= opcode <= op.INDIRECTBR or not terminator.operands:
+    if not op.ROWS[opcode].is_branch or not terminator.operands:
         return False
     choice = terminator.operands[0]
     target = block.unique_successor()
@@ -196,7 +199,7 @@ def _fold_into(source: Block, block: Block, alone: bool) -> bool:
         identity = joint_loop_identity(source, block)
         add_entries_like(other, block, source, mapping)
         replace_choice(source, merged)
-        merged.set_metadata("llvm.loop", identity)
+        set_loop_identity(merged, identity)
     return True
 
 
@@ -204,14 +207,10 @@ def _run_early(
     instruction: Instruction, position: Instruction, mapping: dict[Value, Value], move: bool
 ) -> None:
     if move:
-        instruction.move_before(position)
+        done(speculate(instruction, position))
     else:
-        copy = instruction.clone([mapping.get(operand, operand) for operand in instruction.operands])
-        copy.insert_before(position)
-        mapping[instruction] = copy
-        instruction = copy
-    drop_facts_for_speculation(instruction)
-    instruction.location = line_zero(instruction.location)
+        operands = [mapping.get(operand, operand) for operand in instruction.operands]
+        mapping[instruction] = speculative_copy(instruction, operands, position)
 
 
 def _joined_weights(first: Instruction, index: int, second: Instruction, position: int) -> list[int] | None:
@@ -272,7 +271,7 @@ def _is_cheap_to_copy(block: Block) -> bool:
     for _ in range(_LONGEST_COPIED_BLOCK):
         if instruction is None:
             return _is_self_contained(block)
-        if not can_duplicate(instruction) or op.is_pad(instruction.opcode) or instruction.opcode == op.ALLOCA:
+        if not can_duplicate(instruction) or instruction.row.is_pad:
             break
         instruction = instruction.next
     return False

@@ -10,18 +10,24 @@ from midend.edit.switch_pruning import remove_cases
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block, distinct_blocks
-from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, joint_loop_identity, split_block
+from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, split_block
 from midend.ir.constants import ConstantInt, const_bool, const_int
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Compare, Phi, Switch, branch, conditional_branch
+from midend.ir.loop_identity import (
+    joint_loop_identity,
+    set_loop_identity,
+)
+from midend.ir.schema import metadata as md
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, decide, is_two_way, phis_agree, replace_choice
+from midend.support.budget import Budget
 from midend.support.ranges import Range
 
 _WIDEST_RANGE: Final = 8
-_MOST_COMPARISONS: Final = 64
+_MOST_COMPARISONS: Final = Budget("simplifycfg.cases: most comparisons", 64)
 # Reading a wider switch for each of its successors would take quadratic time.
-_WIDEST_JOINED_SWITCH: Final = 256
+_WIDEST_JOINED_SWITCH: Final = Budget("simplifycfg.cases: widest joined switch", 256)
 
 
 @final
@@ -123,7 +129,7 @@ def _drop_cases(block: Block, impossible: list[Value]) -> bool:
 
 def _join(source: Block, block: Block, value: Value) -> bool:
     """Make one switch of a predecessor's test and that of a block which does nothing else."""
-    if len(source.successors) + len(block.successors) > _WIDEST_JOINED_SWITCH:
+    if not _WIDEST_JOINED_SWITCH.allows(len(source.successors) + len(block.successors)):
         return False
     for target in block.successors:
         if target.has_phis() and source.edge_count(target) and not phis_agree(target, source, block):
@@ -131,7 +137,7 @@ def _join(source: Block, block: Block, value: Value) -> bool:
     later = _Cases(block.terminator)
     switch = source.terminator
     if joint_loop_identity(source, block) is None:
-        switch.set_metadata("llvm.loop", None)
+        set_loop_identity(switch, None)
     if isinstance(switch, Switch) and source.edges_to(block) == [0]:
         _extend_switch(switch, block, later)
         return True
@@ -163,7 +169,7 @@ def _extend_switch(switch: Switch, default: Block, later: _Cases) -> None:
             if switch.index_for(key) == 0:
                 switch.add_case(key, target)
                 copy_phi_entries(target, default, source)
-        switch.set_metadata("prof", None)
+        switch.set_metadata(md.PROFILE, None)
         switch.set_successor(0, later.default)
         copy_phi_entries(later.default, default, source)
 
@@ -211,7 +217,7 @@ def switch_from_comparisons(block: Block) -> bool:
     extras: list[Value] = []
     comparisons = 0
     pending = [condition]
-    for _ in range(_MOST_COMPARISONS):
+    for _ in range(_MOST_COMPARISONS.size):
         test = pending.pop()
         second = disjunct(test) if any_of else conjunct(test)
         if second is not None:
@@ -226,6 +232,8 @@ def switch_from_comparisons(block: Block) -> bool:
             comparisons += 1
         if not pending or len(extras) > 1:
             break
+    else:
+        _MOST_COMPARISONS.run_out()
     if pending or tested is None or len(extras) > 1 or (extras and comparisons < 3):
         return False
     target, default = block.successors if any_of else block.successors[::-1]

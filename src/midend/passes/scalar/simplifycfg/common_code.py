@@ -4,52 +4,31 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.calls.call_graph import is_bound_to_return
+from midend.edit.motion import done, merge, why_not_merge
 from midend.ir import opcodes as op
 from midend.ir.block import Block, distinct_blocks
 from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, split_predecessors
 from midend.ir.debug_info import merged_location
-from midend.ir.effects import can_duplicate
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, MemoryAccess, Phi
-from midend.ir.stated_facts import can_merge, intersect_facts
+from midend.ir.stated_facts import intersect_facts
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import Context, is_two_way, jump_target, replace_choice
+from midend.support.budget import Budget
 
-_MOST_ARMS: Final = 16
-_LONGEST_COMPARISON: Final = 32
-
-
-def _is_movable(instruction: Instruction) -> bool:
-    opcode = instruction.opcode
-    if opcode == op.PHI or opcode == op.ALLOCA or op.is_pad(opcode) or instruction.type is TOKEN:
-        return False
-    if isinstance(instruction, Call):
-        if is_bound_to_return(instruction) or instruction.has_attribute("nomerge"):
-            return False
-    return can_duplicate(instruction)
+_MOST_ARMS: Final = Budget("simplifycfg.common_code: most arms", 16)
+_LONGEST_COMPARISON: Final = Budget("simplifycfg.common_code: longest comparison", 32)
 
 
 def _are_twins(first: Instruction, second: Instruction, mapping: dict[Value, Value]) -> bool:
-    if first.opcode != second.opcode or not can_merge(first, second) or first.successors != second.successors:
+    if first.opcode != second.opcode or why_not_merge(first, second) or first.successors != second.successors:
         return False
     operands = [mapping.get(operand, operand) for operand in second.operands]
-    if first.operands != operands and not (
-        op.is_commutative(first.opcode) and first.operands == operands[::-1]
-    ):
-        return False
-    return _is_movable(first) and _is_movable(second)
-
-
-def _unite(survivor: Instruction, twin: Instruction) -> None:
-    intersect_facts(survivor, twin, True)
-    survivor.location = merged_location(survivor.location, twin.location)
-    twin.replace_all_uses_with(survivor)
-    twin.erase()
+    return first.operands == operands or (first.row.is_commutative and first.operands == operands[::-1])
 
 
 def _common_prefix(arms: list[Block]) -> list[list[Instruction]]:
@@ -57,7 +36,7 @@ def _common_prefix(arms: list[Block]) -> list[list[Instruction]]:
     rows: list[list[Instruction]] = []
     mapping: dict[Value, Value] = {}
     row = [arm.first_non_phi() for arm in arms]
-    while len(row) == len(arms) and len(rows) < _LONGEST_COMPARISON:
+    while len(row) == len(arms) and _LONGEST_COMPARISON.has_room(len(rows)):
         for twin in row[1:]:
             if not _are_twins(row[0], twin, mapping):
                 return rows
@@ -68,7 +47,7 @@ def _common_prefix(arms: list[Block]) -> list[list[Instruction]]:
 
 
 def hoist(block: Block, context: Context) -> bool:
-    if not 2 <= len(block.successors) <= _MOST_ARMS:
+    if not (2 <= len(block.successors) and _MOST_ARMS.allows(len(block.successors))):
         return False
     opcode = block.successors[0].first_non_phi().opcode
     for arm in block.successors:
@@ -84,9 +63,7 @@ def hoist(block: Block, context: Context) -> bool:
     if whole:
         rows.pop()
     for row in rows:
-        row[0].move_before(block.terminator)
-        for twin in row[1:]:
-            _unite(row[0], twin)
+        done(merge(row, block.terminator))
     return (whole and _hoist_terminator(block, arms)) or bool(rows)
 
 
@@ -127,12 +104,10 @@ def _may_vary(instruction: Instruction, index: int, values: list[Value]) -> bool
     for value in values:
         if value.type is not values[0].type or value.type is TOKEN or isinstance(value, Alloca):
             return False
-        if isinstance(value, Argument) and value.attributes.has("swifterror"):
+        if isinstance(value, Argument) and value.attributes.swifterror:
             return False
-        if op.is_constant(value.opcode) and index > 0:
-            if instruction.opcode in (op.GETELEMENTPTR, op.SHUFFLEVECTOR) or op.is_division(
-                instruction.opcode
-            ):
+        if value.row.is_constant and index > 0:
+            if instruction.opcode in (op.GETELEMENTPTR, op.SHUFFLEVECTOR) or instruction.row.is_division:
                 return False
         if is_address and value.opcode == op.GETELEMENTPTR and not value.has_one_use():
             return False
@@ -156,11 +131,7 @@ def _varying_operand(row: list[Instruction], block: Block) -> int | None:
     first = row[0]
     used = False
     for instruction in row:
-        if (
-            instruction.opcode != first.opcode
-            or not can_merge(first, instruction)
-            or not _is_movable(instruction)
-        ):
+        if why_not_merge(first, instruction):
             return None
         used = used or instruction.has_uses()
     if used and _result_phi(row, block) is None:
@@ -187,7 +158,10 @@ def _last_row(sources: list[Block]) -> list[Instruction] | None:
 
 
 def sink(block: Block, context: Context) -> bool:
-    if not 2 <= len(block.predecessors) <= _MOST_ARMS or block in context.headers:
+    if (
+        not (2 <= len(block.predecessors) and _MOST_ARMS.allows(len(block.predecessors)))
+        or block in context.headers
+    ):
         return False
     sources = [source for source in block.predecessors if jump_target(source) is block]
     if len(sources) < 2:
@@ -216,8 +190,6 @@ def _sink_row(row: list[Instruction], varying: int, block: Block) -> None:
         for instruction in row:
             phi.add_incoming(instruction.operands[varying], instruction.block)
         survivor.set_operand(varying, phi)
-    survivor.move_before(position)
+    done(merge(row, position))
     if result is not None:
         result.replace_with(survivor)
-    for twin in row[1:]:
-        _unite(survivor, twin)

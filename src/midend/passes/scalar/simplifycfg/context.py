@@ -5,19 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Final, final
 
-from midend.analysis.memory.speculation import is_safe_to_speculate
 from midend.cfg.order import cycle_headers
 from midend.edit.freezing import frozen
+from midend.edit.motion import why_not_speculate
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.branch_weights import branch_weights
 from midend.ir.call import Call
 from midend.ir.cfg_edit import replace_terminator
 from midend.ir.deletion import erase_if_dead
-from midend.ir.effects import MAY_TRAP, can_duplicate, effects
+from midend.ir.effects import MAY_TRAP, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, branch, conditional_branch
+from midend.ir.schema import metadata as md
 from midend.ir.value import Value
 
 _EXPENSIVE: Final = 4
@@ -111,7 +112,7 @@ def is_closed(instruction: Instruction) -> bool:
 
 def can_run_early(instruction: Instruction) -> bool:
     """Whether it may run before the branch to its block, together with what precedes it there."""
-    if not is_safe_to_speculate(instruction) or not can_duplicate(instruction):
+    if why_not_speculate(instruction):
         return False
     # Its safety must not rest on what those state, such as `!dereferenceable`: that holds only in the block.
     inputs = [instruction] if effects(instruction) & MAY_TRAP else []
@@ -142,6 +143,6 @@ def cost(instruction: Instruction) -> int:
 def is_rarely_taken(choice: Instruction, index: int) -> bool:
     """Whether the weights say that a branch almost never takes this edge, so the processor predicts it."""
     weights = branch_weights(choice) if choice.metadata is not None else None
-    if weights is None or choice.get_metadata("unpredictable") is not None:
+    if weights is None or choice.get_metadata(md.UNPREDICTABLE) is not None:
         return False
     return weights[index] * 100 < sum(weights)

@@ -19,8 +19,9 @@ from midend.ir.types import VOID, address_space_of
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import decide, is_two_way, replace_choice
 from midend.passes.scalar.simplifycfg.unwinding import cannot_unwind, stop_unwinding_to
+from midend.support.budget import Budget
 
-_LONGEST_SCAN: Final = 12
+_LONGEST_SCAN: Final = Budget("simplifycfg.dead_ends: longest scan", 12)
 
 
 def _is_bad_address(pointer: Value, function: Function) -> bool:
@@ -28,7 +29,7 @@ def _is_bad_address(pointer: Value, function: Function) -> bool:
         return True
     if pointer.opcode != op.ZERO or address_space_of(pointer.type) != 0:
         return False
-    return not function.has_attribute("null_pointer_is_valid")
+    return not function.stated.null_pointer_is_valid
 
 
 def _is_undefined_with(instruction: Instruction, index: int, value: Value) -> bool:
@@ -43,13 +44,13 @@ def _is_undefined_with(instruction: Instruction, index: int, value: Value) -> bo
             return _is_bad_address(value, function)
         if instruction.intrinsic == "assume":
             return index == 0 and (undefined or value is FALSE)
-        if index >= instruction.argument_count or instruction.parameter_attribute(index, "noundef") is None:
+        if index >= instruction.argument_count or not instruction.parameter(index).noundef:
             return False
-        return undefined or (is_zero(value) and instruction.parameter_attribute(index, "nonnull") is not None)
+        return undefined or (is_zero(value) and instruction.parameter(index).nonnull)
     if instruction.opcode == op.RET:
         stated = function.attributes.result
-        return stated.has("noundef") and (undefined or (is_zero(value) and stated.has("nonnull")))
-    return op.is_division(instruction.opcode) and index == 1 and (undefined or is_zero(value))
+        return stated.noundef and (undefined or (is_zero(value) and stated.nonnull))
+    return instruction.row.is_division and index == 1 and (undefined or is_zero(value))
 
 
 def cut_at_certain_end(block: Block) -> None:
@@ -76,10 +77,7 @@ def cut_at_certain_end(block: Block) -> None:
                 instruction = invoke_to_call(instruction)
                 following = instruction.next
             if following is not None and following.opcode != op.UNREACHABLE:
-                if (
-                    instruction.has_attribute("noreturn")
-                    and instruction.intrinsic != "experimental.deoptimize"
-                ):
+                if instruction.stated.noreturn and instruction.intrinsic != "experimental.deoptimize":
                     make_unreachable(following)
                     return
         instruction = following
@@ -111,7 +109,7 @@ def avoid_unreachable(block: Block) -> bool:
     changed = False
     while True:
         previous = end.previous
-        if previous is None or op.is_pad(previous.opcode) or effects(previous) & (MAY_LEAVE | OBSERVABLE):
+        if previous is None or previous.row.is_pad or effects(previous) & (MAY_LEAVE | OBSERVABLE):
             break
         if previous.has_uses():
             previous.replace_all_uses_with(poison(previous.type))
@@ -131,7 +129,7 @@ def avoid_unreachable(block: Block) -> bool:
 def cut_undefined_edges(block: Block) -> bool:
     """Remove the edges on which a phi gets a constant that the block is certain to misuse."""
     instruction: Instruction | None = block.first_non_phi()
-    for _ in range(_LONGEST_SCAN):
+    for _ in range(_LONGEST_SCAN.size):
         if instruction is None:
             break
         for index, phi in enumerate(instruction.operands):
@@ -145,6 +143,8 @@ def cut_undefined_edges(block: Block) -> bool:
         if effects(instruction) & (MAY_LEAVE | OBSERVABLE):
             break
         instruction = instruction.next
+    else:
+        _LONGEST_SCAN.run_out()
     return False
 
 

@@ -26,9 +26,10 @@ from midend.passes.scalar.simplifycfg import (
 )
 from midend.passes.scalar.simplifycfg.context import Context
 from midend.passes.scalar.simplifycfg.context import Options as Options
+from midend.support.budget import Budget
 
 # Real code settles in three or four. The limit keeps the time linear where each sweep enables one more rewrite.
-_MOST_SWEEPS: Final = 24
+_MOST_SWEEPS: Final = Budget("simplifycfg: most sweeps", 24)
 
 
 def run(function: Function, options: Options) -> None:
@@ -38,7 +39,7 @@ def run(function: Function, options: Options) -> None:
     blocks.merge_exits(function)
     context = Context(function, options)
     pending = reverse_postorder(function)
-    for _ in range(_MOST_SWEEPS):
+    for _ in range(_MOST_SWEEPS.size):
         epoch = function.epoch
         for block in pending:
             if not block.erased and _simplify(block, context):
@@ -46,6 +47,7 @@ def run(function: Function, options: Options) -> None:
         if function.epoch == epoch:
             return
         pending = [block for block in function.blocks if _is_near_change(block, epoch)]
+    _MOST_SWEEPS.run_out()
 
 
 def _is_near_change(block: Block, epoch: int) -> bool:

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.edit.motion import done, run_unconditionally, speculate
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
-from midend.ir.cfg_edit import CfgEdit, joint_loop_identity
-from midend.ir.debug_info import line_zero
-from midend.ir.effects import WRITES, effects
+from midend.ir.cfg_edit import CfgEdit
+from midend.ir.effects import WRITES, effects, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi, Store
-from midend.ir.stated_facts import drop_facts_for_speculation, keep_metadata
+from midend.ir.loop_identity import (
+    joint_loop_identity,
+    set_loop_identity,
+)
+from midend.ir.schema import metadata as md
+from midend.ir.stated_facts import copy_metadata
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
 from midend.passes.scalar.simplifycfg.context import (
@@ -23,12 +28,13 @@ from midend.passes.scalar.simplifycfg.context import (
     is_rarely_taken,
     jump_target,
 )
+from midend.support.budget import Budget
 
 # The cost of the arms, and the number of selects: where the join block goes away too, and where it stays.
 _BUDGET: Final = 4
 _MOST_SELECTS: Final = 3
 _SHARED_JOIN_BUDGET: Final = 2
-_LONGEST_ARM: Final = 10
+_LONGEST_ARM: Final = Budget("simplifycfg.speculation: longest arm", 10)
 
 
 def _arm_target(arm: Block) -> Block | None:
@@ -40,22 +46,26 @@ def _arm_target(arm: Block) -> Block | None:
 def _earlier_store(store: Store, head: Block) -> Store | None:
     """A store to the same place just before the branch, which shows that storing there again is harmless."""
     earlier = head.terminator.previous
-    for _ in range(_LONGEST_ARM):
+    for _ in range(_LONGEST_ARM.size):
         if earlier is None:
             break
         if isinstance(earlier, Store) and earlier.pointer is store.pointer:
             fits = earlier.value.type is store.value.type and earlier.alignment >= store.alignment
-            return earlier if fits and earlier.is_simple and store.is_simple else None
+            return (
+                earlier if fits and earlier.is_simple and store.is_simple and not why_pinned(store) else None
+            )
         if effects(earlier) & WRITES:
             break
         earlier = earlier.previous
+    else:
+        _LONGEST_ARM.run_out()
     return None
 
 
 def _arm_cost(arm: Block, head: Block, may_store: bool) -> int:
     total = 0
     instruction = arm.first_non_phi()
-    for _ in range(_LONGEST_ARM):
+    for _ in range(_LONGEST_ARM.size):
         following = instruction.next
         if following is None:
             return total
@@ -66,6 +76,8 @@ def _arm_cost(arm: Block, head: Block, may_store: bool) -> int:
             break
         total += cost(instruction)
         instruction = following
+    else:
+        _LONGEST_ARM.run_out()
     return _BUDGET + 1
 
 
@@ -111,7 +123,7 @@ def branch_to_selects(head: Block, context: Context) -> bool:
                 phi.add_incoming(value, head)
         identity = joint_loop_identity(sources[0], sources[1])
         decide(head, join)
-        head.terminator.set_metadata("llvm.loop", identity)
+        set_loop_identity(head.terminator, identity)
     return True
 
 
@@ -123,10 +135,9 @@ def _run_always(arm: Block, choice: Instruction, index: int) -> None:
             assert earlier is not None
             values = [instruction.value, earlier.value]
             instruction.set_operand(0, _choose(choice, None, values[index], values[1 - index]))
-            keep_metadata(instruction, [])
-        instruction.move_before(choice)
-        drop_facts_for_speculation(instruction)
-        instruction.location = line_zero(instruction.location)
+            run_unconditionally(instruction, choice)
+        else:
+            done(speculate(instruction, choice))
 
 
 def _choose(choice: Instruction, phi: Phi | None, if_true: Value, if_false: Value) -> Value:
@@ -135,8 +146,7 @@ def _choose(choice: Instruction, phi: Phi | None, if_true: Value, if_false: Valu
     if if_true.opcode == op.POISON:
         return if_false
     select = Builder(choice).select(choice.operands[0], if_true, if_false)
-    for name in ("prof", "unpredictable"):
-        select.set_metadata(name, choice.get_metadata(name))
+    copy_metadata(choice, select, md.ABOUT_CHOICE)
     if phi is not None:
         select.name = phi.name
         select.set_flags(phi.flags)

@@ -14,6 +14,10 @@ from midend.ir.builder import Builder
 from midend.ir.cfg_edit import CfgEdit
 from midend.ir.constants import ConstantInt
 from midend.ir.instructions import Switch, conditional_branch
+from midend.ir.loop_identity import (
+    loop_identity,
+)
+from midend.ir.schema import metadata as md
 from midend.passes.scalar.simplifycfg.context import (
     Context,
     branch_on_select,
@@ -98,7 +102,7 @@ def _to_branch(switch: Switch, ranges: bool) -> bool:
         if weights is not None:
             taken = sum([weights[index] for index in block.edges_to(targets[position])])
             set_branch_weights(two_way, [taken, sum(weights) - taken])
-        two_way.set_metadata("unpredictable", switch.get_metadata("unpredictable"))
+        two_way.set_metadata(md.UNPREDICTABLE, switch.get_metadata(md.UNPREDICTABLE))
         replace_choice(block, two_way)
         return True
     return False
@@ -113,7 +117,7 @@ def _share_equal_arms(switch: Switch) -> bool:
         for index, arm in enumerate(switch.successors.copy()):
             target = jump_target(arm) if arm.first is arm.last else None
             if target is not None:
-                identity = arm.terminator.get_metadata("llvm.loop")
+                identity = loop_identity(arm.terminator)
                 key: object = (target, identity, *[phi.value_from(arm) for phi in target.phis()])
                 shared = seen.setdefault(key, arm)
                 if shared is not arm:

@@ -111,7 +111,7 @@ def _fits_table(value: Value | None) -> bool:
         # Under ROPI and RWPI nothing relocates an address that lies in read-only memory.
         is_placed_late = value.module.relocation_model.startswith(("ropi", "rwpi"))
         return not (value.thread_local or value.dll_storage or is_placed_late)
-    return value is not None and value.opcode <= op.POISON and not value.type.is_aggregate
+    return value is not None and value.row.is_literal and not value.type.is_aggregate
 
 
 def _to_tables(choice: _Choice) -> bool:

@@ -10,8 +10,9 @@ from midend.ir.instructions import Alloca, MemoryAccess
 from midend.ir.layout import DataLayout, common_alignment
 from midend.ir.types import I8, ArrayType, StructType, Type, VectorType, array_type, int_type, vector_type
 from midend.passes.scalar.sroa.slices import COPY_OUT, FILL, Slice
+from midend.support.budget import Budget
 
-_MOST_PIECES: Final = 1024
+_MOST_PIECES: Final = Budget("sroa.partitions: most pieces", 1024)
 _WIDEST_PACKED_INTEGER: Final = 16
 
 
@@ -31,7 +32,7 @@ class Piece:
 def partition(alloca: Alloca, slices: list[Slice]) -> list[Piece]:
     """The pieces, in order. Bytes that nothing reads are in none."""
     cuts = _cuts(slices)
-    if len(cuts) > _MOST_PIECES:
+    if not _MOST_PIECES.allows(len(cuts)):
         return [_undivided(alloca, slices)]
     pieces = [Piece(alloca, cuts[index], cuts[index + 1]) for index in range(len(cuts) - 1)]
     for each in slices:

@@ -19,9 +19,10 @@ from midend.ir.stated_facts import keep_metadata
 from midend.ir.types import I8, StructType, Type, array_type, element_count, element_type
 from midend.ir.value import Value
 from midend.passes.scalar.sroa.slices import constant_offset
+from midend.support.budget import Budget
 
-_MOST_LEAVES: Final = 256
-_LONGEST_SCAN: Final = 64
+_MOST_LEAVES: Final = Budget("sroa.preparation: most leaves", 256)
+_LONGEST_SCAN: Final = Budget("sroa.preparation: longest scan", 64)
 
 
 def slot_and_offset(pointer: Value, layout: DataLayout) -> tuple[Alloca | None, int]:
@@ -79,7 +80,7 @@ def _leaves(type: Type, layout: DataLayout) -> list[tuple[list[int], int, Type]]
     """The path, offset and type of each scalar in an aggregate."""
     leaves: list[tuple[list[int], int, Type]] = []
     pending: list[tuple[list[int], int, Type]] = [([], 0, type)]
-    budget = 4 * _MOST_LEAVES
+    budget = 4 * _MOST_LEAVES.size
     while pending:
         path, offset, type = pending.pop()
         if not type.is_aggregate:
@@ -94,7 +95,7 @@ def _leaves(type: Type, layout: DataLayout) -> list[tuple[list[int], int, Type]]
                 layout.offsets(type)[index] if isinstance(type, StructType) else index * layout.size(member)
             )
             pending.append(([*path, index], offset + step, member))
-    return leaves if len(leaves) <= _MOST_LEAVES else None
+    return leaves if _MOST_LEAVES.allows(len(leaves)) else None
 
 
 def _split_aggregate_access(access: MemoryAccess, layout: DataLayout) -> bool:
@@ -119,7 +120,7 @@ def _split_aggregate_access(access: MemoryAccess, layout: DataLayout) -> bool:
 
 def _member(builder: Builder, aggregate: Value, path: list[int]) -> Value:
     source = aggregate
-    for _ in range(_LONGEST_SCAN):
+    for _ in range(_LONGEST_SCAN.size):
         if not isinstance(source, MemberAccess) or source.opcode != op.INSERTVALUE:
             break
         if source.indices == path:
@@ -127,6 +128,8 @@ def _member(builder: Builder, aggregate: Value, path: list[int]) -> Value:
         if source.indices == path[: len(source.indices)]:
             break
         source = source.operands[0]
+    else:
+        _LONGEST_SCAN.run_out()
     return builder.extract_value(source, path)
 
 
@@ -199,7 +202,7 @@ def _can_push_load(choice: Instruction, load: Load, layout: DataLayout) -> bool:
         return False
     between = 0
     earlier = load.previous
-    for _ in range(_LONGEST_SCAN):
+    for _ in range(_LONGEST_SCAN.size):
         if earlier is None or earlier.opcode == op.PHI:
             break
         between |= effects(earlier)
@@ -220,7 +223,7 @@ def _can_push_load(choice: Instruction, load: Load, layout: DataLayout) -> bool:
 
 def _applied(user: Instruction, pointer: Value, position: Instruction) -> Instruction:
     copy = user.clone([pointer, *user.operands[1:]])
-    keep_metadata(copy, [])
+    keep_metadata(copy, 0)
     copy.name = user.name and user.name + ".speculated"
     copy.insert_before(position)
     return copy

@@ -16,6 +16,7 @@ from midend.ir.debug_info import declarations_of, fragment_declaration
 from midend.ir.flags import INBOUNDS, NUSW
 from midend.ir.instructions import Alloca, MemoryAccess
 from midend.ir.layout import common_alignment
+from midend.ir.schema import attributes as attr
 from midend.ir.types import I32, Type, int_type
 from midend.ir.value import Value
 from midend.passes.scalar.sroa.packing import Packer
@@ -104,7 +105,9 @@ class Rewriter:
         user.set_operand(index, address)
         if isinstance(user, Call):
             stated = (
-                user.attributes.parameter(index).without(["dereferenceable"]).adding("align", str(alignment))
+                user.attributes.parameter(index)
+                .without_trait(attr.ABOUT_EXTENT)
+                .adding(attr.ALIGN, str(alignment))
             )
             user.set_attributes(user.attributes.with_parameter(index, stated))
         elif isinstance(user, MemoryAccess) and not user.ordering:

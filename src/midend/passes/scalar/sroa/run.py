@@ -18,15 +18,16 @@ from midend.passes.scalar.sroa.partitions import partition
 from midend.passes.scalar.sroa.preparation import prepare
 from midend.passes.scalar.sroa.rewriting import Rewriter, shadow_pieces
 from midend.passes.scalar.sroa.slices import find_slices
+from midend.support.budget import Budget
 
 # Each round frees the slots whose addresses were held in those of the round before.
-_MOST_ROUNDS: Final = 12
-_MOST_PREPARATIONS: Final = 6
+_MOST_ROUNDS: Final = Budget("sroa: most rounds", 12)
+_MOST_PREPARATIONS: Final = Budget("sroa: most preparations", 6)
 
 
 def run(function: Function) -> None:
     pending = [each for each in function.entry.instructions if isinstance(each, Alloca)]
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS.size):
         promotable: dict[Alloca, None] = {}
         waiting: dict[Alloca, None] = {}
         queue = dict.fromkeys(pending[::-1])
@@ -38,6 +39,7 @@ def run(function: Function) -> None:
             return
         promote_allocas(function, list(promotable))
         pending = [alloca for alloca in waiting if not alloca.erased]
+    _MOST_ROUNDS.run_out()
 
 
 def _split(
@@ -52,10 +54,12 @@ def _split(
     if alloca.size() <= 0:
         return
     found = find_slices(alloca)
-    for _ in range(_MOST_PREPARATIONS):
+    for _ in range(_MOST_PREPARATIONS.size):
         if found.escapes or not found.awkward or not prepare(found.awkward, queue):
             break
         found = find_slices(alloca)
+    else:
+        _MOST_PREPARATIONS.run_out()
     if found.escapes or found.awkward:
         if is_promotable(alloca):
             promotable[alloca] = None

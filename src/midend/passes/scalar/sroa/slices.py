@@ -13,6 +13,7 @@ from midend.ir.constants import ConstantInt, is_zero
 from midend.ir.instruction import Instruction, as_instruction
 from midend.ir.instructions import Alloca, GetElementPtr, Load, MemoryAccess, Store
 from midend.ir.layout import DataLayout
+from midend.ir.schema import payloads
 from midend.ir.types import Type
 from midend.ir.value import Value
 
@@ -120,13 +121,12 @@ def _is_either_of_two(index: Value) -> bool:
 def _only_reads(call: Call, index: int) -> bool:
     if index >= call.argument_count:
         return False
-    if call.parameter_attribute(index, "byval") is not None:
+    if call.parameter(index).byval is not None:
         return True
-    captures = call.parameter_attribute(index, "captures")
-    if captures is None or "provenance" in captures.argument.replace("read_provenance", ""):
+    stated = call.parameter(index)
+    if stated.any_captures & payloads.CAPTURES_PROVENANCE == payloads.CAPTURES_PROVENANCE:
         return False
-    stated = call.parameter_attribute(index, "readonly") or call.parameter_attribute(index, "readnone")
-    return stated is not None or not call.memory_access() & ANY_WRITE
+    return not stated.access & payloads.WRITE_ARGUMENTS or not call.memory_access() & ANY_WRITE
 
 
 def _add_access(found: Uses, access: MemoryAccess, offset: int, size: int, layout: DataLayout) -> None:

@@ -25,7 +25,7 @@ from midend.passes.vector.slp_vectorizer.prices import node_price
 from midend.support.budget import Budget
 
 _DEPTH: Final = Budget("depth of packed operations", 128)
-_WIDEST_PHI: Final = 8
+_WIDEST_PHI: Final = Budget("slp_vectorizer.growth: widest phi", 8)
 
 
 @final
@@ -198,7 +198,7 @@ class Growth:
     def _phis(self, phis: list[Phi], depth: int) -> Node | None:
         position = phis[0].block.insertion_point()
         blocks = phis[0].blocks
-        if position is None or len(blocks) > _WIDEST_PHI or any(why_pinned(phi) for phi in phis):
+        if position is None or not _WIDEST_PHI.allows(len(blocks)) or any(why_pinned(phi) for phi in phis):
             return None
         for block in blocks:
             if not block.terminator.row.is_branch:

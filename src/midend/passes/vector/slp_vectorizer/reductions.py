@@ -8,9 +8,10 @@ from midend.edit.lanes import combine, reduce, works_by_lane
 from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.deletion import erase_with_operands
-from midend.ir.flags import FAST, NINF, NNAN, NSZ, REASSOC
+from midend.ir.flags import FAST, NNAN, NSZ, REASSOC
 from midend.ir.instruction import Instruction
 from midend.ir.reporting import PASSED, count, remark
+from midend.ir.stated_facts import regrouped_flags
 from midend.ir.types import I1, I8, Type, element_count, vector_type
 from midend.ir.value import Use, Value
 from midend.passes.vector.slp_vectorizer.context import Context
@@ -80,7 +81,7 @@ def pack_reduction(root: Instruction, context: Context) -> None:
     if len(terms) < _FEWEST_TERMS or not context.fits_lanes(root.type):
         return
     if _OPERATIONS[name][1] == REASSOC:
-        flags &= ~(NINF | NNAN)  # Other partial results may overflow. Integers keep no flags at all.
+        flags = regrouped_flags(flags)
     emission = Emission(context)
     builder = Builder(before=root)
     vectors: dict[Type, Value] = {}

@@ -26,6 +26,7 @@ from midend.passes.vector.slp_vectorizer.growth import Growth
 from midend.passes.vector.slp_vectorizer.nodes import GATHER, PHI, Node
 from midend.passes.vector.slp_vectorizer.prices import Balance
 from midend.passes.vector.slp_vectorizer.reductions import ends_reduction, pack_reduction
+from midend.support.budget import Budget
 from midend.target.costs import lane_bits, operation_cost
 from midend.target.machines import target_of
 
@@ -33,7 +34,7 @@ from midend.target.machines import target_of
 _FEWEST_BITS: Final = 64
 # Less than this is within the model's error.
 _LEAST_GAIN: Final = 0.1
-_MOST_PHIS: Final = 64
+_MOST_PHIS: Final = Budget("slp_vectorizer: most phis", 64)
 
 
 def run(function: Function) -> None:
@@ -210,7 +211,7 @@ def _pack_insertions(last: Instruction, context: Context) -> None:
 def _pack_phis(header: Block, context: Context) -> None:
     """Values that a loop carries side by side, though nothing stores them side by side."""
     groups: dict[tuple[Type, int], list[Phi]] = {}
-    for phi in header.phis()[:_MOST_PHIS]:
+    for phi in _MOST_PHIS.first(header.phis()):
         # Counters and pointers are needed as scalars.
         step = _carried_value(phi)
         if phi.type.is_float or (
