@@ -12,10 +12,30 @@ from midend.ir.instructions import Phi
 from midend.ir.schema import attributes
 
 PASSES = sorted((Path(midend.__file__).parent / "passes").rglob("*.py"))
-TAKING_A_NAME = {"has", "has_attribute", "get", "number", "type_of", "adding", "without", "text_of", "Attribute"}
+TAKING_A_NAME = {
+    "has",
+    "has_attribute",
+    "get",
+    "number",
+    "type_of",
+    "adding",
+    "without",
+    "text_of",
+    "Attribute",
+}
 TAKING_A_NAME |= {"parameter_attribute", "result_attribute", "get_metadata", "set_metadata"}
 # A name and a location cannot affect any analysis, and a mark belongs to whoever is running.
-IR_FIELDS = {"operands", "successors", "predecessors", "parent", "previous", "next", "first", "last", "opcode"}
+IR_FIELDS = {
+    "operands",
+    "successors",
+    "predecessors",
+    "parent",
+    "previous",
+    "next",
+    "first",
+    "last",
+    "opcode",
+}
 IR_FIELDS |= {"flags", "metadata", "attributes", "alignment", "predicate", "blocks", "first_use", "type"}
 
 

@@ -77,8 +77,10 @@ if TYPE_CHECKING:
     from midend.workbench.running import RunResult as RunResult
     from midend.workbench.running import run as run
     from midend.workbench.targets import AddressingMode as AddressingMode
+    from midend.workbench.targets import Core as Core
     from midend.workbench.targets import HardwareLoop as HardwareLoop
     from midend.workbench.targets import Target as Target
+    from midend.workbench.targets import VectorUnit as VectorUnit
     from midend.workbench.targets import register_target as register_target
     from midend.workbench.value_types import Type as Type
     from midend.workbench.value_types import parse_type as parse_type
@@ -110,7 +112,7 @@ _EXPORTS = {
     "workbench.rewriting": "Expander SsaRepair",
     "workbench.rules": "load_rules",
     "workbench.running": "Pointer RunResult run",
-    "workbench.targets": "AddressingMode HardwareLoop Target register_target",
+    "workbench.targets": "AddressingMode Core HardwareLoop Target VectorUnit register_target",
     "workbench.value_types": "Type parse_type",
     "workbench.values": "Constant Handle Use Value constant inline_assembly",
 }

@@ -248,7 +248,7 @@ def test_a_pass_in_python(cc, tmp_path, monkeypatch):
 )
 def test_flags_turn_passes_off(cc, monkeypatch, flag, absent):
     monkeypatch.setenv("MIDEND_FLAGS", "-time-passes")
-    ran = {line.split()[-1] for line in cc("-O2", flag, "-c", "twice.c")[1].err.splitlines()}
+    ran = {line.split()[-1] for line in cc("-O2", flag, "-c", "twice.c")[1].err.splitlines() if line}
     assert ran >= {*VECTORIZERS, "slp-vectorizer", *UNROLLERS} & set(PASSES) - set(absent)
     assert not ran & set(absent)
 

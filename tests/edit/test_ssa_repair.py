@@ -90,7 +90,7 @@ exit:
 def test_a_call_that_gives_a_token_is_cloned_only_if_its_attributes_allow():
     for attribute in ("nounwind", "convergent", "noduplicate"):
         module = parse_module(
-            "declare token @llvm.coro.save(ptr)\n"
-            f"define void @f() {{\n  %t = call token @llvm.coro.save(ptr null) {attribute}\n  ret void\n}}"
+            "declare token @llvm.x86.token(ptr) nounwind\n"
+            f"define void @f() {{\n  %t = call token @llvm.x86.token(ptr null) {attribute}\n  ret void\n}}"
         )
         assert can_clone(module.functions["f"].blocks) == (attribute == "nounwind")

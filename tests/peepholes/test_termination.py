@@ -9,7 +9,6 @@ from midend.analysis.calls.library import library_function
 from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.deletion import is_removable
-from midend.ir.effects import MEMORY_INTRINSICS
 from midend.ir.instruction import Instruction
 from midend.ir.reachability import remove_unreachable_blocks
 from midend.passes.scalar.instcombine.combiner import Combiner
@@ -29,7 +28,7 @@ def price_of(instruction):
     layout = instruction.function.layout
     opcode, operands = instruction.opcode, instruction.operands
     if isinstance(instruction, Call):
-        if instruction.intrinsic in MEMORY_INTRINSICS or instruction.intrinsic in OVERFLOW_INTRINSICS:
+        if instruction.intrinsic_row.is_plain_block_operation or instruction.intrinsic in OVERFLOW_INTRINSICS:
             return 3
         return 1 if instruction.intrinsic else 6
     if opcode == op.GETELEMENTPTR:

@@ -9,10 +9,12 @@ from __future__ import annotations
 from typing import Final
 
 from midend.cfg.loops import Loop
+from midend.ir.constants import const_int
 from midend.ir.loop_identity import (
     loop_identity,
 )
-from midend.ir.metadata import Metadata, MetadataNode, MetadataString
+from midend.ir.metadata import Metadata, MetadataNode, MetadataString, ValueMetadata
+from midend.ir.types import I32
 
 _PREFIX: Final = "llvm.loop."
 
@@ -52,6 +54,12 @@ def option_number(loop: Loop, name: str) -> int | None:
     return None if option is None else option.integer(1)
 
 
+def parallel_groups(loop: Loop) -> list[Metadata | None]:
+    """The access groups between whose members, its front end promises, the loop carries no dependence."""
+    option = _find_option(_loop_id(loop), "parallel_accesses")
+    return [] if option is None else option.operands[1:]
+
+
 def loop_location(loop: Loop) -> MetadataNode | None:
     """Where the loop begins in the source."""
     identity = _loop_id(loop)
@@ -64,16 +72,23 @@ def loop_location(loop: Loop) -> MetadataNode | None:
     return loop.header.terminator.location if location is None else location
 
 
-def derived_id(identity: MetadataNode | None, dropped: str, added: list[str]) -> MetadataNode:
-    """A new node without the options whose names begin with `dropped` (if not empty), and with those `added`."""
+def derived_id(identity: MetadataNode | None, dropped: list[str], added: list[str]) -> MetadataNode:
+    """A new node without the options whose names begin with one of `dropped`, and with those `added`.
+
+    An added option may have a number, as in `isvectorized=1`.
+    """
     operands: list[Metadata | None] = [None]
     if identity is not None:
         for operand in identity.operands[1:]:
             name = operand.string(0) if isinstance(operand, MetadataNode) else None
-            if not (dropped and name is not None and name.startswith(_PREFIX + dropped)):
+            if name is None or not any(name.startswith(_PREFIX + start) for start in dropped):
                 operands.append(operand)
     for option in added:
-        operands.append(MetadataNode([MetadataString(_PREFIX + option)]))
+        word, _, number = option.partition("=")
+        parts: list[Metadata | None] = [MetadataString(_PREFIX + word)]
+        if number:
+            parts.append(ValueMetadata(const_int(I32, int(number))))
+        operands.append(MetadataNode(parts))
     node = MetadataNode(operands, True)
     operands[0] = node
     return node

@@ -7,15 +7,16 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call
-from midend.ir.constants import Constant, aggregate, const_float, poison, scalar_int, splat
+from midend.ir.constants import Constant, aggregate, const_float, const_int, poison, scalar_int, splat
 from midend.ir.effects import MAY_TRAP, effects, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare
 from midend.ir.metadata import same_metadata
 from midend.ir.schema import metadata as md
-from midend.ir.types import I32, element_count, function_type, vector_type
+from midend.ir.types import I32, Type, element_count, function_type, vector_type
 from midend.ir.value import Value
 
+_REDUCED_AS: Final = {"minnum": "fmin", "maxnum": "fmax", "minimum": "fminimum", "maximum": "fmaximum"}
 _ONE: Final = {32: 0x3F80_0000, 64: 0x3FF0_0000_0000_0000}
 
 
@@ -26,6 +27,23 @@ def shuffle(builder: Builder, first: Value, second: Value | None, indices: list[
     members: list[Constant] = [poison(I32) if index < 0 else scalar_int(I32, index) for index in indices]
     mask = aggregate(vector_type(I32, len(indices)), members)
     return builder.shuffle(first, poison(first.type) if second is None else second, mask)
+
+
+def concatenate(builder: Builder, vectors: list[Value], indices: list[int]) -> Value:
+    """The lanes `indices` of any number of vectors of one type laid end to end."""
+    while len(vectors) > 2:
+        both = list(range(2 * element_count(vectors[0].type)))
+        pairs = zip(vectors[::2], [*vectors[1::2], poison(vectors[0].type)])
+        vectors = [shuffle(builder, first, second, both) for first, second in pairs]
+    return shuffle(builder, vectors[0], vectors[1] if len(vectors) > 1 else None, indices)
+
+
+def identity_of(name: str, type: Type) -> Constant:
+    """What `add`, `xor`, `mul`, `fadd` or `fmul` may be done with, to no effect."""
+    if type.scalar.is_int:
+        return const_int(type, int(name == "mul"))
+    width = type.scalar.width
+    return const_float(type, 1 << (width - 1) if name == "fadd" else _ONE[width])
 
 
 def broadcast(builder: Builder, value: Value, lanes: int) -> Value:
@@ -50,8 +68,8 @@ def reduce(builder: Builder, name: str, vector: Value, flags: int = 0) -> Value:
     type = vector.type.scalar
     arguments = [vector]
     if name == "fadd" or name == "fmul":
-        arguments.insert(0, const_float(type, 1 << (type.width - 1) if name == "fadd" else _ONE[type.width]))
-    call = builder.intrinsic(f"vector.reduce.{name}", [vector.type], type, arguments)
+        arguments.insert(0, identity_of(name, type))
+    call = builder.intrinsic(f"vector.reduce.{_REDUCED_AS.get(name, name)}", [vector.type], type, arguments)
     if type.is_float:
         call.set_flags(flags)
     return call
@@ -72,10 +90,16 @@ def works_by_lane(instruction: Instruction) -> bool:
 
 
 def reshaped(
-    builder: Builder, model: Instruction, operands: list[Value], lanes: int, flags: int
+    builder: Builder,
+    model: Instruction,
+    operands: list[Value],
+    lanes: int,
+    flags: int,
+    element: Type | None = None,
 ) -> Instruction:
     """The model's operation on so many lanes, or with 0 on scalars. A call's operands leave out the callee."""
-    type = vector_type(model.type.scalar, lanes) if lanes else model.type.scalar
+    element = element or model.type.scalar
+    type = vector_type(element, lanes) if lanes else element
     if isinstance(model, Call):
         signature = function_type(type, [operand.type for operand in operands])
         overloads = model.intrinsic_row.overloads(signature)

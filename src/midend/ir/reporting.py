@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Final, final
 
 from midend.ir.debug_info import source_position
+from midend.ir.metadata import MetadataNode
 from midend.support import per_thread
 
 if TYPE_CHECKING:
@@ -72,8 +73,8 @@ def wants_remarks() -> bool:
     return REPORTS.remarks is not None
 
 
-def remark(kind: str, name: str, at: Instruction, message: str) -> None:
+def remark(kind: str, name: str, at: Instruction, message: str, place: MetadataNode | None = None) -> None:
     """Say what the running pass did at an instruction that is still in its block, or why it did not."""
     if REPORTS.remarks is not None:
-        position = source_position(at.location)
+        position = source_position(place or at.location)
         REPORTS.remarks.append(Remark(kind, REPORTS.pass_name, name, at.function.name, message, position))

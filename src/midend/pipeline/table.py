@@ -74,7 +74,7 @@ PASSES: Final[dict[str, PassInfo]] = {
     + _rows(FUNCTION, "numbering", "early-cse gvn newgvn")
     + _rows(FUNCTION, "propagation", "correlated-propagation sccp")
     + _rows(FUNCTION, "loop", "hardware-loops lcssa loop-simplify loop-unroll")
-    + _rows(FUNCTION, "vector", "slp-vectorizer vector-combine")
+    + _rows(FUNCTION, "vector", "loop-nest loop-vectorize slp-vectorizer vector-combine")
     + _rows(FUNCTION, "powerpc", "ppc-loop-instr-form-prep")
     + _rows(
         LOOP,

@@ -94,7 +94,7 @@ def _computation_fault(instruction: Instruction, layout: DataLayout) -> str:
     if op.is_binary(opcode) or opcode == op.FNEG:
         if first is not type or operands[-1].type is not type:
             return f"the operands of {instruction.opname} must have the type of its result"
-        if op.ROWS[opcode].is_float_binary:
+        if not op.ROWS[opcode].is_integer_binary:
             return "" if type.scalar.is_float else f"{instruction.opname} needs floating-point operands"
         return "" if type.scalar.is_int else f"{instruction.opname} needs integer operands"
     if opcode == op.ICMP or opcode == op.FCMP:

@@ -82,9 +82,9 @@ define void @globals(ptr captures(none) %p) {
 ; CHECK-DAG: NoAlias: i8* %char, i32* %int
 define void @tags(ptr %first, ptr %second, ptr %int, ptr %float, ptr %char) {
   store i32 0, ptr %first, !tbaa !{!4, !2, i64 0}
-  store i32 0, ptr %second, !tbaa !{!4, !2, i64 4}
+  load i32, ptr %second, !tbaa !{!4, !2, i64 4}
   store i32 0, ptr %int, !tbaa !{!2, !2, i64 0}, !alias.scope !{!5}
-  store i32 0, ptr %float, !tbaa !{!3, !3, i64 0}
+  load i32, ptr %float, !tbaa !{!3, !3, i64 0}
   store i8 0, ptr %char, !tbaa !{!1, !1, i64 0}, !noalias !{!5}
   ret void
 }

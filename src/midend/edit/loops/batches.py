@@ -221,15 +221,20 @@ def transform_loops(function: Function, planner: LoopPlanner) -> None:
             change = planner.plan(loop) if loop.exists and _is_workable(loop) else None
             if change is not None:
                 changes.append(change)
-        if changes:
+        commit_changes(function, changes)
+
+
+def commit_changes(function: Function, changes: list[LoopChange]) -> None:
+    """For changes to disjoint loops."""
+    if changes:
+        for planned in changes:
+            planned.prepare()
+        establish(function, CLOSED)  # New code may have used a value of another loop.
+        leftovers = Leftovers()
+        with CfgEdit(function):
             for planned in changes:
-                planned.prepare()
-            establish(function, CLOSED)  # New code may have used a value of another loop.
-            leftovers = Leftovers()
-            with CfgEdit(function):
-                for planned in changes:
-                    planned.commit(leftovers)
-            leftovers.tidy(function)
+                planned.commit(leftovers)
+        leftovers.tidy(function)
 
 
 def _is_workable(loop: Loop) -> bool:

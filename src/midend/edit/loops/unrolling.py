@@ -82,7 +82,7 @@ class _Chain:
         set_loop_identity(latch.terminator, self.finished_identity())
 
     def finished_identity(self) -> MetadataNode:
-        return derived_id(self.identity, "unroll.", ["unroll.disable"])
+        return derived_id(self.identity, ["unroll."], ["unroll.disable"])
 
     def decide(self, exiting: Block, number: int, leaves: bool, stays_if: bool) -> None:
         """Settle an exit test in one copy. The branch goes when the leftovers are tidied."""

@@ -301,7 +301,7 @@ class _TwoCopies(LoopChange):
         latch = mapped_block(body.latch, mapping).terminator
         identity = loop_identity(latch)
         if identity is not None:
-            set_loop_identity(latch, derived_id(identity, "", []))
+            set_loop_identity(latch, derived_id(identity, [], []))
         for clone in clones:
             _assume(clone.instructions, {self.condition: TRUE}, leftovers)
         _assume(body.instructions(), {self.condition: FALSE}, leftovers)

@@ -297,7 +297,7 @@ class Solver:
             operand = names[index]
             if is_undef_or_poison(operand):
                 return None
-            if operand.row.is_instruction:
+            if operand.row.is_instruction or operand.opcode == op.PLACEHOLDER:
                 # The simplifier looks into an operand, which tells nothing where that has not been computed.
                 leader = self.class_of(instruction.operands[index]).leader
                 assert leader is not None and leader.instruction is not None

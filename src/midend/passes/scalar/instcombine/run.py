@@ -157,7 +157,7 @@ def _operation(instruction: Instruction, combiner: Combiner) -> Value | None:
         return floats.narrow_float_operation(instruction)
     if op.is_cast(opcode):
         found = casts.combine_cast(instruction, combiner)
-    elif op.ROWS[opcode].is_float_binary:
+    elif instruction.row.is_float_binary or opcode == op.FNEG:
         return floats.combine_float_operation(instruction)
     elif opcode == op.SUB:
         found = addresses.subtract_addresses(instruction, combiner)

@@ -123,8 +123,7 @@ def _to_tables(choice: _Choice) -> bool:
     width = switch.operands[0].type.width
     if len(keys) < _FEWEST_CASES or len(keys) * 100 < size * _LEAST_DENSITY_PERCENT or width > _REGISTER_BITS:
         return False
-    forbidden = function.attributes.function.get('"no-jump-tables"')
-    if forbidden is not None and forbidden.argument == '"true"':
+    if function.stated.no_jump_tables:
         return False
     tables: dict[Phi, list[Value]] = {}
     for phi in choice.join.phis():

@@ -1,0 +1,152 @@
+"""Holds a changed tree against the one that it came from: no two accesses that meet may trade places.
+
+Both orders are lists of cases, each a set of gaps between trip numbers. A widened loop runs a group of trips at once:
+its copies one after another through each stretch of steps, and its lanes step by step.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from midend.analysis.dependence.conditions import Conditions
+from midend.analysis.dependence.pairs import Pair, Pairs
+from midend.analysis.dependence.polynomials import Symbol
+from midend.analysis.dependence.reasons import Declined, line_of, place_of
+from midend.analysis.dependence.subscripts import UNBOUNDED, Gaps
+from midend.analysis.dependence.tree import LOAD, STORE, Node, Step, Tree, path_to
+from midend.cfg.loop_metadata import parallel_groups
+from midend.ir.metadata import MetadataNode
+from midend.ir.schema import metadata as md
+from midend.support.budget import Budget
+
+_PAIRS: Final = Budget("dependence: pairs of accesses", 2500)
+_LATER: Final = (1, UNBOUNDED)
+_EARLIER: Final = (-UNBOUNDED, -1)
+
+
+def shared_nodes(first: Step, second: Step) -> list[Node]:
+    return [mine for mine, theirs in zip(path_to(first), path_to(second)) if mine is theirs]
+
+
+def orders(first: Step, second: Step) -> list[tuple[Node | None, Gaps]]:
+    """The cases in which `first` runs before `second` in a tree with no plan, each with the loop that carries it."""
+    cases: list[tuple[Node | None, Gaps]] = []
+    level: Gaps = {}
+    for node in shared_nodes(first, second):
+        cases.append((node, {**level, (node.trip, node.trip): _LATER}))
+        level[node.trip, node.trip] = (0, 0)
+    if first.position < second.position:
+        cases.append((None, level))
+    return cases
+
+
+def _reversals(first: Step, second: Step) -> list[Gaps]:
+    """The cases in which `second` may run before `first`."""
+    cases: list[Gaps] = []
+    level: Gaps = {}
+    nodes = shared_nodes(first, second)
+    for node in nodes:
+        key = (_trip_in(node, first), _trip_in(node, second))
+        cases.append({**level, key: _met(level.get(key), _EARLIER)})
+        reach = (node.tile or node.width) - 1
+        level[key] = (-reach, reach)
+    if first.parent is not second.parent or _has_loop_between(first, second):
+        return [*cases, level] if second.position < first.position else cases
+    for node in nodes:
+        # A load that is the same in all copies is made once, in the first.
+        if node.copies > 1 and second.kind == LOAD and not second.varies & node.trip.mask:
+            return [*cases, level]
+    if second.position < first.position:
+        for node in nodes:
+            if not node.tile:
+                level[_trip_in(node, first), _trip_in(node, second)] = (1 - node.lanes, node.lanes - 1)
+        cases.append(level)
+    return cases
+
+
+def _trip_in(node: Node, access: Step) -> Symbol:
+    partner = node.partner
+    is_fused = partner is not None and any(each.trip is partner for each in path_to(access.earlier))
+    return partner if is_fused and partner is not None else node.trip
+
+
+def _has_loop_between(first: Step, second: Step) -> bool:
+    low, high = sorted([first.position, second.position])
+    return first.parent is not None and any(low < child.position < high for child in first.parent.children())
+
+
+def _met(first: tuple[int, int] | None, second: tuple[int, int]) -> tuple[int, int]:
+    return second if first is None else (max(first[0], second[0]), min(first[1], second[1]))
+
+
+def _both(first: Gaps, second: Gaps) -> Gaps | None:
+    gaps = first.copy()
+    for key, gap in second.items():
+        low, high = gaps[key] = _met(gaps.get(key), gap)
+        if low > high:
+            return None
+    return gaps
+
+
+def check_order(pairs: Pairs, tree: Tree, needs: Conditions) -> None:
+    """Add the conditions under which the tree keeps the order of each step's `earlier`; or raise `Declined`."""
+    stores = len([access for access in tree.accesses if access.kind == STORE])
+    if not _PAIRS.allows(stores * len(tree.accesses)):
+        raise Declined("it has too many accesses")
+    for first in tree.accesses:
+        for second in tree.accesses:
+            if first.kind == STORE or second.kind == STORE:
+                pair = pairs.of(first, second)
+                if not pair.is_independent:
+                    _check_pair(pair, first, second, needs)
+
+
+def _check_pair(pair: Pair, first: Step, second: Step, needs: Conditions) -> None:
+    reversals = _reversals(first, second)
+    for carrier, order in orders(first.earlier, second.earlier):
+        if carrier is None or not _is_promised_parallel(carrier, first, second):
+            for reversal in reversals:
+                gaps = _both(order, reversal)
+                if gaps is not None:
+                    require_excluded(pair, gaps, carrier, needs)
+
+
+def require_excluded(pair: Pair, gaps: Gaps, carrier: Node | None, needs: Conditions) -> None:
+    found = pair.excluded_if(gaps)
+    if found is None:
+        raise Declined(describe(pair, gaps, carrier))
+    needs.take(found)
+
+
+def _is_promised_parallel(node: Node, first: Step, second: Step) -> bool:
+    groups = parallel_groups(node.loop)
+    for access in (first, second):
+        own: MetadataNode | None = access.model.get_metadata(md.ACCESS_GROUP)
+        if own is None or not any(group in groups for group in own.operands or [own]):
+            return False
+    return True
+
+
+def describe(pair: Pair, gaps: Gaps, carrier: Node | None) -> str:
+    """As in `the store at a.c:12 may write what the load at a.c:14 reads one trip later`."""
+    first, second = pair.first, pair.second
+    other = "it" if first is second else place_of(second.value)
+    text = f"{place_of(first.value)} may {'write' if first.kind == STORE else 'read'} what {other} "
+    text += "writes" if second.kind == STORE else "reads"
+    if carrier is None:
+        return text + " later"
+    outer: Gaps = {key: gap for key, gap in gaps.items() if gap == (0, 0)}
+    distance = pair.distance(carrier.trip, outer)
+    text += (
+        " on a later trip"
+        if distance is None
+        else " one trip later"
+        if distance == 1
+        else f" {distance} trips later"
+    )
+    is_alone = carrier.parent is None and not carrier.children()
+    return (
+        text
+        if is_alone
+        else f"{text} of the loop{line_of(carrier.location) or ' at ' + carrier.loop.header.label()}"
+    )

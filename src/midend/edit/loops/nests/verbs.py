@@ -1,0 +1,141 @@
+"""Reordering a nest. Each verb gives a new plan, or raises `Declined` with what forbids the change."""
+
+from __future__ import annotations
+
+from midend.analysis.dependence.polynomials import single
+from midend.analysis.dependence.reasons import Declined, place_of
+from midend.analysis.dependence.tree import STORE, Item, Node, Step, copy_items, flattened, path_to
+from midend.edit.loops.nests.carried import operation_of
+from midend.edit.loops.nests.plan import Plan, loop_name
+
+
+def _draft(plan: Plan, nodes: list[Node]) -> tuple[Plan, list[Node]]:
+    if any(node.width > 1 for node in plan.tree.nodes):
+        raise Declined("it has lanes or copies already")
+    draft = plan.draft()
+    if any(node.parent is None for node in nodes):
+        if not plan.nest.finishes:
+            raise Declined(f"{loop_name(plan.tree.nodes[0])} may be left in mid-trip")
+        draft.tree.can_resume = False
+    return draft, [draft.tree.nodes[plan.tree.nodes.index(node)] for node in nodes]
+
+
+def _replace(plan: Plan, old: Node, new: list[Item]) -> None:
+    siblings = plan.tree.body if old.parent is None else old.parent.body
+    place = siblings.index(old)
+    siblings[place : place + 1] = new
+
+
+def _check_free(node: Node) -> None:
+    if node.trip.last is None or node.tile:
+        raise Declined(f"the trips of {loop_name(node)} cannot be counted")
+    for step in node.carried + node.results:
+        raise Declined(
+            f"{loop_name(node)} hands {place_of(step.value)} on, to its next trip or to what follows"
+        )
+
+
+def inner_of(outer: Node) -> Node:
+    """The one loop inside, if nothing else in the body has an effect."""
+    children = outer.children()
+    if len(children) != 1:
+        raise Declined(f"{loop_name(outer)} does not hold exactly one loop")
+    for step in outer.steps():
+        if step.kind == STORE:
+            raise Declined(f"{place_of(step.value)} stands between the loops")
+    if children[0].guard is not None:
+        raise Declined(f"{loop_name(children[0])} runs on some trips only")
+    return children[0]
+
+
+def interchange(plan: Plan, outer: Node) -> Plan:
+    """Let a loop and the one inside it trade places. What stood between them is done on each trip of both."""
+    inner = inner_of(outer)
+    for node in (outer, inner):
+        _check_free(node)
+    if inner.control & outer.trip.mask:
+        raise Declined(f"the trips of {loop_name(inner)} depend on {loop_name(outer)}")
+    draft, (outer, inner) = _draft(plan, [outer, inner])
+    _replace(draft, outer, [inner])
+    outer.body, inner.body = [*outer.steps(), *inner.body], [outer]
+    inner.guard, outer.guard = outer.guard, None
+    return draft.check(f"moved {loop_name(inner)} outside {loop_name(outer)}")
+
+
+def tile(plan: Plan, node: Node, size: int, around: Node) -> Plan:
+    """Run `around`, which is the loop or holds it, once for each stretch of `size` of the loop's trips."""
+    band = [*path_to(node), node]
+    if around not in band or size < 1 or any(each.trip is node.trip for each in band[:-1]):
+        raise Declined("a loop is tiled once, by a positive size, and within a loop around it")
+    band = band[band.index(around) :]
+    for each in band:
+        _check_free(each)
+        if each is not node:
+            inner_of(each)
+        if node.control & each.trip.mask:
+            raise Declined(f"the trips of {loop_name(node)} depend on {loop_name(each)}")
+    draft, (around,) = _draft(plan, [around])
+    tiles = Node(node.loop, node.trip)
+    tiles.tile, tiles.location, tiles.body = size, node.location, [around]
+    _replace(draft, around, [tiles])
+    tiles.guard, around.guard = around.guard, None
+    return draft.check(f"tiled {loop_name(node)} by {size}")
+
+
+def stores_in(item: Item) -> list[Step]:
+    return [each for each in flattened([item]) if isinstance(each, Step) and each.kind == STORE]
+
+
+def distribute(plan: Plan, node: Node, early: list[Step]) -> Plan:
+    """Make two loops of one: the first makes the `early` stores, the second all else. Each computes what it needs."""
+    if not early or (len(early) == len(stores_in(node)) and not node.results):
+        raise Declined("one of the two loops would be empty")
+    for step in flattened([node]):
+        if isinstance(step, Step) and operation_of(step) == "freeze":
+            raise Declined(f"two copies of {place_of(step.value)} might differ")
+    draft, (second,) = _draft(plan, [node])
+    twins: dict[Step, Step] = {}
+    (first,) = copy_items([second], twins)
+    for step, twin in twins.items():
+        twin.earlier = step.earlier
+    for half in (first, second):
+        for each in flattened([half]):
+            if isinstance(each, Node):
+                dropped = [step for step in stores_in(each) if (step.earlier in early) != (half is first)]
+                each.body = [item for item in each.body if item not in dropped]
+    _replace(draft, second, [first, second])
+    return draft.check(f"split {loop_name(node)} in two")
+
+
+def fuse(plan: Plan, first: Node, second: Node) -> Plan:
+    """Make one loop of two that follow one another. What stood between them goes in front."""
+    siblings = plan.tree.body if first.parent is None else first.parent.body
+    if second not in siblings or siblings.index(second) <= siblings.index(first):
+        raise Declined("the loops do not follow one another")
+    between = siblings[siblings.index(first) + 1 : siblings.index(second)]
+    if any(isinstance(item, Node) for item in between) or first.guard is not second.guard:
+        raise Declined("the loops do not always run one right after the other")
+    mine, theirs = first.trip.last, second.trip.last
+    if mine is None or theirs is None or mine.minus(theirs).terms or first.tile or second.tile:
+        raise Declined("the loops may make different numbers of trips")
+    for step in first.results:
+        if any(user in between or user in flattened([second]) for user in plan.users()[step]):
+            raise Declined(f"the second loop needs the last value of {place_of(step.value)}")
+    if any(isinstance(each, Node) and each.control & second.trip.mask for each in flattened([second])):
+        raise Declined(f"the trips of an inner loop depend on {loop_name(second)}")
+    change = f"fused {loop_name(second)} into {loop_name(first)}"
+    draft, (first, second) = _draft(plan, [first, second])
+    siblings = draft.tree.body if first.parent is None else first.parent.body
+    start, end = siblings.index(first), siblings.index(second)
+    siblings[start : end + 1] = [*siblings[start + 1 : end], first]
+    first.body += second.body
+    first.carried += second.carried
+    first.partner = second.trip
+    draft.check(change)
+    first.partner = None
+    for item in flattened([first]):
+        if isinstance(item, Step):
+            item.form = item.form.substituted(second.trip, single(first.trip))
+    draft.forget_origins()
+    draft.refresh()
+    return draft

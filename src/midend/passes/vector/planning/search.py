@@ -1,0 +1,203 @@
+"""Looks for the cheapest lanes and copies of one tree, by changing those of one loop at a time."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from midend.analysis.dependence.reasons import Declined
+from midend.analysis.dependence.tree import Node, Step, flattened, path_to
+from midend.edit.loops.nests.plan import Plan, check_shape, known_trips, loop_name, widen
+from midend.passes.vector.planning.pricing import Pricer, test_cycles
+from midend.passes.vector.planning.traffic import Widths
+from midend.support.budget import Budget
+from midend.target.costs import lane_bits
+from midend.target.description import Target
+
+_OVERLAP_TESTS: Final = Budget("planning: tests for overlap", 24)
+_CHECKED: Final = Budget("planning: plans checked in a search", 24)
+_INNER_COPIES: Final = (1, 2, 4)
+_OUTER_COPIES: Final = (1, 2, 3, 4, 6, 8)
+_MOST_COPIES: Final = 12
+_MOST_LANES: Final = 64
+# So many more instructions must buy half the time.
+_SIZE_WORTH: Final = 2500
+
+
+@final
+class Choice:
+    """A plan that is legal, with its lanes and copies given."""
+
+    def __init__(self, plan: Plan, cycles: float, size: int) -> None:
+        self.plan = plan
+        self.cycles = cycles + test_cycles(plan.conditions)
+        self.size = size
+
+    @property
+    def price(self) -> float:
+        return self.cycles * (1 + self.size / _SIZE_WORTH)
+
+    def describe(self) -> str:
+        parts = self.plan.changes.copy()
+        for node in self.plan.tree.nodes:
+            counts = [f"{node.lanes} lanes"] * (node.lanes > 1) + [f"{node.copies} copies"] * (
+                node.copies > 1
+            )
+            if counts:
+                parts.append(
+                    " and ".join(counts) + (f" on {loop_name(node)}" if len(self.plan.tree.nodes) > 1 else "")
+                )
+        return ", ".join(parts)
+
+
+def lane_counts(node: Node, target: Target) -> list[int]:
+    """From a register of the widest values to one of the narrowest; and for an innermost loop, half of the former."""
+    steps = [each for each in flattened([node]) if isinstance(each, Step) and each.varies & node.trip.mask]
+    bits = [
+        lane_bits(step.type) for step in steps if step.is_access or step.type.is_float or step in node.carried
+    ]
+    if target.vector is None or 0 in bits:
+        return []
+    lanes = max(2, target.vector.bits // max(bits, default=32) // (1 if node.children() else 2))
+    counts: list[int] = []
+    while lanes <= min(_MOST_LANES, max(2, target.vector.bits // min(bits, default=32))):
+        counts.append(lanes)
+        lanes *= 2
+    return counts
+
+
+@final
+class Search:
+    def __init__(self, plan: Plan, target: Target, largest: int, counts_memory: bool) -> None:
+        self.plan = plan
+        self.target = target
+        self.largest = largest
+        self.pricer = Pricer(plan, target, counts_memory)
+        # What kept each loop from having lanes.
+        self.obstacles: dict[Node, str] = {}
+        self._legal: dict[object, Plan | None] = {}
+        self._prices: dict[object, float] = {}
+        # The least width of each loop that some dependence forbids.
+        self._too_wide: dict[Node, int] = {}
+
+    def options(self, node: Node) -> list[tuple[int, int]]:
+        found: list[tuple[int, int]] = []
+        for lanes in [1, *lane_counts(node, self.target)]:
+            if self._has_shape(node, lanes > 1):
+                for copies in _OUTER_COPIES if node.children() else _INNER_COPIES if lanes > 1 else (1,):
+                    if lanes * copies <= (known_trips(node) or node.trip.high):
+                        found.append((lanes, copies))
+        return found or [(1, 1)]
+
+    def _has_shape(self, node: Node, has_lanes: bool) -> bool:
+        try:
+            check_shape(self.plan, node, has_lanes)
+        except Declined as reason:
+            self.obstacles.setdefault(node, str(reason))
+            return False
+        return True
+
+    def _key(self, widths: Widths) -> object:
+        return frozenset(widths.items())
+
+    def _price(self, widths: Widths) -> float:
+        key = self._key(widths)
+        if key not in self._prices:
+            size = self.pricer.size(widths)
+            is_too_large = size > self.largest and bool(widths)
+            self._prices[key] = (
+                1e30 if is_too_large else self.pricer.cycles(widths) * (1 + size / _SIZE_WORTH)
+            )
+        return self._prices[key]
+
+    def legal(self, widths: Widths) -> Plan | None:
+        key = self._key(widths)
+        if key not in self._legal and _CHECKED.has_room(len(self._legal)):
+            self._legal[key] = None
+            try:
+                plan = widen(self.plan, widths)
+                if not _OVERLAP_TESTS.allows(plan.conditions.overlap_tests()):
+                    raise Declined("too many of its pointers may overlap")
+                self._legal[key] = plan
+            except Declined as reason:
+                for node in widths if len(widths) == 1 else []:
+                    self.obstacles[node] = str(reason)
+        return self._legal.get(key)
+
+    def _may_widen(self, node: Node, width: tuple[int, int]) -> bool:
+        """Taken alone. One check of a loop's widest option mostly serves for all."""
+        lanes, copies = width
+        if any(plan is not None and self._covers(plan, node, width) for plan in self._legal.values()):
+            return True
+        if lanes * copies >= self._too_wide.get(node, 1 << 30):
+            return False
+        if self.legal({node: width}) is not None:
+            return True
+        least = (min(lanes, 2), 1 if lanes > 1 else 2)
+        self._too_wide[node] = 2 if node.children() and self.legal({node: least}) is None else lanes * copies
+        return False
+
+    def _covers(self, plan: Plan, node: Node, width: tuple[int, int]) -> bool:
+        twin = plan.tree.nodes[self.plan.tree.nodes.index(node)]
+        return twin.lanes >= width[0] and (
+            twin.width >= width[0] * width[1] or bool(node.children()) and twin.width > 1
+        )
+
+    def _with(self, widths: Widths, node: Node, width: tuple[int, int]) -> Widths | None:
+        related = [*path_to(node), *[each for each in self.plan.tree.nodes if node.holds(each)]]
+        changed = {each: own for each, own in widths.items() if each is not node}
+        for other in related if width[0] > 1 else []:
+            if changed.get(other, (1, 1))[0] > 1:
+                del changed[other]
+        if width != (1, 1):
+            changed[node] = width
+        for each in changed:
+            around = [changed[outer][1] for outer in [*path_to(each), each] if outer in changed]
+            if len(around) > 2 or around[0] * (around[-1] if len(around) > 1 else 1) > _MOST_COPIES:
+                return None
+        return changed
+
+    def _descend(self, widths: Widths, options: dict[Node, list[tuple[int, int]]]) -> Widths:
+        for _ in range(3):
+            before = widths
+            for node, own in options.items():
+                trials = [(width, self._with(widths, node, width)) for width in own]
+                ranked = sorted(
+                    [(self._price(each), width, each) for width, each in trials if each is not None],
+                    key=_first,
+                )
+                for price, width, trial in ranked:
+                    if price >= self._price(widths):
+                        break
+                    if width == (1, 1) or self._may_widen(node, width):
+                        widths = trial
+                        break
+            if widths is before:
+                break
+        return widths
+
+    def best(self, options: dict[Node, list[tuple[int, int]]]) -> Choice:
+        """Starts from no lanes, and from lanes on each loop: moving them takes more than one change."""
+        found = [self._descend({}, {node: options[node] for node in reversed(options)})]
+        for node, own in options.items() if len(options) > 1 else []:
+            laned = [width for width in own if width[0] > 1]
+            if laned and found[0].get(node, (1, 1))[0] == 1 and self._may_widen(node, laned[0]):
+                pinned = {
+                    each: laned if each is node else self._beside(node, each, options) for each in options
+                }
+                found.append(self._descend({node: laned[0]}, pinned))
+        found += [{node: width} for widths in found for node, width in widths.items()]
+        for widths in sorted([*found, {}], key=self._price):
+            plan = self.legal(widths) if widths else self.plan
+            if plan is not None:
+                return Choice(plan, self.pricer.cycles(widths), self.pricer.size(widths))
+        raise AssertionError("the plan with no lanes is legal")
+
+    def _beside(
+        self, laned: Node, node: Node, options: dict[Node, list[tuple[int, int]]]
+    ) -> list[tuple[int, int]]:
+        is_related = laned.holds(node) or node.holds(laned)
+        return [width for width in options[node] if width[0] == 1 or not is_related]
+
+
+def _first(entry: tuple[float, tuple[int, int], Widths]) -> float:
+    return entry[0]

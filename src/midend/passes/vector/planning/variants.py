@@ -1,0 +1,75 @@
+"""The orders of a nest that are worth pricing."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Final
+
+from midend.analysis.dependence.reasons import Declined
+from midend.analysis.dependence.tree import Node, path_to
+from midend.edit.loops.nests.plan import Plan
+from midend.edit.loops.nests.verbs import fuse, interchange, tile
+from midend.support.budget import Budget
+
+_ORDERS: Final = Budget("planning: orders of a nest", 6)
+_TILE: Final = 128
+
+
+def variants(plan: Plan) -> list[Plan]:
+    """The plan itself is the first."""
+    found = {_order(plan): plan}
+    pending = [plan]
+    for each in pending:
+        for node in each.tree.nodes[::-1]:
+            if (
+                len(node.children()) == 1
+                and _ORDERS.has_room(len(found))
+                and _swapped(each, node) not in found
+            ):
+                with suppress(Declined):
+                    pending.append(interchange(each, node))
+                    found[_order(pending[-1])] = pending[-1]
+    return pending + [tiled for each in pending for tiled in _tiled(each)]
+
+
+def _order(plan: Plan) -> tuple[int, ...]:
+    return tuple([node.trip.number for node in plan.tree.nodes])
+
+
+def _swapped(plan: Plan, node: Node) -> tuple[int, ...]:
+    order, place = list(_order(plan)), plan.tree.nodes.index(node)
+    order[place : place + 2] = order[place + 1], order[place]
+    return tuple(order)
+
+
+def _tiled(plan: Plan) -> list[Plan]:
+    """Where the innermost of three loops goes down a column that the middle one uses again, shorten the column."""
+    found: list[Plan] = []
+    for node in plan.tree.nodes:
+        path = path_to(node)
+        if len(path) >= 2 and not node.children():
+            for access in node.steps():
+                is_reused = access.is_access and not access.varies & path[-1].trip.mask
+                if is_reused and not access.form.coefficient(node.trip).is_constant:
+                    with suppress(Declined):
+                        found.append(tile(plan, node, _TILE, path[-2]))
+                    break
+    return found
+
+
+def fused(plan: Plan) -> Plan:
+    """With its outermost loops made one, and then those that have come to follow one another, as far as is legal."""
+    result = plan
+    index = 0
+    while index < len(result.tree.nodes):
+        node = result.tree.nodes[index]
+        later = [each for each in result.tree.nodes[index + 1 :] if each.parent is node.parent]
+        try:
+            if later:
+                result = fuse(result, node, later[0])
+                continue
+        except Declined:
+            if result is plan and node.parent is None:
+                raise
+        index += 1
+    return result
