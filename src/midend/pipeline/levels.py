@@ -67,7 +67,7 @@ _OPTIMIZE: Final = [
     ("loop-unroll-full<O3>", "3"),
     ("@loop-optimizer-end", _ALL),
     ("sroa", _ALL),
-    ("gvn", _FULL),
+    ("gvn<no-rotate-loads>", _FULL),
     ("bdce", "3"),
     ("instcombine", _ALL),
     ("@peephole", _ALL),

@@ -107,3 +107,10 @@ class Guards:
 
 def _constant(truth: bool) -> Step:
     return Step(OUTER, TRUE if truth else FALSE, [])
+
+
+def selection(condition: Step, if_true: Step, if_false: Step) -> Step:
+    operands = [condition, if_true, if_false]
+    return Step(
+        COMPUTE, Instruction(op.SELECT, if_true.type, [poison(each.type) for each in operands]), operands
+    )

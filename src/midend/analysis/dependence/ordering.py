@@ -49,6 +49,8 @@ def _reversals(first: Step, second: Step) -> list[Gaps]:
         key = (_trip_in(node, first), _trip_in(node, second))
         cases.append({**level, key: _met(level.get(key), _EARLIER)})
         reach = (node.tile or node.width) - 1
+        if node.tile and not _is_in_tile(node, first) and not _is_in_tile(node, second):
+            reach = 0  # Both run once for each tile.
         level[key] = (-reach, reach)
     if first.parent is not second.parent or _has_loop_between(first, second):
         return [*cases, level] if second.position < first.position else cases
@@ -62,6 +64,11 @@ def _reversals(first: Step, second: Step) -> list[Gaps]:
                 level[_trip_in(node, first), _trip_in(node, second)] = (1 - node.lanes, node.lanes - 1)
         cases.append(level)
     return cases
+
+
+def _is_in_tile(tiles: Node, access: Step) -> bool:
+    """Whether it ran on each trip of the tiled loop before the change."""
+    return any(node.trip is tiles.trip and not node.tile for node in path_to(access.earlier))
 
 
 def _trip_in(node: Node, access: Step) -> Symbol:

@@ -60,6 +60,7 @@ class Reader:
         self.fixed: dict[Expression, int] = {}
         self._symbols: dict[tuple[Expression, bool], Symbol] = {}
         self._count = 0
+        self._trip_count = 0
 
     def is_outside(self, value: Value) -> bool:
         return all(root.is_invariant(value) for root in self.roots)
@@ -71,12 +72,15 @@ class Reader:
         self._count += 1
         return Symbol(self._count, kind)
 
-    def add_trip(self, loop: Loop) -> Symbol:
+    def add_trip(self, loop: Loop) -> None:
         """For outer loops first."""
+        self.trips[loop] = self.new_trip()
+
+    def new_trip(self) -> Symbol:
         trip = self._new_symbol(TRIP)
-        trip.shift = DIGIT * len(self.trips)
+        trip.shift = DIGIT * self._trip_count
         trip.mask = ((1 << DIGIT) - 1) << trip.shift
-        self.trips[loop] = trip
+        self._trip_count += 1
         return trip
 
     def symbol(self, expression: Expression, signed: bool = True) -> Symbol:

@@ -13,6 +13,7 @@ from midend.analysis.facts.edges import forced_values
 from midend.analysis.facts.stated import null_is_invalid
 from midend.analysis.memory.pointers import is_fresh_call, underlying_object
 from midend.analysis.memory.speculation import is_dereferenceable
+from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
@@ -28,6 +29,7 @@ from midend.ir.constants import (
     is_undef_or_poison,
 )
 from midend.ir.flags import NNAN, NSW, NUW
+from midend.ir.function import Argument
 from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load
@@ -121,9 +123,9 @@ class Equalities:
             self._learn_equal(left, right)
 
     def _learn_equal(self, value: Value, substitute: Value) -> None:
-        # Both dominate what the fact governs. The older one is kept, as a chain of such steps must end.
+        # Both dominate what the fact governs. The earlier one is kept, as a chain of such steps must end.
         if isinstance(value, Constant) or (
-            not isinstance(substitute, Constant) and _is_older(value, substitute)
+            not isinstance(substitute, Constant) and _comes_first(value, substitute)
         ):
             value, substitute = substitute, value
         if isinstance(value, Constant) or value is substitute:
@@ -161,10 +163,13 @@ def _outcomes(predicate: int) -> int:
     return _OUTCOMES[predicate - predicates.EQ] if predicate >= predicates.EQ else predicate
 
 
-def _is_older(value: Value, other: Value) -> bool:
-    if isinstance(value, Instruction) != isinstance(other, Instruction):
-        return isinstance(other, Instruction)
-    return value.serial < other.serial
+def _comes_first(value: Value, other: Value) -> bool:
+    """Of two values that dominate one place."""
+    if isinstance(value, Instruction) and isinstance(other, Instruction):
+        return dominators(value.function).value_dominates(value, other)
+    if isinstance(value, Argument) and isinstance(other, Argument):
+        return value.index < other.index
+    return isinstance(other, Instruction)
 
 
 def _is_normal(value: Value) -> bool:

@@ -18,7 +18,7 @@ from midend.edit.loops.nests.commit import NestChange
 from midend.edit.loops.nests.plan import Plan, plan_for
 from midend.edit.loops.nests.rows import row_from
 from midend.ir.function import Function
-from midend.ir.reporting import MISSED, PASSED, count
+from midend.ir.reporting import MISSED, PASSED, count, trace, tracing
 from midend.passes.vector.planning.hints import Hints
 from midend.passes.vector.planning.running import change_loops, say, with_unit_strides
 from midend.passes.vector.planning.search import Choice, Search
@@ -84,6 +84,8 @@ def _choose(plan: Plan, largest: int) -> tuple[Choice, float]:
     for variant in variants(start):
         search = plain if variant is plan else Search(promote(variant), target, largest, True)
         choice = search.best({node: search.options(node) for node in search.plan.tree.nodes})
+        if tracing():
+            trace(f"{choice.cycles:.4g} cycles, {choice.size} instructions: {choice.describe()}")
         if choice.price < best.price:
             best = choice
     if inner.cycles < _LEAST_GAIN * best.cycles:

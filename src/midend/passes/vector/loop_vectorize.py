@@ -65,8 +65,16 @@ def _plan(loop: Loop, options: Options) -> LoopChange | None:
     except Declined as reason:
         say(MISSED, "MissedDetails", loop, f"loop not vectorized: {reason}")
         return None
-    count("Number of loops vectorized")
     node = choice.plan.tree.nodes[0]
+    if node.width == 1:
+        say(
+            MISSED,
+            "MissedDetails",
+            loop,
+            f"loop not vectorized: each trip needs the last; {choice.describe()}",
+        )
+        return change
+    count("Number of loops vectorized")
     widths = f"vectorization width: {node.lanes}, interleaved count: {node.copies}"
     say(PASSED, "Vectorized", loop, f"vectorized loop ({widths}), predicted {gain:.1f}x as fast")
     return change
@@ -93,6 +101,8 @@ def _choose(plan: Plan, hints: Hints) -> tuple[Choice, float]:
             forced = {node: wide[0]}
             choice = Choice(widen(search.plan, forced), search.pricer.cycles(forced), 0)
             return choice, search.pricer.cycles({}) / choice.cycles
+        if search.plan.changes and not is_small:
+            return Choice(search.plan, 0, 0), 1.0
         raise Declined(search.obstacles.get(node) or "it would gain too little")
     if is_small and (choice.plan.conditions.by_key or not plan.nest.finishes):
         raise Declined("its code would grow")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from midend.analysis.dependence.conditions import Conditions
-from midend.analysis.dependence.subscripts import Gaps
+from midend.analysis.dependence.reasons import place_of
+from midend.analysis.dependence.subscripts import UNBOUNDED, Gaps
 from midend.analysis.dependence.tree import (
     CARRIED,
     LOAD,
@@ -20,7 +21,8 @@ from midend.edit.loops.nests.plan import Plan
 
 def promote(plan: Plan) -> Plan:
     """Each loop makes a trip, so what it does on all may be done in front of it or after it."""
-    if not any(_is_fixed(access) or access.guard is not None for access in plan.tree.accesses):
+    accesses = plan.tree.accesses
+    if not any(_is_fixed(each) or each.guard is not None or _earlier_store(each) for each in accesses):
         return plan
     draft = plan.draft()
     for access in draft.tree.accesses:
@@ -30,11 +32,51 @@ def promote(plan: Plan) -> Plan:
     for node in draft.tree.nodes[::-1]:
         if not node.tile and not draft.tree.stops:
             _hoist(draft, node)
-            for store in node.steps():
-                if store.kind == STORE and store in node.body and _is_fixed(store):
-                    _promote_cell(draft, node, store)
+            for access in node.steps():
+                if access in node.body and access.kind == STORE and _is_fixed(access):
+                    _promote_cell(draft, node, access)
+                elif access in node.body and (store := _earlier_store(access)) is not None:
+                    _forward(draft, node, store, access)
     draft.forget_origins()
     return draft
+
+
+def _earlier_store(load: Step) -> Step | None:
+    """The store that wrote, one trip before, what a load of an innermost loop reads."""
+    node = load.parent
+    if load.kind != LOAD or load.guard is not None or node is None or node.holds(load.operands[0]):
+        return None
+    stride = load.form.coefficient(node.trip)
+    if not stride.is_constant or abs(stride.constant) < load.size or node.children():
+        return None
+    if any(outer.trip is node.trip for outer in path_to(node)):
+        return None
+    for store in node.steps():
+        if store.kind == STORE and store.guard is None and store.type is load.type:
+            if store.operands[0] is load.operands[0] and not store.form.minus(load.form).minus(stride).terms:
+                return store
+    return None
+
+
+def _forward(plan: Plan, node: Node, store: Step, load: Step) -> None:
+    """A phi hands the stored value on, and the load is made for the first trip only."""
+    others = [each for each in _accesses_in(node) if each.kind == STORE and each is not store]
+    if _is_alone(plan, node, load, others, (-1, 0)):
+        phi = Step(CARRIED, load.value, [])
+        node.body.remove(load)
+        _replace(plan, {load: phi})
+        phi.operands = [load, store.operands[1]]
+        node.carried.append(phi)
+        # What is known of where the load went holds for its first trip.
+        load.form = load.form.without(node.trip)
+        _place(plan, node, load, False)
+        plan.changes.append(f"kept what {place_of(store.value)} writes for the next trip")
+        plan.refresh()
+
+
+def _replace(plan: Plan, replaced: dict[Step, Step]) -> None:
+    replace_uses(plan.tree.body, replaced)
+    plan.tree.results = {each: replaced.get(step, step) for each, step in plan.tree.results.items()}
 
 
 def _is_fixed(access: Step) -> bool:
@@ -60,11 +102,16 @@ def _is_harmless(plan: Plan, load: Step) -> bool:
     return load.is_speculated
 
 
-def _is_alone(plan: Plan, node: Node, access: Step, others: list[Step]) -> bool:
-    """Whether no other meets the access during one run of the loop. If so, the plan gets the conditions."""
+def _is_alone(
+    plan: Plan, node: Node, access: Step, others: list[Step], gap: tuple[int, int] | None = None
+) -> bool:
+    """Whether no other meets the access in one run of the loop, or at a gap. If so, the plan gets the conditions."""
     gaps: Gaps = {(outer.trip, outer.trip): (0, 0) for outer in path_to(node) if not outer.tile}
     needs = Conditions()
     for other in others:
+        if gap is not None:
+            # What a load is followed by on its own trip is no matter to it.
+            gaps[node.trip, node.trip] = (gap[0], gap[1] - (access.position < other.position))
         found = plan.pairs.of(access, other).excluded_if(gaps)
         if found is None:
             return False
@@ -91,7 +138,7 @@ def _hoist(plan: Plan, node: Node) -> None:
         if step.kind == STORE or step.may_trap or step.guard is not None or step.varies & node.trip.mask:
             continue
         if not any(node.holds(operand) for operand in step.operands):
-            if step.kind != LOAD or _is_alone(plan, node, step, stores):
+            if step.kind != LOAD or _is_alone(plan, node, step, stores, (-UNBOUNDED, 0)):
                 node.body.remove(step)
                 _place(plan, node, step, False)
     plan.refresh()
@@ -114,8 +161,7 @@ def _promote_cell(plan: Plan, node: Node, store: Step) -> None:
         else:
             replaced[access] = current
     node.body = [item for item in node.body if item not in cell]
-    replace_uses(plan.tree.body, replaced)
-    plan.tree.results = {each: replaced.get(step, step) for each, step in plan.tree.results.items()}
+    _replace(plan, replaced)
     if cell[0].kind == LOAD:
         phi.operands.append(current)
         node.carried.append(phi)

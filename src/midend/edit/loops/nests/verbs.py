@@ -2,11 +2,28 @@
 
 from __future__ import annotations
 
-from midend.analysis.dependence.polynomials import single
+from midend.analysis.dependence.guards import selection
+from midend.analysis.dependence.polynomials import ZERO, Polynomial, single
 from midend.analysis.dependence.reasons import Declined, place_of
-from midend.analysis.dependence.tree import STORE, Item, Node, Step, copy_items, flattened, path_to
+from midend.analysis.dependence.tree import (
+    COMPUTE,
+    COUNTER,
+    OUTER,
+    STORE,
+    Item,
+    Node,
+    Step,
+    copy_items,
+    flattened,
+    path_to,
+    replace_uses,
+)
 from midend.edit.loops.nests.carried import operation_of
 from midend.edit.loops.nests.plan import Plan, loop_name
+from midend.ir import predicates
+from midend.ir.constants import FALSE, const_int, poison
+from midend.ir.instructions import Compare
+from midend.ir.types import I64
 
 
 def _draft(plan: Plan, nodes: list[Node]) -> tuple[Plan, list[Node]]:
@@ -136,6 +153,49 @@ def fuse(plan: Plan, first: Node, second: Node) -> Plan:
     for item in flattened([first]):
         if isinstance(item, Step):
             item.form = item.form.substituted(second.trip, single(first.trip))
+    draft.forget_origins()
+    draft.refresh()
+    return draft
+
+
+def split(plan: Plan, node: Node, last: Polynomial) -> Plan:
+    """Make two loops of one: the first makes the trips up to `last`, and the second the others, if there are any."""
+    whole = node.trip.last
+    if whole is None or any(each.trip is node.trip for each in plan.tree.nodes if each is not node):
+        raise Declined(f"the trips of {loop_name(node)} cannot be counted")
+    if any(isinstance(each, Node) and each.control & node.trip.mask for each in flattened([node])):
+        raise Declined(f"the trips of an inner loop depend on {loop_name(node)}")
+    draft, (second,) = _draft(plan, [node])
+    left = whole.minus(last)
+    if not draft.conditions.not_negative(last) or not draft.conditions.not_negative(left):
+        raise Declined(f"{loop_name(node)} may not make so many trips")
+    twins: dict[Step, Step] = {}
+    (first,) = copy_items([second], twins)
+    assert isinstance(first, Node)
+    for half, end, start in [(first, last, ZERO), (second, left.offset(-1), last.offset(1))]:
+        old, half.trip = half.trip, plan.nest.reader.new_trip()
+        half.trip.last, half.trip.high = end, old.high
+        half.trip.limits = [end, *[limit.minus(start) for limit in old.limits]]
+        for step in flattened([half]):
+            if isinstance(step, Step):
+                step.form = step.form.substituted(old, single(half.trip).plus(start))
+    for phi in second.carried:
+        phi.operands[0] = twins.get(phi.operands[1], phi.operands[1])
+    count = Step(COUNTER, poison(I64), [])
+    count.form = left
+    test = Compare(predicates.NE, poison(I64), poison(I64))
+    added = [count, Step(COMPUTE, test, [count, Step(OUTER, const_int(I64, 0), [])])]
+    if second.guard is not None:
+        added.append(selection(second.guard, added[1], Step(OUTER, FALSE, [])))
+    second.guard = added[-1]
+    joined = {step: selection(added[1], step, twins[step]) for step in second.results}
+    _replace(draft, second, [])
+    replace_uses(draft.tree.body, joined)
+    draft.tree.results = {phi: joined.get(step, step) for phi, step in draft.tree.results.items()}
+    siblings = draft.tree.body if second.parent is None else second.parent.body
+    place = (plan.tree.body if node.parent is None else node.parent.body).index(node)
+    siblings[place:place] = [first, *added, second, *joined.values()]
+    draft.changes.append(f"split {loop_name(node)} at one trip")
     draft.forget_origins()
     draft.refresh()
     return draft

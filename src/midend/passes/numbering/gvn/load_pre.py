@@ -61,19 +61,20 @@ class _Visit:
         self.value: Value | None = None
 
 
-def eliminate_loads_at_joins(memory: MemorySSA, partial: bool) -> None:
-    """With `partial`, a load may be added on one edge."""
+def eliminate_loads_at_joins(memory: MemorySSA, partial: bool, rotates_loads: bool) -> None:
+    """With `partial`, a load may be added on one edge. With `rotates_loads`, a trip may use what the last loaded."""
     if not is_sanitized(memory.function):
-        _Loads(memory, partial).run()
+        _Loads(memory, partial, rotates_loads).run()
 
 
 @final
 class _Loads:
-    def __init__(self, memory: MemorySSA, partial: bool) -> None:
+    def __init__(self, memory: MemorySSA, partial: bool, rotates_loads: bool) -> None:
         self.memory = memory
         self.aliases = memory.aliases
         self.function = memory.function
         self.partial = partial
+        self.rotates_loads = rotates_loads
         self.tree = dominators(self.function)
         self.code = EdgeCode(self.function)
         # By block: the instructions that a search must look at, and the first that control may not get past.
@@ -294,8 +295,13 @@ class _Loads:
         if join.sources is None or len(join.sources) < 2 or why_pinned(load):
             return False
         missing = self.gaps[0]
-        if self.rotates(join) and self.rotating.get(join.block, 0) >= _MOST_ROTATING:
-            return False
+        if self.rotates(join):
+            if self.rotating.get(join.block, 0) >= _MOST_ROTATING:
+                return False
+            for source in [] if self.rotates_loads else self.transparent:
+                for visit in (source.sources or {}).values():
+                    if visit is not None and visit.available is not None and visit.available.reloaded:
+                        return False
         copies: list[Instruction] = []
         pointer = self.pointer_on_edge(load.pointer, join.block, missing, copies, _DEEPEST_ADDRESS.size)
         layout = self.function.layout

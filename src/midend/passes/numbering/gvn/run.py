@@ -15,13 +15,15 @@ from midend.passes.numbering.optimistic.rounds import number_values
 class Options:
     pre: bool = True
     load_pre: bool = True
+    # Handing a loaded value to the next trip saves a load, but costs a vectorized loop a shuffle.
+    rotate_loads: bool = True
 
 
 def run(function: Function, options: Options) -> None:
     memory = MemorySSA(function)
     number_values(memory)
     epoch = function.epoch
-    eliminate_loads_at_joins(memory, options.load_pre)
+    eliminate_loads_at_joins(memory, options.load_pre, options.rotate_loads)
     make_phis_of_operations(function, options.pre)
     if function.epoch != epoch:
         # The new phis may be twins of one another, or of those that were there.

@@ -22,6 +22,8 @@ from midend.target.description import Target
 _Open = tuple[tuple[int, int], ...]
 # Going into a loop and out again, with the share of a misprediction.
 _ENTRY: Final = 6.0
+# What a taken branch costs beside its instructions.
+_BRANCH: Final = 0.5
 # No processor keeps its busiest port at work all the time.
 _CROWDING: Final = 0.15
 # How much of the shorter of computing and waiting for memory is not hidden by the longer.
@@ -184,8 +186,8 @@ class Pricer:
             for phi, cycles in body.latencies.items():
                 latency = max(latency, cycles * width if carried and phi in carried.serial_phis else cycles)
             busiest = max(work.cycles(), latency, 1.0)
-            self._trip_cycles[key] = busiest + _CROWDING * (
-                work.pressure[ISSUE] + min(work.cycles(), latency)
+            self._trip_cycles[key] = (
+                _BRANCH + busiest + _CROWDING * (work.pressure[ISSUE] + min(work.cycles(), latency))
             )
         return self._trip_cycles[key]
 
@@ -221,7 +223,8 @@ class Pricer:
         load, store = operation_cost(target, "load", DOUBLE), operation_cost(target, "store", DOUBLE)
         work.add(load.then(store), 2 * max(0, carried - free))
         work.add(load, max(0, min(kept, carried + kept - free)))
-        work.add(load.then(costs.simple), max(0, pointers - target.registers + 3))
+        # Many rows at once also crowd the sets of the cache.
+        work.add(load.then(costs.simple), max(0, pointers - target.registers + 3) * (1 + pointers / 8))
 
     def _size(self, node: Node, outer_costs: StepCosts, outer: _Open) -> int:
         total = 0

@@ -185,12 +185,26 @@ class Search:
                     each: laned if each is node else self._beside(node, each, options) for each in options
                 }
                 found.append(self._descend({node: laned[0]}, pinned))
+        found += [
+            self._descend(start, options) for start in self._blocks(min(found, key=self._price), options)
+        ]
         found += [{node: width} for widths in found for node, width in widths.items()]
         for widths in sorted([*found, {}], key=self._price):
             plan = self.legal(widths) if widths else self.plan
             if plan is not None:
                 return Choice(plan, self.pricer.cycles(widths), self.pricer.size(widths))
         raise AssertionError("the plan with no lanes is legal")
+
+    def _blocks(self, widths: Widths, options: dict[Node, list[tuple[int, int]]]) -> list[Widths]:
+        """Copies on two loops share loads both ways, but only once the first has given some of its copies up."""
+        found: list[Widths] = []
+        for node, (lanes, _) in widths.items():
+            for other, own in options.items() if (lanes, 2) in options[node] and lanes > 1 else []:
+                if (other.holds(node) or node.holds(other)) and (1, 4) in own:
+                    start = {node: (lanes, 2), other: (1, 4)}
+                    if self._price(start) < 1.1 * self._price(widths) and self._may_widen(other, (1, 4)):
+                        found.append(start)
+        return found
 
     def _beside(
         self, laned: Node, node: Node, options: dict[Node, list[tuple[int, int]]]

@@ -63,7 +63,7 @@ class Traffic:
         return node.tile or min(lanes * copies, self._trips[node])
 
     def _extent(self, stream: _Stream, whole: list[Node]) -> tuple[float, float]:
-        """The number of separate runs and the lines of each, over all trips of some loops and a group of the others'."""
+        """The separate runs and the lines of each, over all trips of some loops and one group of the others'."""
         span, runs = stream.size, 1.0
         for stride, node in stream.strides:
             count = self._trips[node] if node in whole else self._width(node)

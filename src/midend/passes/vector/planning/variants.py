@@ -5,10 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Final
 
+from midend.analysis.dependence.polynomials import Polynomial
 from midend.analysis.dependence.reasons import Declined
-from midend.analysis.dependence.tree import Node, path_to
+from midend.analysis.dependence.subscripts import Gaps
+from midend.analysis.dependence.tree import LOAD, STORE, Node, path_to
 from midend.edit.loops.nests.plan import Plan
-from midend.edit.loops.nests.verbs import fuse, interchange, tile
+from midend.edit.loops.nests.verbs import fuse, interchange, split, tile
 from midend.support.budget import Budget
 
 _ORDERS: Final = Budget("planning: orders of a nest", 6)
@@ -29,7 +31,7 @@ def variants(plan: Plan) -> list[Plan]:
                 with suppress(Declined):
                     pending.append(interchange(each, node))
                     found[_order(pending[-1])] = pending[-1]
-    return pending + [tiled for each in pending for tiled in _tiled(each)]
+    return pending + _split(plan) + [tiled for each in pending for tiled in _tiled(each)]
 
 
 def _order(plan: Plan) -> tuple[int, ...]:
@@ -55,6 +57,32 @@ def _tiled(plan: Plan) -> list[Plan]:
                         found.append(tile(plan, node, _TILE, path[-2]))
                     break
     return found
+
+
+def _split(plan: Plan) -> list[Plan]:
+    """Where an innermost loop loads one cell on all trips and writes it on one, end a loop with that trip."""
+    loads = [each for each in plan.tree.accesses if each.kind == LOAD]
+    for store in plan.tree.accesses:
+        node = store.parent
+        if store.kind != STORE or node is None or node.children():
+            continue
+        stride = store.form.coefficient(node.trip)
+        for load in loads if stride.is_constant and stride.terms else []:
+            if (
+                load.parent is node
+                and load.operands[0] is store.operands[0]
+                and not load.varies & node.trip.mask
+            ):
+                gap = load.form.minus(store.form.without(node.trip)).terms
+                level: Gaps = {(each.trip, each.trip): (0, 0) for each in path_to(node)}
+                if plan.pairs.of(load, store).excluded_if(level) is None:
+                    if not any(amount % stride.constant for amount in gap.values()):
+                        trip = Polynomial(
+                            {monomial: each // stride.constant for monomial, each in gap.items()}
+                        )
+                        with suppress(Declined):
+                            return [split(plan, node, trip)]
+    return []
 
 
 def fused(plan: Plan) -> Plan:

@@ -12,7 +12,15 @@ from midend.ir.types import I1, element_count
 from midend.ir.value import Use, Value
 from midend.passes.vector.slp_vectorizer.context import Context
 from midend.passes.vector.slp_vectorizer.nodes import GATHER, LOAD, OPERATION, PHI, SHUFFLE, Node, reachable
-from midend.target.costs import FREE, Cost, instruction_cost, operation_cost, operation_name, shuffle_cost
+from midend.target.costs import (
+    FREE,
+    Cost,
+    Work,
+    instruction_cost,
+    operation_cost,
+    operation_name,
+    shuffle_cost,
+)
 from midend.target.description import Target
 
 # The share of a longer carried chain that is taken to be lost; the rest may hide behind other work.
@@ -141,6 +149,30 @@ class Balance:
         for member in self._holders:
             if member not in self._kept:
                 self.gain += context.scalar_price(as_instruction(member))
+        if self.gain > 0 and any(node.kind == PHI and self._waits_longer(node) for node in self.nodes):
+            self.gain = -1e9
+
+    def _waits_longer(self, phi: Node) -> bool:
+        """Whether a trip of a loop would wait longer for the vector of the last than all its scalar work takes now."""
+        target = self._context.target
+        latencies = {phi: (0.0, 0.0)}
+        seen = {phi}
+        pending = [(each, False) for each in phi.operands if each is not None]
+        while pending:
+            node, is_ready = pending.pop()
+            waits = [latencies[each] for each in node.operands if each in latencies]
+            if is_ready and waits:
+                own = instruction_cost(target, node.forms[0].model).latency if node.kind == OPERATION else 0.0
+                vector = max([each[0] for each in waits]) + _cost(node, target).latency
+                latencies[node] = (vector, max([each[1] for each in waits]) + own)
+            elif node not in seen:
+                seen.add(node)
+                pending += [(node, True), *[(each, False) for each in node.operands if each is not None]]
+        work = Work()
+        for instruction in as_instruction(phi.lanes[0]).block.instructions:
+            work.add(instruction_cost(target, instruction))
+        carried = [latencies[each] for each in phi.operands if each in latencies]
+        return any(vector > max(scalar, work.cycles()) for vector, scalar in carried)
 
     def _keep(self, value: Value) -> None:
         if value in self._holders and value not in self._kept:
