@@ -27,6 +27,8 @@ from midend.ir.metadata import MetadataNode, ValueMetadata
 from midend.ir.module import Module
 from midend.ir.types import VOID
 from midend.ir.value import Value
+from midend.passes.printers.dependences import lines_for
+from midend.pipeline.loop_notes import LoopNotes
 from midend.pipeline.manager import run_pipeline
 from midend.pipeline.options import suggestion
 from midend.support.errors import MidendError
@@ -199,6 +201,30 @@ class _Describer:
         return accesses
 
 
+def _add_plans(functions: list[Report], module: Module) -> None:
+    """These need the loops in the form in which the optimizer sees them, so they are matched up by their lines."""
+    said: dict[tuple[str, str, int], list[str]] = {}
+    run_pipeline(
+        module, "function(loop-rotate,simplifycfg,instcombine,loop-mssa(licm),indvars,loop-simplify)"
+    )
+    for report in functions:
+        for root in loops(module.functions[report["name"]]).top_level:
+            for loop, text in lines_for(root):
+                key = ("dependences", report["name"], source_position(loop_location(loop))[1])
+                said.setdefault(key, []).append(text)
+    observer = LoopNotes()
+    run_pipeline(module, "default<O3>", [observer])
+    for note in observer.notes():
+        said.setdefault(("plan", note.function, note.line), []).append(note.text)
+    for report in functions:
+        for kind in ("dependences", "plan"):
+            for loop in report["loops"]:
+                loop[kind] = said.pop((kind, report["name"], loop["line"]), [])
+            report[kind] = [
+                text for key, texts in said.items() if key[:2] == (kind, report["name"]) for text in texts
+            ]
+
+
 def _at_line(item: Report) -> str:
     return f" (line {item['line']})" if item["line"] else ""
 
@@ -227,6 +253,8 @@ def _loop_lines(loop: Report) -> list[str]:
             each["stride"], f"stride {each['stride']} bytes"
         )
         rows.append((each["kind"], f"{each['type']} at {each['address']}{_at_line(each)}: {stride}"))
+    rows += [("depends", each) for each in loop["dependences"]]
+    rows += [("plan", each) for each in loop["plan"]]
     place = f" at {loop['file']}:{loop['line']}" if loop["line"] else ""
     indent = "  " * loop["depth"]
     return [f"{indent}loop {loop['header']}{place}"] + [f"{indent}  {label:8}{text}" for label, text in rows]
@@ -239,6 +267,8 @@ def _text(functions: list[Report]) -> str:
             lines.append(f"@{function['name']}")
             for loop in function["loops"]:
                 lines.extend(_loop_lines(loop))
+            lines += [f"  depends {each}" for each in function["dependences"]]
+            lines += [f"  plan    {each}" for each in function["plan"]]
             if function["irreducible"]:
                 lines.append("  a cycle with several ways in is no loop, and is not described")
     return "\n".join(lines) or "no loops"
@@ -247,7 +277,8 @@ def _text(functions: list[Report]) -> str:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="midend explain",
-        description="Describe each loop: its counters, its trip count or why it has none, its exits and its strides.",
+        description="Describe each loop: its counters, its trip count or why it has none, its exits, its strides, "
+        "its dependences, and what -O3 does to it.",
     )
     parser.add_argument(
         "file", help="a .ll or .bc file, or - for standard input; compile with -g for names and lines"
@@ -270,5 +301,6 @@ def main(arguments: list[str]) -> int:
         describer, forest = _Describer(function), loops(function)
         described = [describer.loop(loop) for loop in forest]
         functions.append({"name": name, "loops": described, "irreducible": forest.has_irreducible_cycle})
+    _add_plans(functions, module)
     print(json.dumps({"functions": functions}, indent=2) if options.json else _text(functions))
     return 0

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["disable", "enable", "njit"]
+__all__ = ["disable", "enable", "explain", "njit"]
 
 
 def enable(pipeline: str | None = None, *, validate: bool = False, timeout: float = 10.0) -> None:
@@ -56,6 +56,16 @@ def njit(
         return numba.njit(None if is_function else target, **options)(marked(function, settings))
 
     return decorate(target) if is_function else decorate
+
+
+def explain(function: Any, *arguments: Any) -> Any:
+    """What midend does to each loop of a function, or what stops it: for example `arguments`, or the calls so far.
+
+    The result prints as text, and shows as a table in a notebook. The function itself is not compiled again.
+    """
+    from midend.numba.explaining import explanation
+
+    return explanation(function, arguments)
 
 
 def _start() -> None:

@@ -74,7 +74,13 @@ PASSES: Final[dict[str, PassInfo]] = {
     + _rows(FUNCTION, "numbering", "early-cse gvn newgvn")
     + _rows(FUNCTION, "propagation", "correlated-propagation sccp")
     + _rows(FUNCTION, "loop", "hardware-loops lcssa loop-simplify loop-unroll")
-    + _rows(FUNCTION, "vector", "loop-nest loop-vectorize slp-vectorizer vector-combine")
+    + _rows(
+        FUNCTION,
+        "vector",
+        """loop-nest loop-vectorize slp-vectorizer vector-combine loop-interchange=reordering:interchange
+        loop-distribute=reordering:distribute loop-fusion=reordering:fuse loop-load-elim=reordering:eliminate_loads
+        loop-unroll-and-jam=reordering:unroll_and_jam""",
+    )
     + _rows(FUNCTION, "powerpc", "ppc-loop-instr-form-prep")
     + _rows(
         LOOP,
@@ -87,7 +93,7 @@ PASSES: Final[dict[str, PassInfo]] = {
         "printers",
         """aa-eval print<domtree>=domtree print<postdomtree>=postdomtree print<loops>=loops
         print<memoryssa>=memoryssa print<lazy-value-info>=lazy_value_info
-        print<scalar-evolution>=scalar_evolution print<iv-users>=iv_users
+        print<scalar-evolution>=scalar_evolution print<iv-users>=iv_users print<da>=dependences
         dot-cfg dot-cfg-only=dot_cfg:describe_shape dot-dom dot-dom-only=dot_dom:describe_shape""",
     )
 }

@@ -5,11 +5,25 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+import time
 from pathlib import Path
 
 from midend.support.errors import MidendError
+from midend.testing.forcing import Forcing, force_plans
 from midend.testing.properties import Failure
 from midend.testing.tester import enrolled_passes, search
+
+
+def _force(seed: int, seconds: float, folder: Path) -> int:
+    record, deadline = Forcing(), time.process_time() + seconds
+    while time.process_time() < deadline:
+        force_plans(seed, 1 + seed % 7 // 2, sys.maxsize, record)
+        seed += 1
+    for number, failure in enumerate(record.failures):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"nest-{number}.ll").write_text(failure)
+    print(record)
+    return 1 if record.failures else 0
 
 
 def main(arguments: list[str]) -> int:
@@ -25,7 +39,12 @@ def main(arguments: list[str]) -> int:
         "--mix", nargs="*", metavar="PASS", help="passes to run first at random; none named: all"
     )
     parser.add_argument("--failures", default="failures", metavar="FOLDER", help="default: %(default)s")
+    parser.add_argument(
+        "--nests", action="store_true", help="force every legal plan on random loop nests instead"
+    )
     options = parser.parse_args(arguments)
+    if options.nests:
+        return _force(options.seed, options.seconds, Path(options.failures))
 
     def save(failure: Failure) -> None:
         name = re.sub(r"[^\w.]+", "-", failure.pipeline).strip("-")[:80]

@@ -52,7 +52,9 @@ _CASES: Final = Budget("dependence: cases of a switch", 8)
 class Nest:
     """A loop with all inside it, or several in a row. They are simplified and closed. It raises `Declined`."""
 
-    def __init__(self, roots: list[Loop], fixed: dict[Expression, int] | None = None) -> None:
+    def __init__(
+        self, roots: list[Loop], fixed: dict[Expression, int] | None = None, keeps_loads: bool = False
+    ) -> None:
         preheader = roots[0].preheader()
         if preheader is None:
             raise Declined("it has no single way in")
@@ -62,6 +64,7 @@ class Nest:
         self.reader.fixed = fixed or {}
         self.conditions = Conditions()
         self.tree = Tree()
+        self.tree.keeps_loads = keeps_loads
         # Whether the tree makes all the trips, so that the original is needed only where a condition fails.
         self.finishes = True
         self.declares_scopes = False

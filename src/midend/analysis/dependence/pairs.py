@@ -155,9 +155,9 @@ class Pair:
         for monomial, each in stride.terms.items():
             guess = round(offset.terms.get(monomial, 0) / each)
             others = [(-UNBOUNDED, guess - 1), (guess + 1, UNBOUNDED)]
-            if all(self._is_impossible({**gaps, (trip, trip): other}) for other in others):
+            if all(self.is_impossible({**gaps, (trip, trip): other}) for other in others):
                 return guess
         return None
 
-    def _is_impossible(self, gaps: Gaps) -> bool:
+    def is_impossible(self, gaps: Gaps) -> bool:
         return self._has_same_anchor_at(gaps) and any(not each.admit(gaps) for each in self.systems)

@@ -146,6 +146,8 @@ class Tree:
         self.stops: list[Step] = []
         # Whether the original loop could take over after any trip of the one outermost node.
         self.can_resume = True
+        # Whether it is only to be looked at, so that loads stay even if nothing in it needs them.
+        self.keeps_loads = False
         self.nodes: list[Node] = []
         self.accesses: list[Step] = []
 
@@ -182,7 +184,7 @@ class Tree:
     def _prune(self) -> None:
         pending: list[Item] = [*self.results.values(), *self.stops]
         for item in flattened(self.body):
-            if isinstance(item, Step) and item.kind == STORE:
+            if isinstance(item, Step) and (item.kind == STORE or (item.kind == LOAD and self.keeps_loads)):
                 pending.append(item)
         needed: set[Item] = set()
         while pending:

@@ -41,9 +41,14 @@ def run(function: Function, options: Options) -> None:
 
 
 def _is_free(root: Loop) -> bool:
-    return not any(
-        Hints(loop).says_anything or has_option(loop, "unroll_and_jam.disable") for loop in root.nest()
-    )
+    """A request for an innermost loop is `loop-vectorize`'s to meet."""
+    for loop in root.nest():
+        hints = Hints(loop)
+        if has_option(loop, "unroll_and_jam.disable") or (
+            hints.says_anything and not (loop.children and hints.is_forced)
+        ):
+            return False
+    return True
 
 
 def _among(siblings: list[Loop], largest: int) -> list[LoopChange]:
@@ -79,7 +84,7 @@ def _choose(plan: Plan, largest: int) -> tuple[Choice, float]:
     target = target_of(plan.nest.function)
     start = fused(plan) if len(plan.nest.roots) > 1 else plan
     plain = Search(promote(plan), target, largest, True)
-    inner = plain.best({node: plain.options(node) for node in plain.plan.tree.nodes if not node.children()})
+    inner = plain.best(plain.inner_options())
     best = inner
     for variant in variants(start):
         search = plain if variant is plan else Search(promote(variant), target, largest, True)

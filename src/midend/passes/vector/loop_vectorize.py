@@ -17,6 +17,7 @@ from midend.ir.reporting import MISSED, PASSED, count
 from midend.passes.vector.planning.hints import Hints
 from midend.passes.vector.planning.running import change_loops, say, with_unit_strides
 from midend.passes.vector.planning.search import Choice, Search
+from midend.passes.vector.planning.variants import distributions
 from midend.target.code_size import wants_small_code
 from midend.target.machines import target_of
 
@@ -65,7 +66,7 @@ def _plan(loop: Loop, options: Options) -> LoopChange | None:
     except Declined as reason:
         say(MISSED, "MissedDetails", loop, f"loop not vectorized: {reason}")
         return None
-    node = choice.plan.tree.nodes[0]
+    node = max(choice.plan.tree.nodes, key=lambda each: each.width)
     if node.width == 1:
         say(
             MISSED,
@@ -76,7 +77,8 @@ def _plan(loop: Loop, options: Options) -> LoopChange | None:
         return change
     count("Number of loops vectorized")
     widths = f"vectorization width: {node.lanes}, interleaved count: {node.copies}"
-    say(PASSED, "Vectorized", loop, f"vectorized loop ({widths}), predicted {gain:.1f}x as fast")
+    speed = f"predicted {gain:.1f}x as fast"
+    say(PASSED, "Vectorized", loop, ", ".join([f"vectorized loop ({widths})", *choice.plan.changes, speed]))
     return change
 
 
@@ -101,6 +103,11 @@ def _choose(plan: Plan, hints: Hints) -> tuple[Choice, float]:
             forced = {node: wide[0]}
             choice = Choice(widen(search.plan, forced), search.pricer.cycles(forced), 0)
             return choice, search.pricer.cycles({}) / choice.cycles
+        for parts in distributions(plan) if node in search.obstacles and not is_small else []:
+            apart = Search(promote(parts), target, _LARGEST, False)
+            choice = apart.best(apart.inner_options())
+            if search.pricer.cycles({}) > _LEAST_GAIN * choice.cycles:
+                return choice, search.pricer.cycles({}) / choice.cycles
         if search.plan.changes and not is_small:
             return Choice(search.plan, 0, 0), 1.0
         raise Declined(search.obstacles.get(node) or "it would gain too little")

@@ -37,6 +37,10 @@ def finished_identity(identity: MetadataNode | None, is_vectorized: bool) -> Met
     return derived_id(identity, ["unroll_and_jam.", "parallel_accesses"], ["unroll_and_jam.disable"])
 
 
+def _renewed(identity: MetadataNode | None) -> MetadataNode | None:
+    return identity and derived_id(identity, ["distribute.", "interchange.", "parallel_accesses"], [])
+
+
 @final
 class _Progress:
     """What a node's stages hand on: the next trip, the phis' values for it, and the results, for each outer copy."""
@@ -61,6 +65,7 @@ class Looper:
         self.plan = plan
         self.code = code
         self.widener = Widener(plan, code)
+        self._is_widened = any(node.width > 1 for node in plan.tree.nodes)
         self._accesses = Accesses(self.widener)
         self._tiles: dict[Symbol, tuple[Value, Value]] = {}
         # Those of the innermost open loop, by the phi that marks their place in its body.
@@ -178,6 +183,9 @@ class Looper:
         trip = code.symbols[node.trip] = code.loop_phi(depth, progress.trip)
         phis = [[code.loop_phi(depth, first) for first in each] for each in firsts]
         widener.copies = [copy | own << node.trip.shift for copy in outer[0] for own in range(stage.copies)]
+        if stage.copies > len(outer[0]):
+            # What the copies of the faster loop share stays in registers, so that should be the one with fewer.
+            widener.copies.sort(key=lambda copy: copy & node.trip.mask)
         if stage.lanes > 1:
             widener.lanes = Lanes(self.plan, node, stage.lanes, stage.copies, depth, progress.trip)
         self._carriers = carriers
@@ -205,7 +213,7 @@ class Looper:
             None if is_single else repeats,
             following,
             [after, *lasts.values(), *[value for each in nexts for value in each]],
-            finished_identity(node.identity, is_vectorized),
+            finished_identity(node.identity, is_vectorized) if self._is_widened else _renewed(node.identity),
         )
         widener.copies, widener.lanes, self._carriers = outer
 
@@ -228,7 +236,8 @@ class Looper:
             and step in lanes.narrowing.bits
         ):
             return False
-        return step in carries and carries[step].varies == step.varies
+        phi = carries.get(step)
+        return phi is not None and phi.parent is not None and phi.varies == step.varies & phi.parent.enclosing
 
     def _last(self, stage: Stage, key: tuple[Step, int]) -> Value:
         stage.select_copy(key[1], stage.copies - 1)

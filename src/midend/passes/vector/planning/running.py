@@ -7,7 +7,7 @@ from collections.abc import Callable
 from midend.analysis.dependence.building import Nest
 from midend.analysis.dependence.polynomials import PARAMETER, Symbol
 from midend.analysis.evolution.expression import Expression
-from midend.cfg.loop_metadata import loop_location
+from midend.cfg.loop_metadata import has_option, loop_location
 from midend.cfg.loops import Loop, loops
 from midend.edit.loops.batches import LoopChange, commit_changes
 from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
@@ -24,7 +24,9 @@ def change_loops(function: Function, choose: Callable[[list[Loop]], list[LoopCha
 
 
 def say(kind: str, name: str, loop: Loop, message: str) -> None:
-    remark(kind, name, loop.header.terminator, message, loop_location(loop))
+    """What a nest's plan has left behind, for its remainders and its fallback, is not spoken of again."""
+    if loop.children or not has_option(loop, "unroll_and_jam.disable"):
+        remark(kind, name, loop.header.terminator, message, loop_location(loop))
 
 
 def with_unit_strides(plan: Plan) -> Plan | None:

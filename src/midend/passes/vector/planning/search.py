@@ -88,6 +88,9 @@ class Search:
                         found.append((lanes, copies))
         return found or [(1, 1)]
 
+    def inner_options(self) -> dict[Node, list[tuple[int, int]]]:
+        return {node: self.options(node) for node in self.plan.tree.nodes if not node.children()}
+
     def _has_shape(self, node: Node, has_lanes: bool) -> bool:
         try:
             check_shape(self.plan, node, has_lanes)

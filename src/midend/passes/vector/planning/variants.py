@@ -10,14 +10,38 @@ from midend.analysis.dependence.reasons import Declined
 from midend.analysis.dependence.subscripts import Gaps
 from midend.analysis.dependence.tree import LOAD, STORE, Node, path_to
 from midend.edit.loops.nests.plan import Plan
-from midend.edit.loops.nests.verbs import fuse, interchange, split, tile
+from midend.edit.loops.nests.verbs import distribute, fuse, interchange, split, stores_in, tile
 from midend.support.budget import Budget
 
 _ORDERS: Final = Budget("planning: orders of a nest", 6)
+_CUTS: Final = Budget("planning: cuts of a loop", 3)
 _TILE: Final = 128
 
 
 def variants(plan: Plan) -> list[Plan]:
+    """The plan itself is the first."""
+    orders = interchanges(plan)
+    for each in distributions(plan) if len(orders) == 1 else []:
+        # The parts may be perfect nests, where the whole is none.
+        orders += interchanges(each)[1:]
+    return orders + _split(plan) + [tiled for each in orders for tiled in _tiled(each)]
+
+
+def distributions(plan: Plan) -> list[Plan]:
+    """The outermost loop cut in two: between the items that store, or around one of them."""
+    root = plan.tree.nodes[0]
+    parts = [stores for item in root.body if (stores := stores_in(item))]
+    cuts = [
+        [store for part in parts[:end] for store in part] for end in range(1, len(parts) + bool(root.results))
+    ]
+    found: list[Plan] = []
+    for early in _CUTS.first(cuts + ([] if root.children() else parts[1:])):
+        with suppress(Declined):
+            found.append(distribute(plan, root, early))
+    return found
+
+
+def interchanges(plan: Plan) -> list[Plan]:
     """The plan itself is the first."""
     found = {_order(plan): plan}
     pending = [plan]
@@ -31,7 +55,7 @@ def variants(plan: Plan) -> list[Plan]:
                 with suppress(Declined):
                     pending.append(interchange(each, node))
                     found[_order(pending[-1])] = pending[-1]
-    return pending + _split(plan) + [tiled for each in pending for tiled in _tiled(each)]
+    return pending
 
 
 def _order(plan: Plan) -> tuple[int, ...]:
