@@ -53,7 +53,9 @@ class Settings:
             plan.lacking = list(filter(is_lowering, plan.lacking))  # The others have had their warning.
             return plan
         without = () if config.LOOP_VECTORIZE else VECTORIZERS
-        return plan_pipeline(f"default<O{min(int(config.OPT), 3)}>", without=without)
+        return plan_pipeline(
+            f"default<O{min(int(config.OPT), 3)}>", without=without, extensions={"peephole": "refcount-pairs"}
+        )
 
 
 def optimized(library: Any, settings: Settings, observers: list[Observer]) -> Any:

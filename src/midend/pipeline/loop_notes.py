@@ -8,7 +8,7 @@ from midend.ir.reporting import PASSED
 from midend.pipeline.remarks import CollectRemarks
 
 _PLANNERS = ("loop-nest", "loop-vectorize")
-_REMOVERS = ("loop-unroll-full", "loop-idiom", "loop-deletion")
+_REMOVERS = ("loop-unroll-full", "loop-idiom")
 
 
 @dataclass(frozen=True)
@@ -28,5 +28,13 @@ class LoopNotes(CollectRemarks):
             LoopNote(each.function, each.file, each.line, each.message, each.kind == PASSED)
             for each in self.remarks
             if each.pass_name in _PLANNERS or (each.pass_name in _REMOVERS and each.kind == PASSED)
+        ]
+        planned = {
+            (each.function, each.line) for each in self.remarks if each.name == "Planned" and each.line
+        }
+        found = [
+            note
+            for note in found
+            if (note.function, note.line) not in planned or note.text.startswith("planned")
         ]
         return sorted(dict.fromkeys(found), key=lambda note: (note.file, note.line))

@@ -69,7 +69,7 @@ PASSES: Final[dict[str, PassInfo]] = {
         FUNCTION,
         "scalar",
         """adce bdce dce dse instcombine instsimplify jump-threading lower-constant-intrinsics lower-expect
-        mem2reg memcpyopt reassociate simplifycfg sroa tailcallelim unreachableblockelim""",
+        mem2reg memcpyopt reassociate refcount-pairs simplifycfg sroa tailcallelim unreachableblockelim""",
     )
     + _rows(FUNCTION, "numbering", "early-cse gvn newgvn")
     + _rows(FUNCTION, "propagation", "correlated-propagation sccp")

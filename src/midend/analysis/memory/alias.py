@@ -22,6 +22,7 @@ from midend.analysis.memory.pointers import (
     is_identified_object,
     is_local_object,
     object_size,
+    payload_of,
     underlying_object,
     underlying_objects,
 )
@@ -312,6 +313,11 @@ class AliasAnalysis:
         if first.opcode == op.ZERO:
             null_is_valid = self.function.stated.null_pointer_is_valid
             return address_space_of(first.type) == 0 and not null_is_valid
+        record = payload_of(first)
+        if record is not None:
+            # It is new, but others may load it from the record too: so it is no local object.
+            other = payload_of(second) or second
+            return other is not record and (isinstance(other, Argument) or is_identified_object(other))
         if not is_identified_object(first):
             return first.opcode == op.UNDEF or first.opcode == op.POISON
         if is_identified_object(second) or 0 <= object_size(first, self.layout) < size:

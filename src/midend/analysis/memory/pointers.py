@@ -12,20 +12,21 @@ from midend.ir import opcodes as op
 from midend.ir.addressing import walk_indices
 from midend.ir.allocation import allocator_kinds
 from midend.ir.call import Call
-from midend.ir.constants import Constant, ConstantExpression, ConstantInt, undef, zero
+from midend.ir.constants import Constant, ConstantExpression, ConstantInt, as_int, undef, zero
 from midend.ir.flags import DISJOINT, NNEG, NSW, NUSW, NUW
 from midend.ir.function import Argument
 from midend.ir.globals import GlobalAlias, GlobalVariable
 from midend.ir.instructions import Alloca, GetElementPtr
 from midend.ir.layout import DataLayout
 from midend.ir.schema.payloads import ALLOCATES, UNINITIALIZED, ZEROED
-from midend.ir.types import Type
+from midend.ir.types import I8, PTR, Type
 from midend.ir.value import Value
 from midend.support.budget import Budget
 from midend.support.integers import to_signed
 
 _LONGEST_CHAIN: Final = Budget("memory.pointers: longest chain", 12)
 _DEEPEST_INDEX: Final = Budget("memory.pointers: deepest index", 6)
+_NUMBA_ALLOCATORS: Final = ("NRT_MemInfo_alloc_aligned", "NRT_MemInfo_alloc_safe_aligned")
 
 
 @final
@@ -255,6 +256,21 @@ def add_index(address: Address, value: Value, unsigned: bool, scale: int) -> Non
 def is_fresh_call(value: Value) -> bool:
     """Whether it is a call that returns a pointer to which no other leads."""
     return isinstance(value, Call) and value.result.noalias
+
+
+def payload_of(value: Value) -> Value | None:
+    """The call of numba's allocator, if this is the pointer to the data of the record that it returns."""
+    field = value.operands[0] if value.opcode == op.LOAD else None
+    if not isinstance(field, GetElementPtr) or len(field.operands) != 2 or field.source_type is not I8:
+        return None
+    record, offset = field.operands[0], as_int(field.operands[1])
+    if isinstance(record, Call) and record.callee.name in _NUMBA_ALLOCATORS and is_fresh_call(record):
+        return (
+            record
+            if offset is not None and offset.value == 3 * record.function.layout.store_size(PTR)
+            else None
+        )
+    return None
 
 
 def is_local_object(value: Value) -> bool:

@@ -15,6 +15,7 @@ from typing import Final, final
 from midend.analysis.facts.idioms import conjunct, disjunct
 from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.analysis.memory.speculation import is_sanitized
+from midend.cfg.dominators import dominators
 from midend.cfg.loop_metadata import derived_id, has_option
 from midend.cfg.loops import Loop
 from midend.edit.cloning import can_clone, clone_region
@@ -266,7 +267,7 @@ class _CopyPlanner(LoopPlanner):
             parts = _deciding_parts(loop, test.operands[0], True) or _deciding_parts(
                 loop, test.operands[0], False
             )
-            if parts:
+            if parts and not _only_skips_a_loop(loop, block):
                 return self._plan_copy(loop, test, parts[0])
         return None
 
@@ -281,6 +282,17 @@ class _CopyPlanner(LoopPlanner):
             builder = Builder(before=body.preheader.terminator)
             choice = builder.freeze(condition, condition.name and condition.name + ".fr")
         return _TwoCopies(body, condition, choice)
+
+
+def _only_skips_a_loop(loop: Loop, block: Block) -> bool:
+    """Such a test costs nothing beside the inner loop, and a second copy of the nest would hardly ever run."""
+    tree = dominators(loop.function)
+    guarded = [
+        target
+        for target in block.successors
+        if any(tree.edge_dominates(block, target, child.header) for child in loop.children)
+    ]
+    return len(guarded) == 1
 
 
 @final

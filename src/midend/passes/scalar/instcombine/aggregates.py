@@ -30,6 +30,8 @@ def combine_member_access(access: MemberAccess, combiner: Combiner) -> Value | N
     source = _before_other_insertions(whole, access.indices[0])
     if source is not whole:
         return combiner.set_operand(access, 0, source)
+    if isinstance(whole, MemberAccess) and whole.opcode == op.EXTRACTVALUE:
+        return Builder(before=access).extract_value(whole.operands[0], whole.indices + access.indices)
     name = intrinsic_of(whole)
     if name in OVERFLOW_INTRINSICS and access.indices[0] == 0 and whole.has_one_use():
         return Builder(before=access).binary(
