@@ -13,6 +13,7 @@ from midend.analysis.dependence.guards import Guards, Path
 from midend.analysis.dependence.polynomials import INNER, PARAMETER, TRIP, ZERO, Polynomial, Symbol
 from midend.analysis.dependence.reading import Reader
 from midend.analysis.dependence.reasons import Declined, place_of
+from midend.analysis.dependence.strides import name_strides
 from midend.analysis.dependence.tree import (
     CARRIED,
     COMPUTE,
@@ -151,6 +152,7 @@ class _Builder:
                 nest.tree.results[phi] = self.steps[phi].operands[1]
         nest.tree.can_resume = len(nest.roots) == 1
         nest.tree.refresh()
+        name_strides(nest.tree.accesses, self.reader)
 
     def step(self, value: Value) -> Step:
         found = self.steps.get(value)

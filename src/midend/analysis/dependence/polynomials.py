@@ -28,6 +28,8 @@ class Symbol:
         self.number = number
         self.kind = kind
         self.expression: Expression | None = None
+        # Of a parameter that has no expression: what it is, modulo 2**64.
+        self.definition: Polynomial | None = None
         self.value: Value | None = None
         self.signed = True
         self.low = 0 if kind == TRIP else LOWEST

@@ -97,6 +97,14 @@ class Reader:
                 symbol.low, symbol.high = self.evolution.bounds(expression, signed, self.entry)
         return symbol
 
+    def defined_symbol(self, definition: Polynomial) -> Symbol:
+        symbol = self._new_symbol(PARAMETER)
+        symbol.definition = definition
+        low, high = definition.bounds()
+        if symbol.low <= low and high <= symbol.high:
+            symbol.low, symbol.high = low, high
+        return symbol
+
     def _leaf(self, expression: Expression, signed: bool, needs: Conditions) -> Polynomial:
         symbol = self.symbol(expression, signed)
         if expression not in self.fixed:

@@ -35,7 +35,7 @@ from midend.ir.constants import FALSE, TRUE, const_bool
 from midend.ir.copying import mapped_block
 from midend.ir.effects import has_side_effects, is_convergent
 from midend.ir.function import Function
-from midend.ir.instruction import Instruction
+from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Switch, conditional_branch
 from midend.ir.loop_identity import (
     loop_identity,
@@ -269,6 +269,12 @@ class _CopyPlanner(LoopPlanner):
             )
             if parts and not _only_skips_a_loop(loop, block):
                 return self._plan_copy(loop, test, parts[0])
+        for block in [] if loop.children else loop.blocks:
+            for choice in block.instructions:
+                if choice.opcode == op.SELECT and _is_invariant_condition(loop, choice.operands[0]):
+                    # Only without the select can it be seen that the address has a stride.
+                    if any(user.opcode == op.GETELEMENTPTR for user in instruction_users(choice)):
+                        return self._plan_copy(loop, choice, choice.operands[0])
         return None
 
     def _plan_copy(self, loop: Loop, test: Instruction, condition: Value) -> LoopChange | None:

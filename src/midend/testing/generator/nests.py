@@ -122,6 +122,8 @@ class _Writer:
                 index.append(
                     self.random.choice([(1, [counter, *"n" * (row + 1)]), (1, [counter]), (40, [counter])])
                 )
+            if len(index) > 1 and self.chance(0.2):
+                index.append((self.random.choice([1, 2]), index[-1][1][:1]))
             if index and self.chance(0.08):
                 index[0][1].append("s")
             self.layouts.setdefault(array, index)

@@ -35,7 +35,10 @@ def _parameters(plan: Plan) -> list[Symbol]:
         polynomials += polynomials_of(condition)
         found += [condition.symbol] if isinstance(condition, Equals) else []
     found += [symbol for polynomial in polynomials for symbol in polynomial.symbols(PARAMETER)]
-    return list(dict.fromkeys(found))
+    for symbol in found:
+        found += [] if symbol.definition is None else symbol.definition.symbols(PARAMETER)
+    # A definition speaks of symbols that were there before it.
+    return sorted(set(found), key=lambda symbol: symbol.number)
 
 
 def resumed_root(plan: Plan) -> Node | None:
@@ -54,7 +57,9 @@ class NestChange(LoopChange):
         self.latches = [
             (loop.latches()[0], not loop.children) for root in plan.nest.roots for loop in root.nest()
         ]
-        self.symbols = _parameters(plan)
+        parameters = _parameters(plan)
+        self.symbols = [symbol for symbol in parameters if symbol.definition is None]
+        self.defined = {each: each.definition for each in parameters if each.definition is not None}
         self.holders: list[Instruction] = []
         if not plan.nest.finishes and resumed_root(plan) is None:
             raise Declined("it may be left in mid-trip")
@@ -112,6 +117,8 @@ class NestChange(LoopChange):
             code.symbols[symbol] = (
                 holder.operands[0] if is_pointer else code.resize(holder, I64, symbol.signed)
             )
+        for symbol, definition in self.defined.items():
+            code.symbols[symbol] = code.number(definition)
         trip = self.plan.tree.nodes[0].trip
         if self.plan.tree.stops and trip.last is not None:
             # What a loop that leaves at once would count up to may be anything, but the loads are safe only so far.

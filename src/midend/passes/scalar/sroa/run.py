@@ -10,14 +10,19 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.cfg.order import reverse_postorder
 from midend.edit.promotion import accessed_type, is_promotable, promote_allocas
+from midend.ir import opcodes as op
+from midend.ir.deletion import erase_if_dead
 from midend.ir.function import Function
-from midend.ir.instructions import Alloca
+from midend.ir.instruction import instruction_users
+from midend.ir.instructions import Alloca, MemberAccess
 from midend.ir.reporting import count
 from midend.passes.scalar.sroa.partitions import partition
 from midend.passes.scalar.sroa.preparation import prepare
 from midend.passes.scalar.sroa.rewriting import Rewriter, shadow_pieces
 from midend.passes.scalar.sroa.slices import find_slices
+from midend.simplify.simplifier import simplify
 from midend.support.budget import Budget
 
 # Each round frees the slots whose addresses were held in those of the round before.
@@ -35,11 +40,27 @@ def run(function: Function) -> None:
             alloca = queue.popitem()[0]
             if not alloca.erased and alloca not in promotable:
                 _split(alloca, queue, promotable, waiting)
-        if not promotable:
-            return
-        promote_allocas(function, list(promotable))
+        if promotable:
+            promote_allocas(function, list(promotable))
         pending = [alloca for alloca in waiting if not alloca.erased]
+        if not _unpack(function, pending) and not promotable:
+            return
     _MOST_ROUNDS.run_out()
+
+
+def _unpack(function: Function, slots: list[Alloca]) -> bool:
+    """Free the slots whose addresses are only put into aggregates and taken out again, as numba's iterators are."""
+    epoch = function.epoch
+    if any(user.opcode == op.INSERTVALUE for slot in slots for user in instruction_users(slot)):
+        members = [each for block in reverse_postorder(function) for each in block.instructions]
+        members = [each for each in members if isinstance(each, MemberAccess)]
+        for member in members:
+            value = simplify(member) if member.opcode == op.EXTRACTVALUE else None
+            if value is not None:
+                member.replace_all_uses_with(value)
+        for member in members:
+            erase_if_dead(member)
+    return function.epoch != epoch
 
 
 def _split(
