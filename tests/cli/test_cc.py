@@ -184,7 +184,7 @@ def test_the_address_sanitizer(cc, tmp_path):
 def test_instrumentation_is_added_once(cc, flags, symbol, is_quick, long_profile):
     if not (is_quick or long_profile):
         pytest.skip("one of many flags; run with --long")
-    words = ["-O2", *flags.split(), "-S", "-o-", "twice.c"]
+    words = ["-O2", *flags.split(), "-fno-addrsig", "-S", "-o-", "twice.c"]
     theirs = subprocess.check_output([os.environ["MIDEND_CLANG"], *words], text=True)
     code, printed = cc(*words)
     assert code == 0 and printed.out.count(symbol) == theirs.count(symbol) > 0

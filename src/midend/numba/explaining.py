@@ -15,6 +15,7 @@ from midend.numba.hooks import SWITCH, marked, settings_of
 from midend.numba.optimizing import Settings
 from midend.pipeline.loop_notes import LoopNote, LoopNotes
 from midend.support.errors import MidendError
+from midend.pipeline.manager import Run
 
 
 class Explanation:
@@ -56,6 +57,16 @@ class Explanation:
         return "".join(parts)
 
 
+class _Notes(LoopNotes):
+    def before(self, run: Run) -> None:
+        """numba keeps functions with debug information from being inlined, which would hide what really happens."""
+        super().before(run)
+        for function in run.functions:
+            if function.has_attribute("noinline") and not function.name.startswith("NRT_"):
+                attributes = function.attributes
+                function.set_attributes(attributes.with_function(attributes.function.without(["noinline"])))
+
+
 def explanation(function: Any, arguments: tuple[Any, ...]) -> Explanation:
     source = getattr(function, "py_func", function)
     signatures = [tuple(map(numba.typeof, arguments))] if arguments else getattr(function, "signatures", [])
@@ -69,7 +80,7 @@ def explanation(function: Any, arguments: tuple[Any, ...]) -> Explanation:
     file = source.__code__.co_filename
     found: dict[str, list[LoopNote]] = {}
     for signature in signatures:
-        observer = LoopNotes()
+        observer = _Notes()
         with global_compiler_lock, warnings.catch_warnings():
             warnings.simplefilter("ignore", NumbaDebugInfoWarning)
             SWITCH.observers.append(observer)

@@ -32,6 +32,7 @@ from midend.passes.numbering.expression_keys import (
     expression_key,
     is_repeatable_call,
 )
+from midend.passes.numbering.one_sided import settle_condition
 from midend.simplify.simplifier import simplify
 
 _WIDE_PHI: Final = 8
@@ -108,6 +109,7 @@ class _Walk:
         if len(block.predecessors) != 1:
             self.new_generation()
         self.learn_way_in(block)
+        self.maybe_dead.extend(settle_condition(block, self.tree))
         instruction = block.first
         while instruction is not None:
             following = instruction.next
