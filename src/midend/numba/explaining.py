@@ -14,8 +14,8 @@ from numba.core.errors import NumbaDebugInfoWarning
 from midend.numba.hooks import SWITCH, marked, settings_of
 from midend.numba.optimizing import Settings
 from midend.pipeline.loop_notes import LoopNote, LoopNotes
-from midend.support.errors import MidendError
 from midend.pipeline.manager import Run
+from midend.support.errors import MidendError
 
 
 class Explanation:

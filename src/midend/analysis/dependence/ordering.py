@@ -61,7 +61,8 @@ def _reversals(first: Step, second: Step) -> list[Gaps]:
     if second.position < first.position:
         for node in nodes:
             if not node.tile:
-                level[_trip_in(node, first), _trip_in(node, second)] = (1 - node.lanes, node.lanes - 1)
+                reach = (node.width if node.is_lockstep else node.lanes) - 1
+                level[_trip_in(node, first), _trip_in(node, second)] = (-reach, reach)
         cases.append(level)
     return cases
 

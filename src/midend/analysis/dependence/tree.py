@@ -89,6 +89,8 @@ class Node(Item):
         self.body: list[Item] = []
         self.lanes = 1
         self.copies = 1
+        # Whether the copies go step by step, as lanes do, so that no load waits behind another copy's store.
+        self.is_lockstep = False
         # If not 0, it steps through tiles of so many trips, and a node inside with the same `trip` runs one tile.
         self.tile = 0
         # Set by `Tree.refresh`: the steps inside that are used after it; the loops on which its running depends;
@@ -239,6 +241,7 @@ def _copied(items: list[Item], twins: dict[Step, Step]) -> list[Item]:
                 item.repeat,
             )
             node.lanes, node.copies, node.tile = item.lanes, item.copies, item.tile
+            node.is_lockstep = item.is_lockstep
             node.carried = [twins[phi] for phi in item.carried]
             node.body = _copied(item.body, twins)
             copies.append(node)

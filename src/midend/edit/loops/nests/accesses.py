@@ -34,7 +34,7 @@ class Accesses:
     def __init__(self, widener: Widener) -> None:
         self.widener = widener
         self.code = widener.code
-        # The windows that have been loaded since the last store, with the block that did it.
+        # What is known to be in memory: the last window stored and those loaded since, each for its block.
         self._windows: dict[object, Value] = {}
 
     def make(self, access: Step) -> None:
@@ -42,6 +42,8 @@ class Accesses:
         lanes = widener.lanes if widener.is_wide(access) else None
         guard = None if lanes is not None and is_masked(access, lanes.node) else access.guard
         outer_location, code.location = code.location, access.model.location
+        if access.kind != LOAD:
+            self._windows = {}
         if guard is not None:
             code.begin_if(widener.value(guard))
         value = self._one(access, 0) if lanes is None else self._wide(access, lanes, lanes.shapes[access])
@@ -51,8 +53,6 @@ class Accesses:
             value = made[0] if made else None
         if value is not None:
             widener.define(access, value)
-        if access.kind != LOAD:
-            self._windows = {}
         code.location = outer_location
 
     def _with_facts(self, made: Instruction, accesses: list[Step]) -> Instruction:
@@ -122,6 +122,7 @@ class Accesses:
             order = [field * count + abs(lane - lowest) for lane in range(count) for field in range(span)]
             value = concatenate(code.here(), fields, order)
             self._with_facts(code.here().store(value, pointer, alignment), members)
+            self._windows[pointer, value.type, code.block] = value
         return None
 
     def _masked(self, access: Step, pointer: Value, order: list[int], is_scattered: bool) -> Value | None:

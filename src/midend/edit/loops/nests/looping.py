@@ -85,13 +85,16 @@ class Looper:
 
     def _stretch(self, steps: list[Step]) -> None:
         widener = self.widener
-        for copy in widener.copies if steps else []:
-            for step in steps:
-                widener.copy = copy
-                if step.kind == CARRIED:
-                    self._advance(step, copy)
-                elif not copy & ~step.varies:
-                    (self._accesses.make if step.is_access else widener.make)(step)
+        if steps and steps[0].parent is not None and steps[0].parent.is_lockstep:
+            order = [(copy, step) for step in steps for copy in widener.copies]
+        else:
+            order = [(copy, step) for copy in widener.copies for step in steps]
+        for copy, step in order:
+            widener.copy = copy
+            if step.kind == CARRIED:
+                self._advance(step, copy)
+            elif not copy & ~step.varies:
+                (self._accesses.make if step.is_access else widener.make)(step)
 
     def _advance(self, phi: Step, copy: int) -> None:
         assert phi.parent is not None

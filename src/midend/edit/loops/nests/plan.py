@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Final, final
 
 from midend.analysis.dependence.building import Nest
@@ -33,6 +34,7 @@ from midend.target.costs import lane_bits
 
 # A copy's number is one digit of a mask of loops.
 MOST_COPIES: Final = 16
+_LOADS: Final = 8
 _FAR: Final = 1 << 48
 _COUNTED_IN_A_WORD: Final = (1 << 31) - 1
 
@@ -207,12 +209,21 @@ def _has_lanes(step: Step, node: Node) -> bool:
 
 def widen(plan: Plan, widths: dict[Node, tuple[int, int]]) -> Plan:
     """Give loops lanes and copies. Of the loops around a step, at most one may have lanes."""
-    try:
-        return _widen(plan, widths, True)
-    except Declined:
-        if not any(_grouped_stores(plan, node) for node, width in widths.items() if width[0] > 1):
-            raise
+    laned = [node for node, width in widths.items() if width[0] > 1]
+    if _is_short(plan, widths) or any(_grouped_stores(plan, node) for node in laned):
+        with suppress(Declined):
+            return _widen(plan, widths, True)
     return _widen(plan, widths, False)
+
+
+def _is_short(plan: Plan, widths: dict[Node, tuple[int, int]]) -> bool:
+    """Whether one innermost loop gets copies, whose loads all fit in registers at once."""
+    for node, (_, copies) in widths.items() if len(widths) == 1 else []:
+        kinds = [step.kind for step in node.steps()]
+        return (
+            copies > 1 and not node.children() and STORE in kinds and 0 < copies * kinds.count(LOAD) <= _LOADS
+        )
+    return False
 
 
 def _grouped_stores(plan: Plan, node: Node) -> list[list[Step]]:
@@ -222,11 +233,13 @@ def _grouped_stores(plan: Plan, node: Node) -> list[list[Step]]:
     ]
 
 
-def _widen(plan: Plan, widths: dict[Node, tuple[int, int]], groups_stores: bool) -> Plan:
+def _widen(plan: Plan, widths: dict[Node, tuple[int, int]], reorders: bool) -> Plan:
+    """With `reorders`, accesses are moved for speed, which some dependence may forbid."""
     draft = plan.draft()
-    draft.groups_stores = groups_stores
+    draft.groups_stores = reorders
     for old, node in zip(plan.tree.nodes, draft.tree.nodes):
         node.lanes, node.copies = widths.get(old, (node.lanes, node.copies))
+        node.is_lockstep = reorders and old in widths and _is_short(plan, widths)
     widened = [node for node in draft.tree.nodes if node.width > 1]
     for node in widened:
         if node.lanes > 1 and any(outer.lanes > 1 for outer in path_to(node)):

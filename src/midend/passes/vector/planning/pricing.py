@@ -68,7 +68,10 @@ class _Body:
             for step, cost in own.items():
                 waits = [ready[operand] for operand in step.operands if operand in ready]
                 if waits:
-                    ready[step] = max(waits) + cost.latency
+                    # Only some processors have vector operations that take a single cycle.
+                    ready[step] = max(waits) + max(
+                        cost.latency, 2.0 * (costs.is_wide(step) and cost.latency > 0)
+                    )
             self.latencies[phi] = ready.get(phi.operands[1], 0.0)
 
     def _note_operands(self, node: Node, step: Step, seen: set[object]) -> None:
@@ -171,7 +174,7 @@ class Pricer:
         if lanes * copies == 1:
             return 0.0
         carried = self.plan.carried(node, lanes > 1)
-        cycles = 12.0 * len(carried.selections) * (copies + lanes.bit_length())
+        cycles = 6.0 * len(carried.selections) * (copies + lanes.bit_length())
         for each in carried.reductions:
             cost = reduction_cost(self.target, each.name, each.phi.type, lanes * copies)
             cycles += max(cost.latency, cost.cycles * _instances(each.phi.varies, outer))

@@ -75,13 +75,17 @@ class Search:
         # What kept each loop from having lanes.
         self.obstacles: dict[Node, str] = {}
         self._legal: dict[object, Plan | None] = {}
+        self._half: dict[Node, int] = {}
         self._prices: dict[object, float] = {}
         # The least width of each loop that some dependence forbids.
         self._too_wide: dict[Node, int] = {}
 
     def options(self, node: Node) -> list[tuple[int, int]]:
         found: list[tuple[int, int]] = []
-        for lanes in [1, *lane_counts(node, self.target)]:
+        counts = lane_counts(node, self.target)
+        if len(counts) > 1 and not node.children():
+            self._half[node] = counts[0]
+        for lanes in [1, *counts]:
             if self._has_shape(node, lanes > 1):
                 for copies in _OUTER_COPIES if node.children() else _INNER_COPIES if lanes > 1 else (1,):
                     if lanes * copies <= (known_trips(node) or node.trip.high):
@@ -107,6 +111,10 @@ class Search:
         if key not in self._prices:
             size = self.pricer.size(widths)
             is_too_large = size > self.largest and bool(widths)
+            # The tables make shuffles across the halves of a register dearer than most processors do.
+            size += (
+                _SIZE_WORTH // 6 * sum([width[0] == self._half.get(node) for node, width in widths.items()])
+            )
             self._prices[key] = (
                 1e30 if is_too_large else self.pricer.cycles(widths) * (1 + size / _SIZE_WORTH)
             )

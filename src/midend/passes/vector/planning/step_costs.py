@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
-from midend.analysis.dependence.tree import COMPUTE, COUNTER, LOAD, Node, Step
+from midend.analysis.dependence.tree import COMPUTE, COUNTER, LOAD, STORE, Node, Step
 from midend.edit.loops.nests.carried import operation_of
 from midend.edit.loops.nests.narrowing import sum_idiom
 from midend.edit.loops.nests.plan import Plan
@@ -22,6 +22,10 @@ from midend.target.costs import (
     reshaped_cost,
 )
 from midend.target.description import Target
+
+# In simple instructions; and the vectors that may be stored before the first has reached the cache.
+_STALL: Final = 50
+_IN_FLIGHT: Final = 8
 
 
 @final
@@ -162,9 +166,24 @@ class StepCosts:
             if shape.kind == SCATTERED and access.operands[0] not in self.plan.by_lane(node):
                 cost = cost.then(operation_cost(target, "extract", I64, lanes))
             cost = cost if shape.kind == SAME else cost.times(lanes)
+        if shape.kind == WINDOW and is_load and self._straddles(node, access):
+            cost = cost.beside(self.simple.times(_STALL))
         if shape.kind == WINDOW and shape.factor < 0:
             cost = cost.then(operation_cost(target, "reverse", type, lanes))
         for stored in access.operands[1:]:
             if self.is_wide(stored) and stored.type.is_int:
                 cost = self._resize(self.held_type(stored), stored.type, op.ZEXT).then(cost)
         return cost
+
+    def _straddles(self, node: Node, load: Step) -> bool:
+        """Whether it reads parts of two vectors that have just been stored, and so waits till they are in the cache."""
+        stride = load.form.coefficient(node.trip).constant
+        for store in node.steps():
+            gap = store.form.minus(load.form)
+            if store.kind == STORE and store.operands[0] is load.operands[0] and gap.is_constant:
+                if (
+                    0 < gap.constant // stride < _IN_FLIGHT * self.lanes
+                    and gap.constant // stride % self.lanes
+                ):
+                    return True
+        return False

@@ -103,9 +103,6 @@ class Growth:
                 del self._holders[member]
 
     def _completed(self, node: Node) -> Node:
-        for operand in node.operands:
-            if operand is not None and (operand.is_carried or not operand.is_complete):
-                node.is_carried = node.kind != PHI
         node.is_complete = True
         node.price = node_price(node, self.context)
         self._balance += node.price

@@ -47,8 +47,6 @@ class Node:
         self.price = 0.0
         # While it is False, only a cycle can lead here.
         self.is_complete = False
-        # It lies on a cycle through a phi, where latency counts.
-        self.is_carried = False
         self.vector: Value | None = None
 
 

@@ -23,19 +23,11 @@ from midend.target.costs import (
 )
 from midend.target.description import Target
 
-# The share of a longer carried chain that is taken to be lost; the rest may hide behind other work.
-_LATENCY_SHARE: Final = 0.5
-
 
 def node_price(node: Node, context: Context) -> float:
     position = node.position
     assert position is not None
-    cost = _cost(node, context.target)
-    price = context.price(cost, position.block)
-    if node.is_carried and not context.for_size:
-        before = instruction_cost(context.target, node.forms[0].model).latency if node.forms else 0.0
-        price += max(cost.latency - before, 0.0) * _LATENCY_SHARE * context.frequency(position.block)
-    return price
+    return context.price(_cost(node, context.target), position.block)
 
 
 def _cost(node: Node, target: Target) -> Cost:
@@ -149,7 +141,7 @@ class Balance:
         for member in self._holders:
             if member not in self._kept:
                 self.gain += context.scalar_price(as_instruction(member))
-        if self.gain > 0 and any(node.kind == PHI and self._waits_longer(node) for node in self.nodes):
+        if self.gain > 0 and not context.for_size and any(node.kind == PHI and self._waits_longer(node) for node in self.nodes):
             self.gain = -1e9
 
     def _waits_longer(self, phi: Node) -> bool:
