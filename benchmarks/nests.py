@@ -19,7 +19,14 @@ from pathlib import Path
 import numpy as np
 
 CLANG = ["clang-22", "-w", "-O3", "-march=x86-64-v3", "-fno-math-errno", "-fPIC"]
-RUSTC = ["rustc", "-Copt-level=3", "-Ctarget-cpu=x86-64-v3", "-Ccodegen-units=1", "--crate-type=lib", "--emit=llvm-ir"]
+RUSTC = [
+    "rustc",
+    "-Copt-level=3",
+    "-Ctarget-cpu=x86-64-v3",
+    "-Ccodegen-units=1",
+    "--crate-type=lib",
+    "--emit=llvm-ir",
+]
 NO_PASSES = ["-Xclang", "-disable-llvm-passes"]
 ELEMENTS = 1 << 21
 
@@ -34,7 +41,9 @@ def libraries(source, folder, remarks):
         place = Path(subprocess.check_output(["rustc", "--print", "target-libdir"], text=True).strip())
         linked += [*place.glob("libstd-*.so"), f"-Wl,-rpath,{place}"]
     else:
-        subprocess.check_call([*CLANG, "-gline-tables-only", *NO_PASSES, "-S", "-emit-llvm", source, "-o", raw])
+        subprocess.check_call(
+            [*CLANG, "-gline-tables-only", *NO_PASSES, "-S", "-emit-llvm", source, "-o", raw]
+        )
         subprocess.check_call([*CLANG, "-S", "-emit-llvm", source, "-o", theirs])
     subprocess.check_call(["midend-opt", "-O3", "-S", raw, "-o", ours, *remarks])
     for each in (ours, theirs):
@@ -45,7 +54,10 @@ def libraries(source, folder, remarks):
 def timed(function, type, sizes):
     """The least time of some calls, and the arrays after them."""
     random = np.random.default_rng(1)
-    arrays = [(random.random(ELEMENTS) + 0.5 if "float" in type else random.integers(0, 100, ELEMENTS)) for _ in "abcd"]
+    arrays = [
+        (random.random(ELEMENTS) + 0.5 if "float" in type else random.integers(0, 100, ELEMENTS))
+        for _ in "abcd"
+    ]
     arrays = [each.astype(type) for each in arrays]
     times = []
     for _ in range(9):

@@ -101,6 +101,14 @@ def source_position(location: MetadataNode | None) -> tuple[str, int, int]:
     return name, location.line, location.column
 
 
+def position_in_caller(location: MetadataNode | None) -> tuple[str, int, int]:
+    """As `source_position`, but what was inlined from another file, such as an iterator, counts as its call."""
+    chain = [source_position(location)]
+    while location is not None and (location := location.node_field("inlinedAt")) is not None:
+        chain.append(source_position(location))
+    return next(position for position in chain if position[0] == chain[-1][0])
+
+
 def declarations_of(address: Value) -> list[DebugRecord]:
     """The `#dbg_declare` records that place a variable at this address."""
     found: list[DebugRecord] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Final, final
 
-from midend.ir.debug_info import source_position
+from midend.ir.debug_info import position_in_caller, source_position
 from midend.ir.metadata import MetadataNode
 from midend.support import per_thread
 
@@ -76,5 +76,5 @@ def wants_remarks() -> bool:
 def remark(kind: str, name: str, at: Instruction, message: str, place: MetadataNode | None = None) -> None:
     """Say what the running pass did at an instruction that is still in its block, or why it did not."""
     if REPORTS.remarks is not None:
-        position = source_position(place or at.location)
+        position = source_position(at.location) if place is None else position_in_caller(place)
         REPORTS.remarks.append(Remark(kind, REPORTS.pass_name, name, at.function.name, message, position))

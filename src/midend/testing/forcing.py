@@ -20,6 +20,7 @@ from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.edit.loops.nests import verbs
 from midend.edit.loops.nests.cells import promote
 from midend.edit.loops.nests.commit import NestChange
+from midend.edit.loops.nests.divergence import diverge
 from midend.edit.loops.nests.plan import Plan, plan_for, widen
 from midend.edit.loops.nests.rows import row_from
 from midend.interpret.code import Program
@@ -65,6 +66,7 @@ def _reorderings(plan: Plan) -> list[Plan]:
         ]
         attempts: list[Callable[[], Plan]] = [
             partial(verbs.interchange, plan, node),
+            partial(diverge, plan, node),
             partial(verbs.split, plan, node, number(1)),
             *[partial(verbs.tile, plan, node, 3, around) for around in [*path_to(node), node]],
             *[partial(verbs.distribute, plan, node, stores[:count]) for count in range(1, len(stores) + 1)],

@@ -268,11 +268,11 @@ class _Builder:
         targets = [target for target in distinct_blocks(block.successors) if node.loop.contains(target)]
         if len(targets) < len(distinct_blocks(block.successors)) and block not in counted:
             self._exit(node, block, path)
-        elif len(targets) == 2 and end.opcode == op.BR and self.reader.is_outside(end.operands[0]):
+        elif len(targets) == 2 and end.opcode == op.BR and self.reader.is_steady(end.operands[0], end):
             entering = [target for target in targets if self._leads_to_loop(node.loop, block, target)]
             if len(entering) == 1:
-                self.reader.assume(end.operands[0], entering[0] is targets[0], end, self.nest.conditions)
-                targets = entering
+                if self.reader.assume(end.operands[0], entering[0] is targets[0], end, self.nest.conditions):
+                    targets = entering
         for target in targets:
             taken = path if len(targets) == 1 else [*path, self._literal(end, target)]
             self.guards.add_edge(block, block, target, taken)

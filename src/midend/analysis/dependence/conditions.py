@@ -41,12 +41,13 @@ class NotNegative(Condition):
 
 @final
 class Equals(Condition):
-    def __init__(self, symbol: Symbol, value: int) -> None:
+    def __init__(self, symbol: Symbol, value: int, truth: bool = True) -> None:
         self.symbol = symbol
         self.value = value
+        self.truth = truth
 
     def key(self) -> object:
-        return self.symbol, self.value
+        return self.symbol, self.value, self.truth
 
 
 @final

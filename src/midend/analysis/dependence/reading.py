@@ -65,6 +65,24 @@ class Reader:
     def is_outside(self, value: Value) -> bool:
         return all(root.is_invariant(value) for root in self.roots)
 
+    def is_steady(self, condition: Value, at: Instruction) -> bool:
+        """Whether a boolean is the same on all trips, as when it compares the start of a row with its end."""
+        return self.is_outside(condition) or self._fixed_gap(condition, at) is not None
+
+    def _fixed_gap(self, test: Value, at: Instruction) -> Expression | None:
+        if (
+            not isinstance(test, Compare)
+            or test.opcode != op.ICMP
+            or not predicates.is_equality(test.predicate)
+        ):
+            return None
+        type = test.operands[0].type
+        if not (type.is_int or type.is_pointer):
+            return None
+        left, right = [self.evolution.expression(operand, at.block) for operand in test.operands]
+        gap = self.evolution.algebra.subtract(left, right)
+        return gap if gap.width <= 64 and self.is_fixed(gap) else None
+
     def is_fixed(self, expression: Expression) -> bool:
         return all(expression.is_invariant(root) for root in self.roots)
 
@@ -234,6 +252,10 @@ class Reader:
 
     def _assume_order(self, test: Compare, truth: bool, at: Instruction, needs: Conditions) -> bool:
         predicate = test.predicate if truth else predicates.inverse(test.predicate)
+        fixed = self._fixed_gap(test, at) if predicate == predicates.NE else None
+        if fixed is not None:
+            needs.add(Equals(self.symbol(fixed), 0, False))
+            return True
         if not test.operands[0].type.is_int or predicates.is_equality(predicate):
             return False
         sides: list[Polynomial] = []

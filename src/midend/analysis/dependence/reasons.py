@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from midend.ir.call import Call
-from midend.ir.debug_info import source_position
+from midend.ir.debug_info import position_in_caller
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import MetadataNode
 from midend.ir.value import Value
@@ -15,7 +15,7 @@ class Declined(Exception):
 
 def line_of(location: MetadataNode | None) -> str:
     """` at a.c:12`, or nothing."""
-    file, line, _ = source_position(location)
+    file, line, _ = position_in_caller(location)
     return f" at {file.rpartition('/')[2]}:{line}" if line else ""
 
 

@@ -85,6 +85,8 @@ class Node(Item):
         self.identity: MetadataNode | None = None
         self.location: MetadataNode | None = None
         self.repeat: Step | None = None
+        # Whether it runs, and repeats, while that is so for any lane or copy. Its steps are guarded accordingly.
+        self.diverges = False
         self.carried: list[Step] = []
         self.body: list[Item] = []
         self.lanes = 1
@@ -180,6 +182,8 @@ class Tree:
             if node.guard is not None:
                 node.control |= node.guard.varies & node.enclosing
                 _note_use(node.guard, node.parent)
+            if node.diverges:
+                node.control = 0
         for result in self.results.values():
             _note_use(result, None)
 
@@ -241,7 +245,7 @@ def _copied(items: list[Item], twins: dict[Step, Step]) -> list[Item]:
                 item.repeat,
             )
             node.lanes, node.copies, node.tile = item.lanes, item.copies, item.tile
-            node.is_lockstep = item.is_lockstep
+            node.is_lockstep, node.diverges = item.is_lockstep, item.diverges
             node.carried = [twins[phi] for phi in item.carried]
             node.body = _copied(item.body, twins)
             copies.append(node)

@@ -22,7 +22,7 @@ from midend.ir.reporting import MISSED, PASSED, count, trace, tracing
 from midend.passes.vector.planning.hints import Hints
 from midend.passes.vector.planning.running import change_loops, say, with_unit_strides
 from midend.passes.vector.planning.search import Choice, Search
-from midend.passes.vector.planning.variants import fused, variants
+from midend.passes.vector.planning.variants import diverged, fused, variants
 from midend.target.code_size import wants_small_code
 from midend.target.machines import target_of
 
@@ -86,8 +86,11 @@ def _choose(plan: Plan, largest: int) -> tuple[Choice, float]:
     plain = Search(promote(plan), target, largest, True)
     inner = plain.best(plain.inner_options())
     best = inner
-    for variant in variants(start):
-        search = plain if variant is plan else Search(promote(variant), target, largest, True)
+    searches = [
+        plain if each is plan else Search(promote(each), target, largest, True) for each in variants(start)
+    ]
+    searches += [Search(each, target, largest, True) for each in diverged(searches[0].plan)]
+    for search in searches:
         choice = search.best({node: search.options(node) for node in search.plan.tree.nodes})
         if tracing():
             trace(f"{choice.cycles:.4g} cycles, {choice.size} instructions: {choice.describe()}")

@@ -86,8 +86,6 @@ def _choose(plan: Plan, hints: Hints) -> tuple[Choice, float]:
     function = plan.nest.function
     target = target_of(function)
     search = Search(promote(plan), target, 1 << 30 if hints.is_forced else _LARGEST, False)
-    if len(search.plan.tree.nodes) != 1:
-        raise Declined("all that it does can be done in front of it")
     node = search.plan.tree.nodes[0]
     options = search.options(node)
     if hints.lanes or hints.copies:

@@ -30,7 +30,7 @@ def promote(plan: Plan) -> Plan:
             access.guard = None
     draft.refresh()
     for node in draft.tree.nodes[::-1]:
-        if not node.tile and not draft.tree.stops:
+        if not node.tile and not node.diverges and not draft.tree.stops:
             _hoist(draft, node)
             for access in node.steps():
                 if access in node.body and access.kind == STORE and _is_fixed(access):
@@ -38,7 +38,7 @@ def promote(plan: Plan) -> Plan:
                 elif access in node.body and (store := _earlier_store(access)) is not None:
                     _forward(draft, node, store, access)
     draft.forget_origins()
-    return draft
+    return draft if draft.tree.nodes else plan
 
 
 def _earlier_store(load: Step) -> Step | None:

@@ -16,6 +16,7 @@ from midend.analysis.dependence.conditions import (
 from midend.analysis.dependence.polynomials import PARAMETER, TRIP, Polynomial, Symbol
 from midend.analysis.dependence.tree import OUTER, Step
 from midend.edit.loops.nests.code import Code
+from midend.edit.loops.nests.looping import finished_identity
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.constants import TRUE, const_int
@@ -75,7 +76,11 @@ class EntryTests:
             value = code.here().freeze(condition.value)
             return value if condition.truth else code.here().not_(value)
         if isinstance(condition, Equals):
-            return code.compare(predicates.EQ, code.symbols[condition.symbol], condition.value)
+            return code.compare(
+                predicates.EQ if condition.truth else predicates.NE,
+                code.symbols[condition.symbol],
+                condition.value,
+            )
         if isinstance(condition, NotNegative):
             return self._not_negative(condition.polynomial)
         if isinstance(condition, Outside):
@@ -129,4 +134,6 @@ class EntryTests:
         is_apart = self._for_each(extents, [*addresses, address])
         is_apart = code.here().and_(so_far, is_apart)
         repeats = code.compare(predicates.NE, row, code.number(trip.last))
-        return code.end_loop(repeats, {row: code.plus(row, 1), so_far: is_apart}, [is_apart])[0]
+        return code.end_loop(
+            repeats, {row: code.plus(row, 1), so_far: is_apart}, [is_apart], finished_identity(None, True)
+        )[0]

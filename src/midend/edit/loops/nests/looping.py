@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Final, final
 
 from midend.analysis.dependence.polynomials import Symbol
@@ -107,7 +108,7 @@ class Looper:
         widener = self.widener
         widener.copy = 0
         if node.guard is not None:
-            self.code.begin_if(widener.value(node.guard))
+            self.code.begin_if(self._any([node.guard]) if node.diverges else widener.value(node.guard))
         results = self._stages(node, self.stages_of(node), False).results
         values = list(results.values())
         if node.guard is not None:
@@ -132,7 +133,7 @@ class Looper:
 
     def span(self, node: Node) -> tuple[Value, Value | None]:
         """The first trip, and the one after the last."""
-        last = node.trip.last
+        last = None if node.diverges else node.trip.last
         if node.trip in self._tiles:
             return self._tiles[node.trip]
         return const_int(I64, 0), None if last is None else self.code.number(last.offset(1))
@@ -204,7 +205,8 @@ class Looper:
             following.update({phi: code.add(phi, step) for phi, step in widener.lanes.strides.items()})
         after = following[trip] = code.plus(trip, width)
         repeats = self._repeats(node, after, progress.trip, limit, width)
-        for stop in self._stops():
+        if self.plan.tree.stops:
+            stop = self._any(self.plan.tree.stops)
             repeats = code.here().select(stop, const_int(stop.type, 0), repeats)
             after = code.here().select(stop, trip, after)
         carries = {phi.operands[1]: phi for carrier in carriers for phi in carrier.phis}
@@ -264,7 +266,7 @@ class Looper:
         if limit is None:
             assert node.repeat is not None
             self.widener.copy = 0
-            return self.widener.value(node.repeat)
+            return self._any([node.repeat]) if node.diverges else self.widener.value(node.repeat)
         if node.tile:
             return code.compare(predicates.ULT, after, limit)
         if width & (width - 1):
@@ -274,17 +276,15 @@ class Looper:
             limit = code.add(start, whole)
         return code.compare(predicates.NE, after, limit)
 
-    def _stops(self) -> list[Value]:
-        """Whether any lane of any copy would leave. Those after the first may be poison."""
-        widener = self.widener
-        found: Value | None = None
-        for stop in self.plan.tree.stops:
-            for copy in widener.copies:
+    def _any(self, tests: list[Step]) -> Value:
+        """Whether one holds in any lane of any copy. Lanes past the first that leaves a loop may be poison."""
+        widener, builder = self.widener, self.code.here()
+        values: list[Value] = []
+        for test in tests:
+            for copy in widener.copies_of(test):
                 widener.copy = copy
-                value = self.code.here().freeze(
-                    widener.vector(stop) if widener.lanes else widener.value(stop)
-                )
-                found = value if found is None else self.code.here().or_(found, value)
-        if found is None:
-            return []
-        return [reduce(self.code.here(), "or", found) if widener.lanes else found]
+                value = widener.vector(test) if widener.lanes else widener.value(test)
+                values.append(builder.freeze(value) if self.plan.tree.stops else value)
+        widener.copy = 0
+        found = functools.reduce(builder.or_, values)
+        return reduce(builder, "or", found) if widener.lanes else found

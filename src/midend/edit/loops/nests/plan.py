@@ -169,14 +169,19 @@ def stages(lanes: int, copies: int, trips: int, spares_last: bool) -> list[tuple
 def known_trips(node: Node) -> int:
     """0 if it is no constant."""
     last = node.trip.last
-    if last is None or not last.is_constant or any(outer.trip is node.trip for outer in path_to(node)):
+    if (
+        last is None
+        or node.diverges
+        or not last.is_constant
+        or any(outer.trip is node.trip for outer in path_to(node))
+    ):
         return 0
     return last.constant + 1 if 0 <= last.constant < _FAR else 0
 
 
 def check_shape(plan: Plan, node: Node, has_lanes: bool) -> None:
     """Raise `Declined` if anything but a dependence keeps a loop from making several trips at once."""
-    if node.trip.last is None or node.tile:
+    if node.trip.last is None or node.tile or node.diverges:
         raise Declined(f"the trips of {loop_name(node)} cannot be counted")
     for item in flattened([node])[1:]:
         if isinstance(item, Node) and item.control & node.trip.mask:
@@ -204,7 +209,7 @@ def _has_lanes(step: Step, node: Node) -> bool:
         step.operands[index].varies & node.trip.mask for index in intrinsic_row_of(step.value).scalar_operands
     ):
         return False
-    return step.value.opcode == op.GETELEMENTPTR or works_by_lane(step.model)
+    return step.value.opcode in (op.GETELEMENTPTR, op.FREEZE) or works_by_lane(step.model)
 
 
 def widen(plan: Plan, widths: dict[Node, tuple[int, int]]) -> Plan:

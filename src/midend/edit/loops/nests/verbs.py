@@ -27,7 +27,7 @@ from midend.ir.types import I64
 
 
 def _draft(plan: Plan, nodes: list[Node]) -> tuple[Plan, list[Node]]:
-    if any(node.width > 1 for node in plan.tree.nodes):
+    if any(node.width > 1 or node.diverges for node in plan.tree.nodes):
         raise Declined("it has lanes or copies already")
     draft = plan.draft()
     if any(node.parent is None for node in nodes):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from midend.analysis.dependence.polynomials import Polynomial
+from midend.analysis.dependence.polynomials import ZERO, Polynomial, trip_mask
 from midend.analysis.dependence.tree import Node, Tree, path_to
 from midend.edit.loops.nests.plan import known_trips
 
@@ -24,13 +24,14 @@ def size_of(polynomial: Polynomial) -> int:
 
 def likely_trips(tree: Tree, node: Node) -> int:
     if node.trip.last is None:
-        return _WINDOW
+        # Lanes wait for the slowest.
+        return 3 * _WINDOW if node.diverges else 2 * _WINDOW
     if known_trips(node):
         return known_trips(node)
     for outer in path_to(node):
         if outer.trip is node.trip:
             return outer.tile
-    trips = _WINDOW if _slides(tree, node) else SIDE // 2 if node.control else SIDE
+    trips = _WINDOW if _slides(tree, node) else SIDE // 2 if trip_mask(node.trip.last) else SIDE
     return max(1, min(trips, node.trip.high + 1))
 
 
@@ -40,7 +41,10 @@ def _slides(tree: Tree, node: Node) -> bool:
         stride = access.form.coefficient(node.trip)
         for outer in path_to(access) if stride.terms else []:
             other = access.form.coefficient(outer.trip)
-            if outer.trip.number < node.trip.number and not node.control & outer.trip.mask:
+            if (
+                outer.trip.number < node.trip.number
+                and not trip_mask(node.trip.last or ZERO) & outer.trip.mask
+            ):
                 if not stride.minus(other).terms or not stride.plus(other).terms:
                     return True
     return False

@@ -11,7 +11,7 @@ from midend.analysis.dependence.conditions import Apart, Conditions
 from midend.analysis.dependence.tree import COMPUTE, LOAD, OUTER, Node, Step, path_to
 from midend.edit.loops.nests.plan import Plan, known_trips, stages
 from midend.edit.loops.nests.shapes import STRIDED
-from midend.ir.types import DOUBLE
+from midend.ir.types import DOUBLE, I32
 from midend.passes.vector.planning.estimates import SIDE, likely_trips
 from midend.passes.vector.planning.step_costs import StepCosts
 from midend.passes.vector.planning.traffic import Traffic, Widths
@@ -210,6 +210,8 @@ class Pricer:
                 work.add(operation_cost(target, "select", selection.phis[0].type, costs.lanes), 2 * copies)
             for stop in self.plan.tree.stops:
                 work.add(operation_cost(target, "any", stop.type, costs.lanes))
+        if node.diverges:
+            work.add(operation_cost(target, "any", I32, max(costs.lanes, 2)), _instances(-1, open))
         if not node.children():
             self._spill(body, open, work, costs)
         return work
@@ -224,7 +226,7 @@ class Pricer:
         shared = [count * _instances(varies, open) for varies, count in body.shared.items()] if open else []
         free = (16 if target.vector is None else target.vector.registers) - 1 - min(shared, default=0)
         load, store = operation_cost(target, "load", DOUBLE), operation_cost(target, "store", DOUBLE)
-        work.add(load.then(store), 2 * max(0, carried - free))
+        work.add(load.then(store), 4 * max(0, carried + min(kept, 2) - free))
         work.add(load, max(0, min(kept, carried + kept - free)))
         # Many rows at once also crowd the sets of the cache.
         work.add(load.then(costs.simple), max(0, pointers - target.registers + 3) * (1 + pointers / 8))

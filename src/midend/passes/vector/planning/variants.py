@@ -9,6 +9,7 @@ from midend.analysis.dependence.polynomials import Polynomial
 from midend.analysis.dependence.reasons import Declined
 from midend.analysis.dependence.subscripts import Gaps
 from midend.analysis.dependence.tree import LOAD, STORE, Node, path_to
+from midend.edit.loops.nests.divergence import diverge
 from midend.edit.loops.nests.plan import Plan
 from midend.edit.loops.nests.verbs import distribute, fuse, interchange, split, stores_in, tile
 from midend.support.budget import Budget
@@ -21,7 +22,8 @@ _TILE: Final = 128
 def variants(plan: Plan) -> list[Plan]:
     """The plan itself is the first."""
     orders = interchanges(plan)
-    for each in distributions(plan) if len(orders) == 1 else []:
+    is_root_stuck = len({_order(each)[0] for each in orders}) == 1
+    for each in distributions(plan) if is_root_stuck else []:
         # The parts may be perfect nests, where the whole is none.
         orders += interchanges(each)[1:]
     return orders + _split(plan) + [tiled for each in orders for tiled in _tiled(each)]
@@ -107,6 +109,15 @@ def _split(plan: Plan) -> list[Plan]:
                         with suppress(Declined):
                             return [split(plan, node, trip)]
     return []
+
+
+def diverged(plan: Plan) -> list[Plan]:
+    """With the innermost loops masked whose trips depend on the loop right around them; or nothing."""
+    result = plan
+    for index, node in enumerate(plan.tree.nodes):
+        if not node.children() and node.parent is not None and node.control & node.parent.trip.mask:
+            result = diverge(result, result.tree.nodes[index])
+    return [] if result is plan else [result]
 
 
 def fused(plan: Plan) -> Plan:

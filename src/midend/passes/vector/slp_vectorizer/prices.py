@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import final
 
 from midend.ir import opcodes as op
 from midend.ir.constants import Constant, is_undef_or_poison, is_zero
@@ -141,7 +141,11 @@ class Balance:
         for member in self._holders:
             if member not in self._kept:
                 self.gain += context.scalar_price(as_instruction(member))
-        if self.gain > 0 and not context.for_size and any(node.kind == PHI and self._waits_longer(node) for node in self.nodes):
+        if (
+            self.gain > 0
+            and not context.for_size
+            and any(node.kind == PHI and self._waits_longer(node) for node in self.nodes)
+        ):
             self.gain = -1e9
 
     def _waits_longer(self, phi: Node) -> bool:
