@@ -192,8 +192,6 @@ def _runtime(loop: Loop, counts: LoopCounts, factor: int, requested: bool) -> Lo
     count = evolution.exit_count(loop, latch).exact
     if not isinstance(count, Expression) or factor & (factor - 1) or factor.bit_length() > count.width:
         return None
-    if not requested and _is_irregular(loop, count):
-        return None
     end = body.preheader.terminator
     with Expander(loop.function) as expander:
         if not expander.can_expand(count, end) or (
@@ -203,13 +201,6 @@ def _runtime(loop: Loop, counts: LoopCounts, factor: int, requested: bool) -> Lo
     message = f"unrolled loop by a factor of {factor} with run-time trip count"
     remark(PASSED, "PartialUnrolled", body.header.terminator, message)
     return RuntimeUnrolling(body, factor, count)
-
-
-def _is_irregular(loop: Loop, count: Expression) -> bool:
-    """Whether the loop around it loads its count anew. Such counts are mostly small, and more branches mispredict."""
-    outer = loop.parent
-    loaded = [part.value for part in count.parts() if part.value is not None and part.value.opcode == op.LOAD]
-    return outer is not None and not all(outer.is_invariant(value) for value in loaded)
 
 
 def full_size_limit(function: Function, aggressive: bool, given: int) -> int:

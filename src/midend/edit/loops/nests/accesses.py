@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
-from midend.analysis.dependence.tree import LOAD, Step
+from midend.analysis.dependence.tree import LOAD, STORE, Step
 from midend.edit.lanes import concatenate, share_facts, shuffle
 from midend.edit.loops.nests.shapes import SAME, SCATTERED, WINDOW, Shape, is_masked
 from midend.edit.loops.nests.widening import Lanes, Widener
@@ -27,6 +27,25 @@ def _alignment(access: Step) -> int:
 def _wide_alignment(access: Step) -> int:
     """A window starts some elements away, and maybe in a lane that makes no access."""
     return min(_alignment(access), access.size & -access.size)
+
+
+def _handing_store(load: Step, lanes: Lanes, shape: Shape) -> Step | None:
+    """The one store of a loop that stands alone, if it writes just the vector that the load reads next."""
+    node = lanes.node
+    stores = [step for step in node.steps() if step.kind == STORE]
+    if (
+        len(stores) != 1
+        or node.parent is not None
+        or node.children()
+        or shape.factor != 1
+        or load.guard is not None
+    ):
+        return None
+    store = stores[0]
+    if store.guard is not None or store.type is not load.type or store.operands[0] is not load.operands[0]:
+        return None
+    is_next = not store.form.minus(load.form).offset(-lanes.count * load.size).terms
+    return store if is_next and not node.holds(load.operands[0]) else None
 
 
 @final
@@ -111,6 +130,9 @@ class Accesses:
         if access.kind == LOAD:
             type = vector_type(access.type, count * span)
             key = (pointer, type, code.block)
+            store = None if widener.copy else _handing_store(access, lanes, shape)
+            if store is not None:
+                return self._handed(access, store, lanes)
             if key not in self._windows:
                 window = self._windows[key] = code.here().load(type, pointer, alignment)
                 if len(set(shape.members.values())) == span:
@@ -124,6 +146,17 @@ class Accesses:
             self._with_facts(code.here().store(value, pointer, alignment), members)
             self._windows[pointer, value.type, code.block] = value
         return None
+
+    def _handed(self, load: Step, store: Step, lanes: Lanes) -> Value:
+        """The vector that the last trip stored; the first trip loads it in front of the loop."""
+        code, trip = self.code, lanes.node.trip
+        present, code.symbols[trip] = code.symbols[trip], lanes.start
+        pointer = code.address(self.widener.value(load.operands[0]), load.form)
+        code.symbols[trip] = present
+        type = vector_type(load.type, lanes.count)
+        phi = code.loop_phi(lanes.depth, code.at(lanes.depth - 1).load(type, pointer, _wide_alignment(load)))
+        lanes.handed[phi] = store.operands[1]
+        return phi
 
     def _masked(self, access: Step, pointer: Value, order: list[int], is_scattered: bool) -> Value | None:
         """`order` is its own inverse."""

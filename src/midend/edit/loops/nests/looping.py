@@ -203,6 +203,8 @@ class Looper:
         }
         if stage.lanes > 1 and widener.lanes is not None:
             following.update({phi: code.add(phi, step) for phi, step in widener.lanes.strides.items()})
+            stage.select_copy(0, stage.copies - 1)
+            following.update({phi: widener.vector(step) for phi, step in widener.lanes.handed.items()})
         after = following[trip] = code.plus(trip, width)
         repeats = self._repeats(node, after, progress.trip, limit, width)
         if self.plan.tree.stops:

@@ -41,6 +41,8 @@ class Lanes:
         # Vectors of a multiple of each lane's trip, and what each trip adds to them.
         self.counters: dict[object, Phi] = {}
         self.strides: dict[Phi, Value] = {}
+        # Phis that get what the last copy has stored.
+        self.handed: dict[Phi, Step] = {}
 
 
 @final

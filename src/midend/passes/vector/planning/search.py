@@ -113,7 +113,7 @@ class Search:
             is_too_large = size > self.largest and bool(widths)
             # The tables make shuffles across the halves of a register dearer than most processors do.
             size += (
-                _SIZE_WORTH // 6 * sum([width[0] == self._half.get(node) for node, width in widths.items()])
+                _SIZE_WORTH // 2 * sum([width[0] == self._half.get(node) for node, width in widths.items()])
             )
             self._prices[key] = (
                 1e30 if is_too_large else self.pricer.cycles(widths) * (1 + size / _SIZE_WORTH)
