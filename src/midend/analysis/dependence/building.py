@@ -178,6 +178,9 @@ class _Builder:
         preheader = loop.preheader()
         assert preheader is not None
         counted = self._count(node, latch, preheader.terminator)
+        if node.trip.last is None:
+            if loop in self.nest.roots or not loop.is_exiting(latch) or latch.terminator.opcode != op.BR:
+                raise Declined(self._why_uncounted(loop))
         outer_items, outer_guards = self.items, self.guards
         starts = {phi: self.step(phi.value_from(preheader)) for phi in loop.header.phis()}
         self.items = node.body
@@ -198,8 +201,6 @@ class _Builder:
             assert isinstance(step.value, Phi)
             step.operands.append(self.step(step.value.value_from(latch)))
         if node.trip.last is None:
-            if loop in self.nest.roots or not loop.is_exiting(latch) or latch.terminator.opcode != op.BR:
-                raise Declined(self._why_uncounted(loop))
             test = self.step(latch.terminator.operands[0])
             node.repeat = test if latch.successors[0] is loop.header else self.guards.negation(test)
         self.items, self.guards = outer_items, outer_guards
@@ -305,8 +306,6 @@ class _Builder:
                 assert stop is not None
                 nest.tree.stops.append(stop)
                 return
-        if node.trip.last is None and node.loop in nest.roots:
-            raise Declined(self._why_uncounted(node.loop))
         raise Declined(f"{place_of(end)} may leave the loop, and no test in front of it can tell")
 
     def _join(self, phi: Phi) -> Step:

@@ -101,22 +101,41 @@ def check_order(pairs: Pairs, tree: Tree, needs: Conditions) -> None:
     stores = len([access for access in tree.accesses if access.kind == STORE])
     if not _PAIRS.allows(stores * len(tree.accesses)):
         raise Declined("it has too many accesses")
+    known: dict[object, list[tuple[Node | None, Gaps]]] = {}
     for first in tree.accesses:
         for second in tree.accesses:
             if first.kind == STORE or second.kind == STORE:
-                pair = pairs.of(first, second)
-                if not pair.is_independent:
-                    _check_pair(pair, first, second, needs)
+                key = _situation(first, second)
+                if key not in known:
+                    known[key] = _cases(first, second)
+                if known[key] and not pairs.of(first, second).is_independent:
+                    _check_pair(pairs.of(first, second), first, second, known[key], needs)
 
 
-def _check_pair(pair: Pair, first: Step, second: Step, needs: Conditions) -> None:
-    reversals = _reversals(first, second)
-    for carrier, order in orders(first.earlier, second.earlier):
+def _situation(first: Step, second: Step) -> object:
+    """All that the cases of a pair depend on."""
+    before = (first.earlier.parent, second.earlier.parent, first.earlier.position < second.earlier.position)
+    now = (first.parent, second.parent, second.position < first.position, _has_loop_between(first, second))
+    return before, now, second.varies if second.kind == LOAD else -1
+
+
+def _check_pair(
+    pair: Pair, first: Step, second: Step, cases: list[tuple[Node | None, Gaps]], needs: Conditions
+) -> None:
+    for carrier, gaps in cases:
         if carrier is None or not _is_promised_parallel(carrier, first, second):
-            for reversal in reversals:
-                gaps = _both(order, reversal)
-                if gaps is not None:
-                    require_excluded(pair, gaps, carrier, needs)
+            require_excluded(pair, gaps, carrier, needs)
+
+
+def _cases(first: Step, second: Step) -> list[tuple[Node | None, Gaps]]:
+    """Those in which `first` ran first, and now may not."""
+    reversals = _reversals(first, second)
+    found = [
+        (carrier, _both(order, reversal))
+        for carrier, order in orders(first.earlier, second.earlier)
+        for reversal in reversals
+    ]
+    return [(carrier, gaps) for carrier, gaps in found if gaps is not None]
 
 
 def require_excluded(pair: Pair, gaps: Gaps, carrier: Node | None, needs: Conditions) -> None:
@@ -127,10 +146,9 @@ def require_excluded(pair: Pair, gaps: Gaps, carrier: Node | None, needs: Condit
 
 
 def _is_promised_parallel(node: Node, first: Step, second: Step) -> bool:
-    groups = parallel_groups(node.loop)
     for access in (first, second):
         own: MetadataNode | None = access.model.get_metadata(md.ACCESS_GROUP)
-        if own is None or not any(group in groups for group in own.operands or [own]):
+        if own is None or not any(group in parallel_groups(node.loop) for group in own.operands or [own]):
             return False
     return True
 

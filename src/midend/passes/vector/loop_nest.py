@@ -84,12 +84,18 @@ def _choose(plan: Plan, largest: int) -> tuple[Choice, float]:
     target = target_of(plan.nest.function)
     start = fused(plan) if len(plan.nest.roots) > 1 else plan
     plain = Search(promote(plan), target, largest, True)
-    inner = plain.best(plain.inner_options())
-    best = inner
     searches = [
         plain if each is plan else Search(promote(each), target, largest, True) for each in variants(start)
     ]
     searches += [Search(each, target, largest, True) for each in diverged(searches[0].plan)]
+    outer = [node for node in plain.plan.tree.nodes if node.children()]
+    if (
+        searches == [plain]
+        and not plain.plan.changes
+        and all(len(plain.options(node)) == 1 for node in outer)
+    ):
+        raise Declined(_obstacle(plain))
+    best = inner = plain.best(plain.inner_options())
     for search in searches:
         choice = search.best({node: search.options(node) for node in search.plan.tree.nodes})
         if tracing():
@@ -97,8 +103,10 @@ def _choose(plan: Plan, largest: int) -> tuple[Choice, float]:
         if choice.price < best.price:
             best = choice
     if inner.cycles < _LEAST_GAIN * best.cycles:
-        obstacles = [plain.obstacles[node] for node in plain.plan.tree.nodes if node in plain.obstacles]
-        raise Declined(
-            obstacles[0] if obstacles else "no plan gains much over vectors in its innermost loops"
-        )
+        raise Declined(_obstacle(plain))
     return best, inner.cycles / best.cycles
+
+
+def _obstacle(search: Search) -> str:
+    found = [search.obstacles[node] for node in search.plan.tree.nodes if node in search.obstacles]
+    return found[0] if found else "no plan gains much over vectors in its innermost loops"

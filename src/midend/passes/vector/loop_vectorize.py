@@ -89,12 +89,12 @@ def _choose(plan: Plan, hints: Hints) -> tuple[Choice, float]:
     node = search.plan.tree.nodes[0]
     options = search.options(node)
     if hints.lanes or hints.copies:
-        options = [(hints.lanes or lanes, hints.copies or copies) for lanes, copies in options]
+        options = list({(hints.lanes or lanes, hints.copies or copies): None for lanes, copies in options})
     is_small = wants_small_code(function) and not hints.is_forced
     if is_small:
         options = [each for each in options if each[1] == 1 and (known_trips(node) or 1) % each[0] == 0]
-    choice = search.best({node: options})
-    gain = search.pricer.cycles({}) / choice.cycles
+    choice = search.best({node: options}) if options != [(1, 1)] else Choice(search.plan, 0, 0)
+    gain = 1.0 if choice.plan is search.plan else search.pricer.cycles({}) / choice.cycles
     if choice.plan is search.plan or gain < _LEAST_GAIN:
         wide = [each for each in options if each[0] > 1 or hints.copies > 1]
         if wide and (hints.is_forced or hints.copies > 1):

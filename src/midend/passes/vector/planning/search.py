@@ -77,31 +77,36 @@ class Search:
         self._legal: dict[object, Plan | None] = {}
         self._half: dict[Node, int] = {}
         self._prices: dict[object, float] = {}
-        # The least width of each loop that some dependence forbids.
-        self._too_wide: dict[Node, int] = {}
+        self._least: dict[Node, tuple[int, int]] = {}
+        self._options: dict[Node, list[tuple[int, int]]] = {}
 
     def options(self, node: Node) -> list[tuple[int, int]]:
-        found: list[tuple[int, int]] = []
-        counts = lane_counts(node, self.target)
-        if len(counts) > 1 and not node.children():
-            self._half[node] = counts[0]
-        for lanes in [1, *counts]:
-            if self._has_shape(node, lanes > 1):
-                for copies in _OUTER_COPIES if node.children() else _INNER_COPIES if lanes > 1 else (1,):
-                    if lanes * copies <= (known_trips(node) or node.trip.high):
-                        found.append((lanes, copies))
-        return found or [(1, 1)]
+        if node not in self._options:
+            counts = lane_counts(node, self.target)
+            if len(counts) > 1 and not node.children():
+                self._half[node] = counts[0]
+            found = [(1, 1)]
+            if node.children() and self._may_be_widened(node, (1, 2)):
+                found += [(1, copies) for copies in _OUTER_COPIES[1:]]
+            if counts and self._may_be_widened(node, (counts[0], 1)):
+                copying = _OUTER_COPIES if node.children() else _INNER_COPIES
+                found += [(lanes, copies) for lanes in counts for copies in copying]
+            most = known_trips(node) or node.trip.high + 1
+            self._options[node] = [each for each in found if each[0] * each[1] <= most]
+        return self._options[node]
 
     def inner_options(self) -> dict[Node, list[tuple[int, int]]]:
         return {node: self.options(node) for node in self.plan.tree.nodes if not node.children()}
 
-    def _has_shape(self, node: Node, has_lanes: bool) -> bool:
+    def _may_be_widened(self, node: Node, least: tuple[int, int]) -> bool:
+        """Most loops fail here, and then need no prices."""
         try:
-            check_shape(self.plan, node, has_lanes)
+            check_shape(self.plan, node, least[0] > 1)
         except Declined as reason:
             self.obstacles.setdefault(node, str(reason))
             return False
-        return True
+        self._least[node] = least
+        return len(self.plan.tree.nodes) == 1 or self.legal({node: least}) is not None
 
     def _key(self, widths: Widths) -> object:
         return frozenset(widths.items())
@@ -135,23 +140,12 @@ class Search:
         return self._legal.get(key)
 
     def _may_widen(self, node: Node, width: tuple[int, int]) -> bool:
-        """Taken alone. One check of a loop's widest option mostly serves for all."""
-        lanes, copies = width
-        if any(plan is not None and self._covers(plan, node, width) for plan in self._legal.values()):
+        """Taken alone. An outer loop that may have some lanes or copies mostly may have any number."""
+        if node.children() or len(self._options) > 1:
             return True
-        if lanes * copies >= self._too_wide.get(node, 1 << 30):
+        if None in self._legal.values() and self.legal({node: self._least.get(node, width)}) is None:
             return False
-        if self.legal({node: width}) is not None:
-            return True
-        least = (min(lanes, 2), 1 if lanes > 1 else 2)
-        self._too_wide[node] = 2 if node.children() and self.legal({node: least}) is None else lanes * copies
-        return False
-
-    def _covers(self, plan: Plan, node: Node, width: tuple[int, int]) -> bool:
-        twin = plan.tree.nodes[self.plan.tree.nodes.index(node)]
-        return twin.lanes >= width[0] and (
-            twin.width >= width[0] * width[1] or bool(node.children()) and twin.width > 1
-        )
+        return self.legal({node: width}) is not None
 
     def _with(self, widths: Widths, node: Node, width: tuple[int, int]) -> Widths | None:
         related = [*path_to(node), *[each for each in self.plan.tree.nodes if node.holds(each)]]
@@ -200,6 +194,7 @@ class Search:
             self._descend(start, options) for start in self._blocks(min(found, key=self._price), options)
         ]
         found += [{node: width} for widths in found for node, width in widths.items()]
+        found += [{node: own[1]} for node, own in options.items() if len(own) > 1]
         for widths in sorted([*found, {}], key=self._price):
             plan = self.legal(widths) if widths else self.plan
             if plan is not None:
