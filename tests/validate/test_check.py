@@ -40,7 +40,7 @@ def test_cvc5_alone_gives_the_same_verdict(check, name, monkeypatch):
 
 
 def test_a_proof_names_its_assumptions(check):
-    assert any("tbaa" in each for each in check("tags").assumptions)
+    assert any("outside undef" in each for each in check("tags").assumptions)
     assert not check("double").assumptions
 
 

@@ -10,6 +10,7 @@ from typing import Final
 from midend.cli.files import display_name, read_bytes
 from midend.ir.module import Module
 from midend.validate.check import DEFAULT_TIMEOUT, check_functions
+from midend.validate.modules import module_differences
 from midend.validate.pairs import pairs_between, pairs_within
 from midend.validate.result import Verdict
 from midend.verify.loading import load_module
@@ -64,11 +65,15 @@ def main(arguments: list[str]) -> int:
             return code
     options = argument_parser().parse_args(arguments)
     before = _load(options.before)
+    results = []
     if options.after is None:
         pairs = pairs_within(before, options.function)
     else:
-        pairs = pairs_between(before, _load(options.after), options.function)
-    results = []
+        after = _load(options.after)
+        pairs = pairs_between(before, after, options.function)
+        results = [] if options.function else module_differences(before, after)
+        for result in [] if options.json else results:
+            print(result.describe())
     for source, target in pairs:
         results.append(check_functions(source, target, options.timeout, options.assume_copies))
         if not options.json:

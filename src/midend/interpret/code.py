@@ -37,6 +37,7 @@ class Edge:
         self.target = target
         # The number of instructions in the target block.
         self.length = length
+        self.was_taken = False
         self.sources: list[int] = []
         self.destinations: list[int] = []
         self.flagged_phis: list[Step] = []
@@ -86,7 +87,13 @@ class Code:
         self._numbers: dict[Value, int] = {}
         for argument in function.arguments:
             self._register(argument)
+        self._ends: list[Step] = []
         self.entry = self._decode()
+
+    def reached(self) -> set[Block]:
+        """The blocks that runs have come to so far."""
+        edges = [edge for step in self._ends for edge in step.edges if edge.was_taken]
+        return {self.function.entry, *[edge.target.instruction.block for edge in edges]}
 
     def _register(self, value: Value) -> int:
         number = self._numbers.get(value)
@@ -104,7 +111,7 @@ class Code:
 
     def _decode(self) -> Edge:
         starts: dict[Block, Edge] = {}
-        ends: list[Step] = []
+        ends = self._ends
         for block in self.function.blocks:
             instructions = block.instructions
             steps = [

@@ -234,6 +234,7 @@ class Machine:
                     site, registers[phi.result], site.type
                 )
         self.steps += edge.length
+        edge.was_taken = True
         if self.steps > self._alarm:
             self._check_progress(frame, edge.target)
         return edge.target

@@ -18,7 +18,8 @@ from midend.validate.check import Result, check_functions
 
 DEFAULT_TIMEOUT: Final = 10.0
 NOT_CHECKED: Final = "not checked"
-_COLUMNS: Final = ("proved", "bounded", "unknown", "counterexample", NOT_CHECKED)
+_ASSUMING: Final = "proved assuming"
+_COLUMNS: Final = ("proved", _ASSUMING, "bounded", "unknown", "counterexample", NOT_CHECKED)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ class Change:
     @property
     def verdict(self) -> str:
         return NOT_CHECKED if self.result is None else str(self.result.verdict.value)
+
+    @property
+    def column(self) -> str:
+        return (
+            _ASSUMING
+            if self.verdict == "proved" and self.result and self.result.assumptions
+            else self.verdict
+        )
 
 
 class Validation(Observer):
@@ -96,12 +105,19 @@ class ReportedValidation(Validation):
     def finish(self) -> None:
         tallies: dict[str, Counter[str]] = {}
         for change in self.changes:
-            tallies.setdefault(change.pass_name, Counter())[change.verdict] += 1
-        tallies["total"] = Counter(change.verdict for change in self.changes)
+            tallies.setdefault(change.pass_name, Counter())[change.column] += 1
+        tallies["total"] = Counter(change.column for change in self.changes)
         width = max(len(name) for name in tallies)
         lines = [" " * width + "".join(f"  {column}" for column in _COLUMNS)]
         for name, tally in tallies.items():
             lines.append(
                 f"{name:{width}}" + "".join(f"  {tally[column]:{len(column)}}" for column in _COLUMNS)
             )
+        assumed = Counter(
+            each
+            for change in self.changes
+            if change.column == _ASSUMING and change.result
+            for each in change.result.assumptions
+        )
+        lines += [f"{count:6} assuming {assumption}" for assumption, count in assumed.most_common()]
         print(("\r\x1b[K" if sys.stderr.isatty() else "") + "\n".join(lines), file=sys.stderr)

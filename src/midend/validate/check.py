@@ -34,6 +34,9 @@ from midend.validate.witness import explain
 __all__ = ["DEFAULT_TIMEOUT", "Result", "check_functions"]
 
 DEFAULT_TIMEOUT: Final = 10.0
+_VACUOUS: Final = (
+    "the source reaches no exit and no event without undefined behaviour, so anything refines it"
+)
 _TIME_LIMIT: Final = "the time limit"
 # Up to this many instructions, the exact encoding goes first.
 _SMALL: Final = 40
@@ -117,6 +120,7 @@ class _Check:
         self.reason = _TIME_LIMIT
         self.ran_out = False
         self._by_induction = False
+        self._is_vacuous = False
 
     def _prover(self, share: float) -> Prover:
         now = time.monotonic()
@@ -128,17 +132,22 @@ class _Check:
             yield result
             if result.verdict == Verdict.UNKNOWN and self._induct(1):
                 yield self.proof()
-        elif inducts and self._induct(0.8):
+        elif inducts and self._induct(0.7):
             yield self.proof()
         else:
             result = Result(self._name, Verdict.UNKNOWN, self.reason)
             yield result
-            for result in self._unroll(0.9 if self._has_loops else 0.97):
-                yield result
-            if self._has_loops and result.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
-                from midend.validate.replay import refute_by_running
+            if self._has_loops:
+                from midend.validate.replay import Runs
 
-                yield refute_by_running(self._setting, self._end) or result
+                # Runs are cheap, and reach what no bound does.
+                runs = Runs(self._setting)
+                refuted = runs.refute(time.monotonic() + (self._end - time.monotonic()) * 0.4)
+                if refuted is not None:
+                    yield refuted
+                    return
+                self.reason += runs.unreached()
+            yield from self._unroll(0.95)
 
     def prove(self, share: float) -> bool:
         if self._is_small:
@@ -146,7 +155,9 @@ class _Check:
         return self._induct(share)
 
     def proof(self) -> Result:
-        return Result(self._name, Verdict.PROVED, assumptions=self._assumptions())
+        return Result(
+            self._name, Verdict.PROVED, _VACUOUS if self._is_vacuous else "", 0, self._assumptions()
+        )
 
     def _assumptions(self) -> list[str]:
         instructions = self._setting.target.instructions
@@ -186,7 +197,9 @@ class _Check:
                 self._setting.objects, self._solver, end if mode is modes[-1] else now + (end - now) * 0.7
             )
             try:
-                failure = Induction(self._setting, mode, prover).failure()
+                induction = Induction(self._setting, mode, prover)
+                failure = induction.failure()
+                self._is_vacuous = not failure and induction.is_vacuous()
             except OutOfTime:
                 self.ran_out |= mode is modes[0]
                 continue
@@ -226,6 +239,7 @@ class _Check:
                     if not is_complete and bound > _UNDEF_BOUND:
                         break
                 if is_complete:
+                    self._is_vacuous = unrolling.is_vacuous()
                     yield self.proof()
                     return
                 if bound > _UNDEF_BOUND and time.monotonic() - started > prover.time_left() / 10:

@@ -6,7 +6,7 @@
 - Anything else, the unknown included, is part of the interface and must be the same on both sides.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Final
@@ -15,6 +15,8 @@ from midend.ir.attributes import ANY_ACCESS, Attribute, AttributeList, Attribute
 from midend.ir.call import Call
 from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
+from midend.ir.schema.attributes import attribute_row
+from midend.ir.schema.kinds import HINT
 from midend.support.floats import named_classes
 
 _CONSTRAINTS: Final = frozenset(
@@ -23,7 +25,7 @@ _CONSTRAINTS: Final = frozenset(
 _PROMISES: Final = frozenset(
     "captures dead_on_return dead_on_unwind initializes mustprogress noalias nocallback nofree norecurse nosync "
     "nounwind readnone readonly returned speculatable willreturn writable writeonly nocreateundeforpoison "
-    "allocsize allockind allocalign allocptr builtin vscale_range".split()
+    'allocsize allockind allocalign allocptr builtin vscale_range "alloc-family"'.split()
 )
 # String attributes that promise something when they are "true".
 _FLOAT_PROMISES: Final = frozenset(
@@ -31,13 +33,9 @@ _FLOAT_PROMISES: Final = frozenset(
 )
 # What holds of every call that the encoding computes for itself.
 ORDERLY: Final = frozenset("mustprogress nocallback nofree norecurse nosync nounwind willreturn".split())
-_HINTS: Final = frozenset(
-    "alwaysinline cold hot immarg inlinehint minsize noduplicate noinline nomerge nonlazybind "
-    "optnone optsize ssp sspreq sspstrong uwtable".split()
-)
-_HARMLESS_METADATA: Final = frozenset(
-    "align annotation dereferenceable dereferenceable_or_null DIAssignID heapallocsite irr_loop llvm.loop "
-    "make.implicit nofpclass nonnull nontemporal nosanitize noundef prof range srcloc unpredictable".split()
+# These concern the code generator alone.
+_INERT: Final = frozenset(
+    'immarg noduplicate ssp sspreq sspstrong uwtable "min-legal-vector-width" "stack-protector-buffer-size"'.split()
 )
 _TARGET_MEMORY: Final = ("target_mem0", "target_mem1")
 ANY_TARGET_ACCESS: Final = 0xF
@@ -103,13 +101,6 @@ def metadata_constraints(instruction: Instruction) -> Constraints:
         number("nofpclass"),
         (tuple(zip(bounds[::2], bounds[1::2])),) if bounds else (),
     )
-
-
-def claiming_metadata(instructions: Iterable[Instruction]) -> dict[str, None]:
-    """The kinds of metadata in use that may state something which we do not check."""
-    return {
-        kind: None for each in instructions for kind in each.metadata or () if kind not in _HARMLESS_METADATA
-    }
 
 
 def attribute_lists(call: Call) -> list[AttributeList]:
@@ -195,4 +186,6 @@ def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:
         return group.byval is not None
     if name == "memory":
         return overstates_memory(group)
-    return name not in _CONSTRAINTS and name not in _HINTS and not name.startswith('"')
+    if name in _FLOAT_PROMISES:
+        return False
+    return name not in _CONSTRAINTS and name not in _INERT and attribute_row(name).fact != HINT

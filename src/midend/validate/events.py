@@ -13,10 +13,10 @@ from midend.ir.instructions import LandingPad, MemoryAccess
 from midend.ir.metadata import MetadataString, MetadataValue
 from midend.ir.types import Type
 from midend.ir.value import InlineAsm, Value
+from midend.validate.admission import constant_key
 from midend.validate.contracts import Contract, attribute_lists, contract_of
 from midend.validate.lanes import NotModelled, scalars
 from midend.validate.objects import is_volatile
-from midend.validate.setting import constant_key
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,10 @@ def is_harmless(call: Call) -> bool:
     callee = call.called_function
     if callee is None or not callee.stated.speculatable or _copies_an_argument(call):
         return False
+    if not callee.is_declaration and any(
+        isinstance(each, Call) and not each.intrinsic for each in callee.instructions
+    ):
+        return False  # It might come back here, where its promise is the very thing to be shown.
     return not call.memory_access() or call.function.attributes.function.memory & ANY_READ == ANY_READ
 
 

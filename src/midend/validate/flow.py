@@ -28,13 +28,14 @@ class Cycle:
     def depth(self) -> int:
         return 1 if self.parent is None else self.parent.depth + 1
 
-    def must_end(self) -> bool:
-        """Whether it is undefined behaviour to stay in it for ever with no event."""
+    def must_end(self, surely: bool) -> bool:
+        """Whether it is undefined behaviour to stay in it for ever with no event: by all its back edges, or by some."""
         function = self.header.function
         if function.stated.mustprogress or function.stated.willreturn:
             return True
         latches = [block for block in self.header.predecessors if block in self.blocks]
-        return all(map(_promises_progress, latches)) or (self.parent is not None and self.parent.must_end())
+        promised = (all if surely else any)(map(_promises_progress, latches))
+        return promised or (self.parent is not None and self.parent.must_end(surely))
 
 
 def _promises_progress(latch: Block) -> bool:

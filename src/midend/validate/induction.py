@@ -251,6 +251,6 @@ def _skip_earlier_choices(state: State) -> None:
 
 def _needs_an_end(cycles: dict[int, Cycle]) -> bool:
     """Whether it would be wrong for these loops to spin for ever."""
-    if SOURCE in cycles and cycles[SOURCE].must_end():
+    if SOURCE in cycles and cycles[SOURCE].must_end(True):
         return False
-    return len(cycles) == 1 or cycles[TARGET].must_end()
+    return len(cycles) == 1 or cycles[TARGET].must_end(False)

@@ -277,6 +277,7 @@ class Invariant:
         if any(body.has_events for body in self._bodies.values()):
             state.path.epoch = t.variable((self._name, "epoch"), SHAPE_WIDTH)
             state.path.era = t.variable((self._name, "era"), SHAPE_WIDTH)
+            state.path.stretch = t.variable((self._name, "stretch"), SHAPE_WIDTH)
         for side, body in self._bodies.items():
             pad = body.cycle.header.first_non_phi()
             if pad.opcode == op.LANDINGPAD:

@@ -11,6 +11,8 @@ class Path:
     # These change at each event that may free memory, and that may write what we cannot see.
     epoch: Term
     era: Term
+    # This changes at each that may synchronize with another thread.
+    stretch: Term
     # The branches taken, and that the source has had no undefined behaviour.
     facts: dict[Term, None] = field(default_factory=dict)
     decisions: tuple[Term, ...] = ()
@@ -76,6 +78,7 @@ def merge_paths(first: Path, second: Path) -> tuple[Term, Path]:
     path = Path(
         t.choose(guard, first.epoch, second.epoch),
         t.choose(guard, first.era, second.era),
+        t.choose(guard, first.stretch, second.stretch),
         join(first.facts, second.facts),
         first.decisions[:shared] + (() if either is TRUE else (either,)),
         join(first.debts, second.debts),

@@ -18,6 +18,7 @@ from midend.ir.types import I8, Type, array_type
 from midend.ir.value import InlineAsm, Value
 from midend.validate import events, integers, library, memory
 from midend.validate import terms as t
+from midend.validate.claims import may_write
 from midend.validate.contracts import (
     UNCONSTRAINED,
     Constraints,
@@ -141,6 +142,7 @@ class Machine:
         is_defined = attribute_constraints(
             self.setting.source.function.attributes.parameter(argument.index)
         ).is_defined
+        is_defined |= self.setting.packs_inputs
         lanes = []
         for lane, is_undef in input_lanes(
             argument, [self.operations.width_of(each) for each in scalars(argument.type)]
@@ -241,6 +243,7 @@ class Machine:
         )
 
     def tag(self, instruction: Instruction) -> int:
+        """The target's may be trusted too, since each is owed as a claim."""
         return tag_of(instruction) if self.mode.type_tags else 0
 
     def define(self, run: Run, instruction: Instruction, value: Lanes) -> None:
@@ -452,12 +455,9 @@ class Machine:
         if access.get_metadata("invariant.load"):
             self.require(path, self.storage.excused("!invariant.load", pointer))
         self.accesses[area] = None
+        self._claim(path, access, area, isinstance(access, Store))
         if isinstance(access, Store):
             run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
-            local = self.storage.locals.get(pointer.provenance)
-            if self.is_source and self.setting.whole_copies and local and len(local.uses.access_types) > 1:
-                # The target may pack these bytes into one integer with their neighbours.
-                path.assume(t.negate(t.any_of(*[lane.poison for lane in run.operands])))
         else:
             value = self.storage.load(run, pointer, type, area.tag)
             if is_legible is not TRUE:
@@ -470,6 +470,21 @@ class Machine:
                     )
                     self.number_owners[byte.provenance] = None
             self.define(run, access, self.constrain(path, value, type, metadata_constraints(access)))
+
+    def _claim(self, path: Path, access: Instruction, area: Area, writes: bool) -> None:
+        self.require(path, self.setting.claims.made_by(self.flow, access, area, writes))
+        assert area.owner is not None
+        if not writes or self.objects.is_local(area.owner) or area.owner in self.setting.new_objects:
+            return
+        local = self.storage.locals.get(area.owner)
+        argument = None if local is None else local.value
+        if isinstance(argument, Argument) and argument.attributes.writable:
+            return
+        # No other thread may use what a `noalias` pointer writes, at any time during the call.
+        allowed = may_write(area, None if local is not None else path.stretch)
+        allowed = t.any_of(self._is_on_stack(Lane(area.owner, FALSE, area.owner)), allowed)
+        self.setting.races.update(t.conjuncts(allowed))
+        self.require(path, allowed)
 
     def finish_store(self, run: Run) -> None:
         store = run.position
@@ -504,6 +519,8 @@ class Machine:
             needs.append(t.implies(overlap, t.equal(pointers[0].bits, pointers[1].bits)))
         for need in needs:
             self.require(path, t.any_of(t.is_zero(length), need))
+        for pointer in pointers:
+            self._claim(path, call, area_at(pointer, length), pointer is pointers[0])
         if len(pointers) == 1:
             self.storage.write(run, area_at(pointers[0], length), arguments[1][0], True)
         else:

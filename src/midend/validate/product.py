@@ -59,6 +59,8 @@ TARGET: Final = 1
 BOTH: Final = (SOURCE, TARGET)
 # The intrinsics that mean no more than an unknown call does.
 _OPAQUE_INTRINSICS: Final = ("trap", "sideeffect")
+_EXITS: Final = 4
+RACE: Final = "the target writes bytes that the source does not, which another thread may be using"
 UNDEFINED: Final = "the target has undefined behaviour where the source has none"
 
 
@@ -96,6 +98,8 @@ class Product:
         reader = Reader(Shapes(), setting.objects.layout.big_endian, setting.whole_copies)
         self.machines = (Machine(setting, mode, True, reader), Machine(setting, mode, False, reader))
         self.obligations: list[Obligation] = []
+        # Some paths on which the source has come to an event or a return.
+        self.exits: list[Path] = []
         # The target's lanes and memories that the world has seen.
         self.observed: list[Term] = []
         # That each volatile load gives what memory holds, as an optimizer may take a later plain load to agree.
@@ -103,7 +107,11 @@ class Product:
         self._source_freezes = any(each.opcode == op.FREEZE for each in setting.source.instructions)
 
     def start(self) -> State:
-        path = Path(t.variable("epoch", SHAPE_WIDTH), t.variable("era", SHAPE_WIDTH))
+        path = Path(
+            t.variable("epoch", SHAPE_WIDTH),
+            t.variable("era", SHAPE_WIDTH),
+            t.variable("stretch", SHAPE_WIDTH),
+        )
         return State((self.machines[SOURCE].start(path), self.machines[TARGET].start(path)), path)
 
     def oblige(self, state: State, goal: Term, failure: str, is_decisive: bool = True) -> None:
@@ -111,11 +119,19 @@ class Product:
         if goal is not TRUE:
             self.obligations.append(Obligation(state.copy(), goal, failure, is_decisive))
 
+    def is_vacuous(self) -> bool:
+        """Whether the source plainly does nothing that can be seen, so that any target would do."""
+        return len(self.exits) < _EXITS and all(
+            self.prover.survivors(path, [t.variable("any", BOOLEAN)])[0] for path in self.exits
+        )
+
     def collect_debts(
         self, state: State, spared: dict[Term, None] | None = None, is_decisive: bool = True
     ) -> None:
         due = [debt for debt in state.path.debts if debt not in (spared or ())]
-        self.oblige(state, t.all_of(*due), UNDEFINED, is_decisive)
+        races = self.setting.races
+        self.oblige(state, t.all_of(*[debt for debt in due if debt not in races]), UNDEFINED, is_decisive)
+        self.oblige(state, t.all_of(*[debt for debt in due if debt in races]), RACE, False)
         for debt in due:
             del state.path.debts[debt]
 
@@ -281,6 +297,8 @@ class Product:
     def synchronize(self, state: State) -> list[State]:
         """Match the events at which both sides stand."""
         source, target = state.runs
+        if len(self.exits) < _EXITS and source.position.opcode != op.UNREACHABLE:
+            self.exits.append(state.path.copy())
         # After a call that is sure to return, the source might go on to undefined behaviour of its own.
         returns = isinstance(source.position, Call) and source.position.stated.willreturn
         self.collect_debts(state, is_decisive=not returns)
@@ -332,6 +350,7 @@ class Product:
                 self.setting.approximate(f"what {source.callee.label()} does")
             if any(source.parameter_attribute(index, "byval") for index in range(source.argument_count)):
                 self.setting.approximate("a byval argument")
+        excess = excess or self.setting.claims.excess(self.setting.target, target, source)
         if excess:
             self.oblige(state, FALSE, f"the target adds `{excess}` to a call", False)
 
@@ -405,7 +424,13 @@ class Product:
         for index, scalar in enumerate(scalars(type)):
             owner = unknown_owner((name, index, "owner"), VISIBLE) if scalar.is_pointer else None
             bits = t.variable((name, index), self.machines[SOURCE].operations.width_of(scalar))
-            lanes.append(Lane(bits, t.variable((name, index, "poison"), BOOLEAN), owner))
+            lanes.append(
+                Lane(
+                    bits,
+                    FALSE if self.setting.packs_inputs else t.variable((name, index, "poison"), BOOLEAN),
+                    owner,
+                )
+            )
         return tuple(lanes)
 
     def _respond(self, state: State, event: Event) -> list[State]:
@@ -420,6 +445,9 @@ class Product:
                 self.oblige(state, FALSE, "an argument that gains `dereferenceable` is freed", False)
         if event.contract.access & ANY_WRITE:
             path.era = t.variable((name, "era"), SHAPE_WIDTH)
+        is_quiet = isinstance(instruction, Call) and instruction.has_attribute("nosync")
+        if event.contract.access & (READ_OTHER | WRITE_OTHER) and not is_quiet:
+            path.stretch = t.variable((name, "stretch"), SHAPE_WIDTH)
         self._clobber(state, event, name)
         states = [state]
         if event.may_unwind and op.INVOKE in (instruction.opcode, target.position.opcode):
@@ -460,7 +488,8 @@ class Product:
         """A noalias result points to nothing that existed on entry, and to no local."""
         number = t.concatenate((t.variable((name, "object"), OUTSIDE - 1), t.constant(3, 2)))
         owner = t.extend(number, OWNER_WIDTH)
-        self.setting.assume("noalias: such a result points to memory of its own")
+        self.setting.assume("noalias: such a result points to memory of its own, which no other thread uses")
+        self.setting.new_objects.add(owner)
         return pointer._replace(owner=owner)
 
     def _clobber(self, state: State, event: Event, name: Hashable) -> None:

@@ -1,28 +1,35 @@
 """Runs both functions in the interpreter: on the inputs of a counterexample, or on random ones to find one."""
 
+import random
 import time
 from typing import Final
 
 from midend.interpret.choosers import Choice
 from midend.interpret.code import Program
-from midend.interpret.inputs import Scenario
+from midend.interpret.inputs import BufferOffset, Scenario
 from midend.interpret.machine import Limits
 from midend.interpret.refinement import Baseline
 from midend.interpret.running import run
 from midend.interpret.stops import UndefinedBehaviour
 from midend.interpret.values import Poison
 from midend.ir import opcodes as op
+from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.function import Function
 from midend.support.errors import MidendError
 from midend.text.printer import Names
-from midend.validate.contracts import claiming_metadata
+from midend.validate.admission import unmodelled_metadata
 from midend.validate.result import Counterexample, Result, Verdict
 from midend.validate.setting import SPARE_BITS, Setting
+from midend.validate.type_tags import are_apart, tag_of
 
 _STEPS: Final = 100_000
 _TRIALS: Final = 100
-_TRIAL_STEPS: Final = 10_000
+_TRIAL_STEPS: Final = 30_000
+_LONG_STEPS: Final = 1_000_000
+_ARRAY: Final = 8192
+_MARGIN: Final = 256
+_TAME: Final = bytes([*range(0x38, 0x48), 0, 1, 2, 3, 0xB8, 0xBF, 0xC0, 0xC1] * 11)[:256]
 
 
 class _HasAChoice(Exception):
@@ -53,46 +60,95 @@ def shows_difference(setting: Setting, arguments: list[object]) -> bool:
     return _differs(expected.value, found.value)
 
 
-def refute_by_running(setting: Setting, end: float) -> Result | None:
-    """A counterexample among random runs, which go round a loop more often than unrolling can."""
-    source, target = setting.source.function, setting.target.function
-    # The interpreter ignores what metadata promises, and would charge a callee's faults to its caller.
-    if claiming_metadata(setting.source.instructions) or SPARE_BITS in setting.approximations:
-        return None
-    for each in setting.source.instructions + setting.target.instructions:
-        if isinstance(each, Call) and not (each.called_function and each.called_function.is_declaration):
+class Runs:
+    """Random runs, which go round a loop more often than unrolling can."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._reached: set[Block] = set()
+
+    def unreached(self) -> str:
+        """A remark on the blocks of the target that no run came to."""
+        names = Names(self._setting.target.function)
+        blocks = [names.of(block) for block in self._setting.target.blocks if block not in self._reached]
+        if not self._reached:
+            return "; it could not be run"
+        return (
+            f"; no run reached {', '.join(blocks[:4])}{' and others' * (len(blocks) > 4)}" if blocks else ""
+        )
+
+    def refute(self, end: float) -> Result | None:
+        setting = self._setting
+        source, target = setting.source.function, setting.target.function
+        if SPARE_BITS in setting.approximations:
             return None
-    original, twin = (each.module.functions.get(source.name) for each in (source, target))
-    if original is None or twin is None:
-        return None
-    before, after = Program(source.module, {original: source}), Program(target.module, {twin: target})
-    for seed in range(_TRIALS):
-        baseline = Baseline(before, [], [original], _TRIAL_STEPS)
-        try:
-            baseline.add(_scenario(original, seed))
-            mismatch = baseline.check(after)
-        except MidendError:
+        for each in setting.source.instructions + setting.target.instructions:
+            # A callee's faults would be charged to its caller.
+            if isinstance(each, Call) and not (each.called_function and each.called_function.is_declaration):
+                return None
+        original, twin = (each.module.functions.get(source.name) for each in (source, target))
+        if original is None or twin is None:
             return None
-        if mismatch is not None:
-            values = mismatch.scenario.calls[0][1]
-            names = Names(source)
-            inputs = [
-                f"{each.type} {names.of(each)} = {value}" for each, value in zip(source.arguments, values)
-            ]
-            example = Counterexample(inputs, [], [], True)
-            return Result(source.name, Verdict.COUNTEREXAMPLE, mismatch.problem, counterexample=example)
-        if time.monotonic() > end:
-            break
-    return None
+        before, after = Program(source.module, {original: source}), Program(target.module, {twin: target})
+        for seed in range(_TRIALS if source.arguments else 1):
+            scenario, steps = _scenario(original, seed, _may_overlap(setting))
+            baseline = Baseline(before, [], [original], steps if source.arguments else _LONG_STEPS)
+            try:
+                baseline.add(scenario)
+                mismatch = baseline.check(after)
+            except MidendError:
+                return None
+            if mismatch is not None:
+                names, values = Names(source), mismatch.scenario.calls[0][1]
+                inputs = [
+                    f"{each.type} {names.of(each)} = {value}" for each, value in zip(source.arguments, values)
+                ]
+                example = Counterexample(inputs, [], [], True)
+                return Result(source.name, Verdict.COUNTEREXAMPLE, mismatch.problem, counterexample=example)
+            self._reached |= after.code(twin).reached() if baseline.runs else set()
+            if time.monotonic() > end:
+                break
+        return None
 
 
-def _scenario(function: Function, seed: int) -> Scenario:
-    """In every other one, some number is a trip count at which a byte has wrapped."""
-    scenario = Scenario(seed, [function])
-    wide = [each.index for each in function.arguments if each.type.is_int and each.type.width > 9]
-    if wide and seed % 2:
-        scenario.calls[0][1][wide[seed // 2 % len(wide)]] = 256 + seed
-    return scenario
+def _may_overlap(setting: Setting) -> bool:
+    """The interpreter ignores what metadata says is apart, so such a function gets a buffer for each pointer."""
+    accesses = [each for each in setting.source.instructions if unmodelled_metadata(each)]
+    if any(kind != "tbaa" for each in accesses for kind in unmodelled_metadata(each)):
+        return False
+    tags = {tag_of(each) for each in accesses}
+    return not any(are_apart(first, second) for first in tags for second in tags)
+
+
+def _scenario(function: Function, seed: int, may_overlap: bool) -> tuple[Scenario, int]:
+    """With the steps that it may take. Most are like a kernel's tests: sizes around a vector's, on arrays that fit."""
+    scenario, source = Scenario(seed, [function]), random.Random(seed)
+    values = scenario.calls[0][1]
+    sizes = [each.index for each in function.arguments if each.type.is_int and each.type.width > 9]
+    pointers = [each for each in function.arguments if each.type.is_pointer]
+    if seed % 4 == 3 and may_overlap:
+        return scenario, _TRIAL_STEPS
+    for index in sizes:
+        values[index] = source.randint(0, source.choice([5, 9, 20, 70, 140]))
+    if sizes and seed % 8 == 6:
+        # A count at which a byte has wrapped; or, where no array limits it, a half word.
+        values[source.choice(sizes)] = source.randint(256, 300) + (
+            0 if pointers or seed % 16 > 8 else 1 << 16
+        )
+    shares = may_overlap and seed % 2
+    for pointer in pointers:
+        if pointer.attributes.noalias or not shares:
+            scenario.contents.append(_contents(source))
+            values[pointer.index] = BufferOffset(len(scenario.contents) - 1, _MARGIN)
+        else:
+            values[pointer.index] = BufferOffset(0, _MARGIN + source.choice([4, 8]) * source.randint(-3, 3))
+    scenario.contents[0] = _contents(source)
+    return scenario, _TRIAL_STEPS if pointers else _LONG_STEPS
+
+
+def _contents(source: random.Random) -> bytes:
+    """Small numbers, which as floats are no NaN."""
+    return source.randbytes(_ARRAY).translate(_TAME)
 
 
 def _differs(expected: object, found: object) -> bool:

@@ -3,24 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.call import Call
-from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instructions import Fence, MemoryAccess
-from midend.ir.types import PTR, ArrayType, StructType, Type
 from midend.ir.value import Value
-from midend.validate.additions import keeps_promise, keeps_to_its_memory, may_hide
-from midend.validate.contracts import attribute_lists, claiming_metadata, contract_of, overstates_memory
+from midend.validate.additions import may_hide
+from midend.validate.admission import admit, constant_key, unmodelled_metadata
+from midend.validate.claims import Claims
+from midend.validate.contracts import attribute_lists, contract_of
 from midend.validate.flow import Flow
-from midend.validate.lanes import NotModelled, scalars
+from midend.validate.lanes import NotModelled
 from midend.validate.library import known_function
 from midend.validate.memory import Table
 from midend.validate.objects import Objects, find_uses
+from midend.validate.terms import Term
 
 # Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
 _KNOWN_LIBRARY: Final = re.compile(
@@ -39,7 +39,11 @@ class Setting:
 
     def __init__(self, source: Function, target: Function, whole_copies: bool) -> None:
         self.source, self.target = Flow(source), Flow(target)
-        _check_interfaces(source, self.target)
+        admit(self.source, self.target)
+        self.claims = Claims(self.source, self.target)
+        # What calls have allocated; and the debts that say that the target may write some bytes.
+        self.new_objects: set[Term] = set()
+        self.races: set[Term] = set()
         self.whole_copies = whole_copies
         self.objects = Objects(self.source, self.target)
         self.approximations: dict[str, None] = {}
@@ -49,6 +53,12 @@ class Setting:
         self.loaded_by_target = {
             each.type.text for each in self.target.instructions if each.opcode == op.LOAD
         }
+        # The target may pack the parts of such a local into one integer, where poison would spread.
+        self.packs_inputs = whole_copies and any(
+            len(each.uses.access_types) > 1 for each in self.objects.source_locals.values()
+        )
+        tags = [each.get_metadata("tbaa") for each in self.source.instructions]
+        self.has_constant_tags = any(tag and tag.integer(3) for tag in tags)
         self._note_metadata()
         self._note_locals()
         self._note_calls()
@@ -68,7 +78,9 @@ class Setting:
             if theirs.attributes.returned and not mine.attributes.returned
         )
         if whole_copies:
-            self.assume("copies: bytes copied as an integer keep their provenance and spread no poison")
+            self.assume(
+                "copies: memory and inputs hold no poison, and bytes copied as an integer keep their provenance"
+            )
 
     def approximate(self, why: str) -> None:
         self.approximations[why] = None
@@ -77,24 +89,14 @@ class Setting:
         self.assumptions[what] = None
 
     def _note_metadata(self) -> None:
-        mine, theirs = (
-            claiming_metadata(self.source.instructions),
-            claiming_metadata(self.target.instructions),
-        )
-        for kind in theirs:
-            # A copy that is split hands its `tbaa.struct` on as `tbaa`.
-            if kind not in mine and not (
-                kind.startswith("tbaa") and ("tbaa" in mine or "tbaa.struct" in mine)
-            ):
-                raise NotModelled(f"!{kind}, which only the target has")
-        for kind in mine | theirs:
-            if kind in theirs or kind == "tbaa":
-                self.assume(f"!{kind}: what this metadata states is true")
-            if kind in mine and not kind.startswith(("tbaa", "llvm.")):
+        for each in self.target.instructions:
+            kind = self.claims.excess(self.target, each, None)
+            if kind:
+                raise NotModelled(f"!{kind} that claims more than any in the source")
+        for kind in {kind: None for each in self.source.instructions for kind in unmodelled_metadata(each)}:
+            if not kind.startswith("tbaa"):
                 self.approximate(f"!{kind}")
-        if any(
-            tag and tag.integer(3) for tag in [each.get_metadata("tbaa") for each in self.source.instructions]
-        ):
+        if self.has_constant_tags:
             self.approximate("!tbaa that calls memory constant")
         for argument in self.source.function.arguments:
             if argument.attributes.noalias:
@@ -214,9 +216,7 @@ def changes_copies(setting: Setting) -> bool:
             each.accessed_type.text for each in flow.instructions if isinstance(each, MemoryAccess)
         }
         names = [each.intrinsic if isinstance(each, Call) else each.opname for each in flow.instructions]
-        return found | {
-            (name, names.count(name)) for name in ("inttoptr", "ptrtoint", "memcpy", "memmove", "trunc")
-        }
+        return found | {(name, names.count(name)) for name in ("inttoptr", "ptrtoint", "memcpy", "memmove")}
 
     repacked = any(
         len(each.uses.access_types) > 1 and not each.is_paired
@@ -225,74 +225,8 @@ def changes_copies(setting: Setting) -> bool:
     touches_memory = any(
         each.opcode in (op.LOAD, op.STORE, op.CALL, op.INTTOPTR) for each in setting.source.instructions
     )
-    return repacked or (touches_memory and units(setting.source) != units(setting.target))
-
-
-def constant_key(value: Value | None) -> Hashable:
-    """Equal for constants of two modules that are written alike."""
-    if value is None or isinstance(value, Global):
-        return value and value.name
-    if isinstance(value, ConstantInt):
-        detail: Hashable = value.value
-    elif isinstance(value, ConstantFloat):
-        detail = value.bits
-    elif isinstance(value, ConstantBytes):
-        detail = value.data
-    elif isinstance(value, ConstantExpression):
-        detail = (value.operation, value.flags, _type_key(value.source_type), value.inrange)
-    else:
-        detail = value if value.opcode == op.BLOCK_ADDRESS else None
-    members = tuple(map(constant_key, value.operands)) if isinstance(value, Composite) else ()
-    return value.opcode, _type_key(value.type), detail, members
-
-
-def _type_key(type: Type | None) -> Hashable:
-    """Two modules may give one name to different structs."""
-    if isinstance(type, StructType):
-        return type.packed, *map(_type_key, type.elements)
-    return (type.count, _type_key(type.element)) if isinstance(type, ArrayType) else type and type.text
-
-
-def _check_interfaces(source: Function, flow: Flow) -> None:
-    target = flow.function
-    layout = source.layout
-    if layout.text != target.layout.text:
-        raise NotModelled("a change of data layout")
-    if layout.index_bits(PTR) != layout.pointer_bits(PTR) or layout.pointer_bits(PTR) < 16:
-        raise NotModelled("pointers that are this narrow, or wider than their indices")
-
-    def outline(function: Function) -> object:
-        types = [function.signature.result, *function.signature.parameters]
-        lanes = tuple((type.is_vector, type.is_aggregate, *scalars(type)) for type in types)
-        packing = [type.packed for type in types if isinstance(type, StructType)]
-        return lanes, packing, function.signature.variadic, function.convention, function.garbage_collector
-
     mine, theirs = (
-        contract_of([each.attributes], layout, each.attributes.function.memory) for each in (source, target)
+        sum(each.opcode == op.TRUNC for each in flow.instructions)
+        for flow in (setting.source, setting.target)
     )
-    if any(overstates_memory(each.attributes.function) for each in (source, target)) and (
-        mine.interface != theirs.interface
-        or any(isinstance(each, MemoryAccess) for each in flow.instructions)
-    ):
-        raise NotModelled("an access to target memory")
-    if outline(source) != outline(target) or mine.interface != theirs.interface:
-        raise NotModelled("a change of signature")
-    if source.personality and target.personality:
-        if constant_key(source.personality) != constant_key(target.personality):
-            raise NotModelled("a change of personality")
-    theirs = replace(
-        theirs, promises=frozenset(each for each in theirs.promises if not keeps_promise(flow, *each))
-    )
-    if theirs.excess_over(mine) == "memory" and keeps_to_its_memory(flow):
-        theirs = replace(theirs, access=mine.access, target_access=mine.target_access)
-    if theirs.excess_over(mine):
-        raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which the target adds")
-    for function in (source, target):
-        for attribute in function.attributes.function.attributes:
-            relaxed = attribute.name.startswith('"denormal-fp-math') and set(attribute.argument) - set('"ie,')
-            if relaxed and any(
-                each.type.scalar.is_float for one in function.instructions for each in one.operands
-            ):
-                raise NotModelled("flushing of denormals")
-            if attribute.name in ("presplitcoroutine", "naked"):
-                raise NotModelled(f"the attribute {attribute.name}")
+    return repacked or (touches_memory and (units(setting.source) != units(setting.target) or theirs > mine))

@@ -312,6 +312,8 @@ class Storage:
             allowed += [t.equal(owner, each) for each in self.locals if self._objects.is_local(each)]
             if not all(map(self._objects.is_local, alternatives(owner))):
                 allowed.append(self._presumed("which memory the function may access", pointer))
+        if not writes and self._setting.has_constant_tags:
+            allowed.append(self.excused("!tbaa that calls memory constant", pointer))
         if access & (READ_ERRNO | WRITE_ERRNO) and TRUE not in allowed:
             allowed.append(self.excused("where errno is", pointer))
         if not writes and attributes.function.memory & ANY_WRITE and TRUE not in allowed:

@@ -18,6 +18,7 @@ class Tag(NamedTuple):
     base: Description
     access: Description
     offset: int
+    is_constant: bool
 
 
 def _describe(node: MetadataNode | None, depth: int = 0) -> Description | None:
@@ -38,11 +39,14 @@ _tags: list[Tag] = []
 
 
 @cache
-def _number(node: MetadataNode) -> int:
+def number_of(node: MetadataNode | None) -> int:
+    """0 for none that we can read."""
+    if node is None:
+        return 0
     base, access, offset = _describe(node.node(0)), _describe(node.node(1)), node.integer(2)
     if base is None or access is None or offset is None:
         return 0
-    tag = Tag(base, access, offset)
+    tag = Tag(base, access, offset, bool(node.integer(3)))
     if tag not in _numbers:
         _tags.append(tag)
         _numbers[tag] = len(_tags)
@@ -50,9 +54,28 @@ def _number(node: MetadataNode) -> int:
 
 
 def tag_of(instruction: Instruction) -> int:
-    """A number for its tag; 0 if it has none that we can read."""
-    node = instruction.get_metadata("tbaa")
-    return 0 if node is None else _number(node)
+    return number_of(instruction.get_metadata("tbaa"))
+
+
+def says_nothing(number: int) -> bool:
+    """Whether it is the type of bytes, which may overlap anything."""
+    tag = _tags[number - 1]
+    return (
+        tag.base == tag.access
+        and len(_ancestors(tag.access)) <= 2
+        and "char" in tag.access.name
+        and not tag.is_constant
+    )
+
+
+def is_weaker(first: int, second: int) -> bool:
+    """Whether what the second tag is not apart from, the first is not either."""
+    one, other = _tags[first - 1], _tags[second - 1]
+    if one.is_constant and not other.is_constant:
+        return False
+    if one.base == one.access:
+        return one.access in _ancestors(other.access)
+    return one.access == other.access and bool(_within(other, one, Description("", ())))
 
 
 def _ancestors(description: Description) -> list[Description]:

@@ -34,6 +34,7 @@ class _Visit(NamedTuple):
 
     values: Lanes
     memories: dict[Term, Memory]
+    choices: dict[Term, int]
 
 
 @dataclass
@@ -115,6 +116,7 @@ class Unrolling(Product):
         visit = _Visit(
             tuple([lane for phi in machine.flow.phis[header] for lane in run.values[phi]]),
             run.memories.copy(),
+            run.choices,
         )
         earlier = state.notes.get((side, header))
         state.notes[side, header] = visit
@@ -126,9 +128,10 @@ class Unrolling(Product):
         )
         if side == TARGET:
             self.oblige(state, t.negate(repeats), "the target spins for ever where the source does not")
-        elif not machine.flow.cycles[header].must_end():
+        elif not machine.flow.cycles[header].must_end(True):
             self.oblige(state, t.negate(repeats), "the source spins for ever where the target does not")
-        else:
+        elif earlier.choices == visit.choices and not repeats.varies:
+            # With no choice to make, it would go on just so.
             state.path.assume(t.negate(repeats))
 
     # Solving.

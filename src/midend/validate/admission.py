@@ -1,0 +1,220 @@
+"""Which pairs the validator admits. Each field of the IR is modelled, inert, or must be equal on both sides.
+
+Attributes, metadata and loop properties are sorted by their rows in the schema. What has no row must be equal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Final, NamedTuple
+
+from midend.ir import opcodes as op
+from midend.ir.call import Call
+from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
+from midend.ir.function import Function
+from midend.ir.globals import Global
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import MemoryAccess
+from midend.ir.metadata import MetadataNode
+from midend.ir.schema import metadata as md
+from midend.ir.schema.kinds import HINT
+from midend.ir.types import PTR, ArrayType, StructType, Type
+from midend.ir.value import Value
+from midend.validate.additions import keeps_promise, keeps_to_its_memory
+from midend.validate.contracts import contract_of, overstates_memory
+from midend.validate.flow import Flow
+from midend.validate.lanes import NotModelled, scalars
+
+
+class Fields(NamedTuple):
+    modelled: tuple[str, ...]
+    # Names, caches, and links between the objects that hold the IR.
+    inert: tuple[str, ...]
+    equal: tuple[str, ...]
+
+
+def _fields(modelled: str, inert: str, equal: str = "") -> Fields:
+    return Fields(tuple(modelled.split()), tuple(inert.split()), tuple(equal.split()))
+
+
+_VALUE: Final = "row name tracked first_use erased erased_by handle readers mark serial links"
+MODULE_FIELDS: Final = _fields(
+    "layout variables aliases functions structs comdats",
+    "identifier source_filename named_metadata epoch hidden_variables name_suffix wanted_names",
+    "triple cpu features relocation_model assembly",
+)
+GLOBAL_FIELDS: Final = _fields(
+    "opcode type operands flags value_type roles attributes signature arguments first last alignment unnamed_addr",
+    f"""{_VALUE} composites module metadata intrinsic intrinsic_row block_count index_limit epoch cfg_epoch analyses
+    finished_at edge_log ranked rank_gap edit_depth cuts unranked unverified after_edit _memo""",
+    """linkage dso_local visibility dll_storage thread_local section partition comdat is_constant
+    externally_initialized is_ifunc extras convention garbage_collector""",
+)
+INSTRUCTION_FIELDS: Final = _fields(
+    """opcode type operands flags successors metadata predicate blocks source_type indices allocated_type alignment
+    ordering failure_ordering scope volatile weak operation cleanup signature attributes convention tail bundles
+    argument_count inalloca swifterror unwinds_to_caller""",
+    f"{_VALUE} parent previous next location records order changed_at",
+)
+# Loop metadata is checked here. The others make a value poison or an access undefined, and are encoded.
+_MODELLED_METADATA: Final = frozenset(
+    "align dereferenceable dereferenceable_or_null llvm.loop nofpclass nonnull noundef range invariant.load".split()
+)
+
+
+def unmodelled_metadata(instruction: Instruction) -> list[str]:
+    """The kinds that state something which the target may state only where the source does."""
+    kinds = [kind for kind in instruction.metadata or () if kind not in _MODELLED_METADATA]
+    return [kind for kind in kinds if md.metadata_row(kind).fact != HINT or kind == "callees"]
+
+
+def changed_field(source: Global, target: Global, is_same_symbol: bool) -> str:
+    """One that must be equal and is not. Of two symbols only the code is compared, and not how they are linked."""
+    for name in GLOBAL_FIELDS.equal if is_same_symbol else ("convention", "garbage_collector"):
+        mine, theirs = (getattr(each, name, None) for each in (source, target))
+        if getattr(mine, "name", mine) != getattr(theirs, "name", theirs):
+            return name.replace("_", " ")
+    for role in ("prefix", "prologue"):
+        if constant_key(source.get_role(role)) != constant_key(target.get_role(role)):
+            return role
+    if is_same_symbol and (target.alignment or 1 << 32) < source.alignment:
+        return "alignment"
+    gives_up_address = target.unnamed_addr == "unnamed_addr" != source.unnamed_addr and not source.is_local
+    return "unnamed_addr" if is_same_symbol and gives_up_address else ""
+
+
+def admit(source: Flow, target: Flow) -> None:
+    """Raise `NotModelled` for a difference that the encoding would not see."""
+    check_interfaces(source.function, target)
+    field = changed_field(source.function, target.function, False)
+    if field:
+        raise NotModelled(f"a change of the function's {field}")
+    for name in _loop_promises(target) - _loop_promises(source):
+        raise NotModelled(f"the loop property {name[0]}, which the target adds")
+    if _placed_calls(source) != _placed_calls(target):
+        raise NotModelled("a change of the control flow around a convergent call")
+    _check_scopes(source, target)
+
+
+def _depth(flow: Flow, instruction: Instruction) -> int:
+    return sum([instruction.block in cycle.blocks for cycle in flow.cycles.values()])
+
+
+def _loop_promises(flow: Flow) -> set[tuple[str, int]]:
+    found = set()
+    for block in flow.blocks:
+        identity = block.terminator.get_metadata(md.LOOP)
+        for option in identity.operands if identity else []:
+            name = option.string(0) if isinstance(option, MetadataNode) and option is not identity else None
+            row = name and md.loop_property_row(name)
+            if name and (not row or (row.fact != HINT and row.name != md.MUST_PROGRESS)):
+                found.add((name, _depth(flow, block.terminator)))
+    return found
+
+
+def _placed_calls(flow: Flow) -> object:
+    """Threads that run together see which of them make such a call, and one thread alone cannot show that."""
+    ranks = {block: rank for rank, block in enumerate(flow.blocks)}
+    calls = [
+        (each.callee.name, ranks[each.block])
+        for each in flow.instructions
+        if isinstance(each, Call) and (each.stated.convergent or each.has_attribute("noduplicate"))
+    ]
+    forks = [[ranks[each] for each in block.successors] for block in flow.blocks]
+    return calls and (calls, forks) if any(len(each) > 1 for each in forks) else [name for name, _ in calls]
+
+
+def _check_scopes(source: Flow, target: Flow) -> None:
+    """A scope that is declared in a loop speaks of one trip, so it must not come to span more accesses."""
+
+    def survey(flow: Flow) -> tuple[int, int]:
+        declared = [
+            each
+            for each in flow.instructions
+            if isinstance(each, Call) and "noalias.scope.decl" in each.intrinsic
+        ]
+        users = [
+            each
+            for each in flow.instructions
+            if each.get_metadata(md.ALIAS_SCOPE) or each.get_metadata(md.NOALIAS)
+        ]
+        return sum([_depth(flow, each) for each in declared]), len(users)
+
+    (my_depth, my_users), (their_depth, their_users) = survey(source), survey(target)
+    if (
+        my_depth
+        and their_users
+        and (their_depth < my_depth or their_users * my_depth > my_users * their_depth)
+    ):
+        raise NotModelled("noalias scopes that may span more than one trip of a loop")
+
+
+def constant_key(value: Value | None) -> Hashable:
+    """Equal for constants of two modules that are written alike."""
+    if value is None or isinstance(value, Global):
+        return value and value.name
+    if isinstance(value, ConstantInt):
+        detail: Hashable = value.value
+    elif isinstance(value, ConstantFloat):
+        detail = value.bits
+    elif isinstance(value, ConstantBytes):
+        detail = value.data
+    elif isinstance(value, ConstantExpression):
+        detail = (value.operation, value.flags, _type_key(value.source_type), value.inrange)
+    else:
+        detail = value if value.opcode == op.BLOCK_ADDRESS else None
+    members = tuple(map(constant_key, value.operands)) if isinstance(value, Composite) else ()
+    return value.opcode, _type_key(value.type), detail, members
+
+
+def _type_key(type: Type | None) -> Hashable:
+    """Two modules may give one name to different structs."""
+    if isinstance(type, StructType):
+        return type.packed, *map(_type_key, type.elements)
+    return (type.count, _type_key(type.element)) if isinstance(type, ArrayType) else type and type.text
+
+
+def check_interfaces(source: Function, flow: Flow) -> None:
+    target = flow.function
+    layout = source.layout
+    if layout.text != target.layout.text:
+        raise NotModelled("a change of data layout")
+    if layout.index_bits(PTR) != layout.pointer_bits(PTR) or layout.pointer_bits(PTR) < 16:
+        raise NotModelled("pointers that are this narrow, or wider than their indices")
+
+    def outline(function: Function) -> object:
+        types = [function.signature.result, *function.signature.parameters]
+        lanes = tuple((type.is_vector, type.is_aggregate, *scalars(type)) for type in types)
+        packing = [type.packed for type in types if isinstance(type, StructType)]
+        return lanes, packing, function.signature.variadic, function.convention, function.garbage_collector
+
+    mine, theirs = (
+        contract_of([each.attributes], layout, each.attributes.function.memory) for each in (source, target)
+    )
+    if any(overstates_memory(each.attributes.function) for each in (source, target)) and (
+        mine.interface != theirs.interface
+        or any(isinstance(each, MemoryAccess) for each in flow.instructions)
+    ):
+        raise NotModelled("an access to target memory")
+    if outline(source) != outline(target) or mine.interface != theirs.interface:
+        raise NotModelled("a change of signature")
+    if source.personality and target.personality:
+        if constant_key(source.personality) != constant_key(target.personality):
+            raise NotModelled("a change of personality")
+    theirs = replace(
+        theirs, promises=frozenset(each for each in theirs.promises if not keeps_promise(flow, *each))
+    )
+    if theirs.excess_over(mine) == "memory" and keeps_to_its_memory(flow):
+        theirs = replace(theirs, access=mine.access, target_access=mine.target_access)
+    if theirs.excess_over(mine):
+        raise NotModelled(f"the attribute {theirs.excess_over(mine)}, which the target adds")
+    for function in (source, target):
+        for attribute in function.attributes.function.attributes:
+            relaxed = attribute.name.startswith('"denormal-fp-math') and set(attribute.argument) - set('"ie,')
+            if relaxed and any(
+                each.type.scalar.is_float for one in function.instructions for each in one.operands
+            ):
+                raise NotModelled("flushing of denormals")
+            if attribute.name in ("presplitcoroutine", "naked"):
+                raise NotModelled(f"the attribute {attribute.name}")

@@ -1,0 +1,51 @@
+"""What two modules must agree in, besides the bodies of the functions that both define."""
+
+from __future__ import annotations
+
+from midend.ir.function import Function
+from midend.ir.globals import Global
+from midend.ir.module import Module
+from midend.validate.admission import MODULE_FIELDS, changed_field, constant_key
+from midend.validate.result import Result, Verdict
+
+
+def _symbols(module: Module) -> dict[str, Global]:
+    return {**module.variables, **module.aliases, **module.functions}
+
+
+def module_differences(before: Module, after: Module) -> list[Result]:
+    """Nothing if the second may stand for the first wherever its functions refine theirs."""
+    found = [
+        Result("<module>", Verdict.UNKNOWN, f"not modelled: a change of its {name.replace('_', ' ')}")
+        for name in MODULE_FIELDS.equal
+        if str(getattr(before, name)) != str(getattr(after, name))
+    ]
+    mine, theirs = _symbols(before), _symbols(after)
+    for name, symbol in mine.items():
+        change = _change(symbol, theirs.get(name))
+        if change:
+            # What only this module can see may have changed together with all its uses.
+            is_plain = (
+                not symbol.is_discardable and not name.startswith("llvm.") and not change.startswith("its ")
+            )
+            found.append(Result(name, Verdict.COUNTEREXAMPLE if is_plain else Verdict.UNKNOWN, change))
+    for name, symbol in theirs.items():
+        if name not in mine and (
+            name.startswith("llvm.global_") or not (symbol.is_declaration or symbol.is_local)
+        ):
+            found.append(Result(name, Verdict.UNKNOWN, "only the second module defines it"))
+    return found
+
+
+def _change(symbol: Global, twin: Global | None) -> str:
+    if twin is None or (twin.is_declaration and not symbol.is_declaration):
+        is_spare = symbol.is_discardable and (twin is None or symbol.linkage == "available_externally")
+        return "" if is_spare or symbol.is_declaration else "the second module no longer defines it"
+    if type(symbol) is not type(twin) or symbol.is_declaration != twin.is_declaration:
+        return "its kind has changed"
+    if not isinstance(symbol, Function) and list(map(constant_key, symbol.operands)) != list(
+        map(constant_key, twin.operands)
+    ):
+        return "the second module gives it another value"
+    field = changed_field(symbol, twin, True)
+    return field and f"its {field} has changed"

@@ -1,0 +1,72 @@
+"""No wrong rewrite is proved, and the validator has sorted every field of the IR."""
+
+from pathlib import Path
+
+import pytest
+
+from midend.cli.main import dispatch
+from midend.text.reader import parse_module
+from midend.validate.admission import GLOBAL_FIELDS, INSTRUCTION_FIELDS, MODULE_FIELDS
+from midend.validate.check import check_functions
+
+WRONG = sorted(
+    path for path in (Path(__file__).parent / "pairs/wrong").iterdir() if ".after." not in path.name
+)
+EVERYTHING = """
+@g = global i32 0
+@a = alias i32, ptr @g
+declare i32 @p(...)
+define void @f(ptr %x) personality ptr @p {
+  %s = alloca i32
+  %l = load atomic i32, ptr %x seq_cst, align 4
+  %r = atomicrmw add ptr %x, i32 1 seq_cst
+  %c = cmpxchg ptr %x, i32 0, i32 1 seq_cst seq_cst
+  %e = extractvalue { i32, i1 } %c, 0
+  %q = getelementptr i32, ptr %x, i32 %e
+  %t = icmp eq i32 %l, 0
+  fence seq_cst
+  invoke void @f(ptr %q) to label %next unwind label %pad
+next:
+  %m = phi i32 [ 0, %0 ]
+  switch i32 %m, label %end []
+pad:
+  %k = landingpad i32 cleanup
+  br label %end
+end:
+  ret void
+}
+"""
+
+
+@pytest.mark.parametrize("path", WRONG, ids=lambda path: path.name)
+def test_a_wrong_rewrite_is_not_proved(path, long_profile):
+    if path.name.startswith("twin-") and not long_profile and "alias" not in path.name:
+        pytest.skip("slow; run with --long")
+    paths = dict.fromkeys([str(path), str(path).replace(".before.", ".after.")])
+    allowed = (1,) if path.name.startswith("twin-") else (1, 3)
+    assert (
+        dispatch(["check", "--assume-copies", f"--timeout={20 if allowed == (1,) else 2}", *paths]) in allowed
+    )
+
+
+def test_every_field_is_sorted():
+    module = parse_module(EVERYTHING)
+    if not hasattr(module, "__dict__") or not vars(module):
+        pytest.skip("compiled objects do not list their fields")
+    function = module.functions["f"]
+    symbols = [function, module.variables["g"], module.aliases["a"]]
+    for fields, objects in [
+        (MODULE_FIELDS, [module]),
+        (GLOBAL_FIELDS, symbols),
+        (INSTRUCTION_FIELDS, function.instructions),
+    ]:
+        assert {name for each in objects for name in vars(each)} - {
+            name for group in fields for name in group
+        } == set()
+
+
+def test_a_source_that_is_always_undefined_is_named():
+    text = "define i8 @{}(ptr %p) {{\n store i8 0, ptr {}\n ret i8 0\n}}\n"
+    functions = parse_module(text.format("src", "poison") + text.format("tgt", "%p")).functions
+    result = check_functions(functions["src"], functions["tgt"])
+    assert result.verdict == "proved" and "reaches no exit" in result.reason
