@@ -25,12 +25,16 @@ if TYPE_CHECKING:
     from midend.workbench.analyses import mod_ref as mod_ref
     from midend.workbench.analyses import value_range as value_range
     from midend.workbench.attributes import Argument as Argument
+    from midend.workbench.attributes import Parameter as Parameter
     from midend.workbench.blocks import Block as Block
     from midend.workbench.blocks import CfgEdit as CfgEdit
     from midend.workbench.blocks import clone_blocks as clone_blocks
     from midend.workbench.blocks import split_block as split_block
     from midend.workbench.blocks import split_edge as split_edge
     from midend.workbench.builder import Builder as Builder
+    from midend.workbench.calls import call_graph as call_graph
+    from midend.workbench.calls import inline as inline
+    from midend.workbench.calls import optimize_function as optimize_function
     from midend.workbench.checking import Result as Result
     from midend.workbench.checking import check as check
     from midend.workbench.evolution import CertainCount as CertainCount
@@ -52,10 +56,15 @@ if TYPE_CHECKING:
     from midend.workbench.loops import dominators as dominators
     from midend.workbench.loops import loops as loops
     from midend.workbench.loops import post_dominators as post_dominators
+    from midend.workbench.metadata import Metadata as Metadata
     from midend.workbench.modules import Module as Module
     from midend.workbench.modules import load as load
     from midend.workbench.modules import parse as parse
     from midend.workbench.modules import save as save
+    from midend.workbench.motion import can_speculate as can_speculate
+    from midend.workbench.motion import merge as merge
+    from midend.workbench.motion import sink as sink
+    from midend.workbench.motion import speculate as speculate
     from midend.workbench.native import Compiled as Compiled
     from midend.workbench.native import from_llvmlite as from_llvmlite
     from midend.workbench.native import jit as jit
@@ -76,6 +85,16 @@ if TYPE_CHECKING:
     from midend.workbench.running import Pointer as Pointer
     from midend.workbench.running import RunResult as RunResult
     from midend.workbench.running import run as run
+    from midend.workbench.scheduling import Dependence as Dependence
+    from midend.workbench.scheduling import dependences as dependences
+    from midend.workbench.scheduling import distribute as distribute
+    from midend.workbench.scheduling import fuse as fuse
+    from midend.workbench.scheduling import interchange as interchange
+    from midend.workbench.scheduling import peel as peel
+    from midend.workbench.scheduling import tile as tile
+    from midend.workbench.scheduling import unroll as unroll
+    from midend.workbench.scheduling import unroll_and_jam as unroll_and_jam
+    from midend.workbench.scheduling import vectorize as vectorize
     from midend.workbench.targets import AddressingMode as AddressingMode
     from midend.workbench.targets import Core as Core
     from midend.workbench.targets import HardwareLoop as HardwareLoop
@@ -95,7 +114,7 @@ _EXPORTS = {
     "interpret.stops": "RunError UndefinedBehaviour Unwind",
     "support.errors": "ErasedValueError IRError MidendError StaleAnalysisError",
     "workbench.analyses": "KnownBits MemoryAccess MemorySSA Range alias known_bits memory_ssa mod_ref value_range",
-    "workbench.attributes": "Argument",
+    "workbench.attributes": "Argument Parameter",
     "workbench.blocks": "Block CfgEdit clone_blocks split_block split_edge",
     "workbench.builder": "Builder",
     "workbench.checking": "Result check",
@@ -110,6 +129,11 @@ _EXPORTS = {
     "workbench.optimizing": "Change Remark Report optimize",
     "workbench.passes": "check_pass function_pass loop_pass match module_pass remark",
     "workbench.rewriting": "Expander SsaRepair",
+    "workbench.calls": "call_graph inline optimize_function",
+    "workbench.metadata": "Metadata",
+    "workbench.motion": "can_speculate merge sink speculate",
+    "workbench.scheduling": """Dependence dependences distribute fuse interchange peel tile unroll unroll_and_jam
+        vectorize""",
     "workbench.rules": "load_rules",
     "workbench.running": "Pointer RunResult run",
     "workbench.targets": "AddressingMode Core HardwareLoop Target VectorUnit register_target",

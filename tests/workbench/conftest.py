@@ -1,6 +1,7 @@
 import pytest
 
 import midend
+from midend.pipeline.levels import place
 from midend.pipeline.table import PASSES
 
 TEXT = """
@@ -57,5 +58,7 @@ def forget_user_passes():
     """Some passes here are wrong on purpose, and the random tester enrols whatever is in the table."""
     known = dict(PASSES)
     yield
+    for name in PASSES.keys() - known.keys():
+        place(name)
     PASSES.clear()
     PASSES.update(known)

@@ -12,11 +12,13 @@ EXPECTED = {
     "loop_table": ["%count", "load 4"],
     "prefetch": ["call void @llvm.prefetch.p0(", "prefetched 8 trips ahead"],
     "count_blocks": ["entry 1\ntest 112\nstep 111\neven 70\nodd 41\nexit 1\n"],
+    "specialize": ["@scale.special0(", "shl i32 %x, 3"],
     "tiny_language": ["phi i64", "[2.0, 2.5, 4.25]"],
 }
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+# The others are plugins, which test_verbs.py runs.
+@pytest.mark.parametrize("path", [EXAMPLES / f"{name}.py" for name in EXPECTED], ids=lambda path: path.stem)
 def test_example(path, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(path)])
     runpy.run_path(str(path), run_name="__main__")

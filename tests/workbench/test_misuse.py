@@ -167,7 +167,7 @@ class Monkey:
     """Calls whatever is public, with arguments that are mostly of the right class and seldom right."""
 
     UNTRIED = """load save jit check check_pass load_rules optimize register_target to_llvmlite from_llvmlite
-        Report""".split()
+        Report popitem pop update""".split()
     WORDS = ["", *"x i32 i1 i64 ptr void label token %pair nsw slt smax nounwind".split()]
     WORDS += ["<2 x i32>", "{ i32, ptr }", "i32 (i32)"]
     ODD = [None, -1, 0, 1, 2, 1 << 70, 0.5, b"ab", "\ud800", [], [0], {}, object()]

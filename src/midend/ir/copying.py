@@ -97,7 +97,7 @@ def copy_blocks(
     return copies
 
 
-def _copy_body(source: Function, destination: Function) -> dict[Value, Value]:
+def copy_body(source: Function, destination: Function) -> dict[Value, Value]:
     mapping: dict[Value, Value] = {}
     for old, new in zip(source.arguments, destination.arguments):
         new.name = old.name
@@ -133,7 +133,7 @@ class Snapshot:
         copy.links = [None] * len(copy.operands)
         copy.roles = original.roles.copy()
         self.function = copy
-        mapping = _copy_body(original, copy)
+        mapping = copy_body(original, copy)
         self._addresses = [
             (mapped_block(block, mapping), block.address)
             for block in original.blocks
@@ -152,7 +152,7 @@ class Snapshot:
             address.block.address = None
         original.delete_body()
         original.set_attributes(self.function.attributes)
-        mapping = _copy_body(self.function, original)
+        mapping = copy_body(self.function, original)
         for block, address in self._addresses:
             if not address.erased:
                 address.block = mapped_block(block, mapping)

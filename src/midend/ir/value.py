@@ -103,6 +103,8 @@ class Value:
         self.readers: list[Entry] | None = None
         # Scratch space; see `fresh_mark`.
         self.mark = 0
+        # What stands for it in the public API, once that has been asked for.
+        self.view: object = None
         # Orders values by age, the same on every run. Constants are shared, so theirs means nothing.
         ACTIVITY.serials += 1
         self.serial = ACTIVITY.serials

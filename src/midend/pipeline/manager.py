@@ -19,7 +19,8 @@ from midend.ir.reporting import REPORTS
 from midend.ir.use_order import order_global_uses
 from midend.pipeline.plan import Check, Group, Step, plan_pipeline
 from midend.pipeline.stages import FunctionStages, Stage, describe_unit
-from midend.pipeline.table import CGSCC, FUNCTION, MODULE, PRINTER
+from midend.pipeline.table import CGSCC, FUNCTION, LOOP, MODULE, PRINTER
+from midend.support.errors import MidendError
 from midend.verify.verifier import verify_function, verify_module
 
 # Collecting takes a tenth of the time and frees little, so only a very large module is worth it.
@@ -134,6 +135,14 @@ class Manager:
         for observer in self.observers:
             observer.finish()
 
+    def run_on(self, function: Function, plan: Group) -> None:
+        """For a plan of function passes alone."""
+        self._has_users_passes = self._watched = True
+        for item in plan.items:
+            if not isinstance(item, Group) or item.kind != FUNCTION or len(plan.items) > 1:
+                raise MidendError("only function passes and loop passes can run on one function")
+            FunctionStages(item, self._apply).run(function)
+
     def _run_bottom_up(self, group: Group) -> None:
         """Each item runs on a whole wave before the next, so that a `function(...)` has functions to share out."""
         for wave in bottom_up_waves(self.module):
@@ -186,6 +195,10 @@ class Manager:
         if not self._watched:
             stage.apply(functions, unit)
             return
+        if not stage.built_in and stage.step.kind == LOOP:
+            # So that a user's pass is credited with its own edits alone.
+            for step in plan_pipeline("loop-simplify,lcssa").steps():
+                self._apply(Stage(step), functions, unit)
         run = Run(stage.step, self.module, functions)
         observers = self.observers
         if not all([observer.allows(run) for observer in observers]):  # noqa: C419

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from midend.interpret.code import Program
 from midend.interpret.refinement import Baseline
-from midend.pipeline.manager import run_pipeline
+from midend.pipeline.manager import Observer, Run, run_pipeline
 from midend.pipeline.observers import VerifyAnalyses, VerifyEach, unified_diff
 from midend.text.printer import print_module
 from midend.text.reader import parse_module
@@ -86,6 +86,17 @@ def _explain(error: BaseException) -> str:
     return "\n".join([str(error) or type(error).__name__, *places])
 
 
+class _Edits(Observer):
+    """The passes that have changed something themselves."""
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+
+    def after(self, run: Run) -> None:
+        if run.changed():
+            self.names.add(run.name)
+
+
 class Subject:
     """One module, on which any number of pipelines are tried."""
 
@@ -98,6 +109,7 @@ class Subject:
         # Outputs that are known to be right.
         self._good = {print_module(module)}
         self.changes = 0
+        self.edits = _Edits()
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -107,7 +119,7 @@ class Subject:
         module = parse_module(self.text)
         try:
             with _time_limit(self.patience):
-                run_pipeline(module, pipeline, [VerifyEach(), VerifyAnalyses()])
+                run_pipeline(module, pipeline, [VerifyEach(), VerifyAnalyses(), self.edits])
                 output = print_module(module)
                 if output in self._good:
                     return None

@@ -9,6 +9,7 @@ from __future__ import annotations
 import dataclasses
 import random
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -102,16 +103,17 @@ def shrink_failure(failure: Failure, seconds: float = 20) -> Failure:
 class _Search:
     def __init__(self, pipelines: list[str], mixers: list[str], shrink_seconds: float) -> None:
         self.remaining = pipelines.copy()
+        self._names = {step.info.name for each in pipelines for step in plan_pipeline(each).steps()}
         self.mixers = mixers
         self.shrink_seconds = shrink_seconds
         self.campaign = Campaign()
         self.on_failure: Callable[[Failure], None] | None = None
         self._module_passes = [each for each in pipelines if _needs_several_functions(each)]
 
-    def try_module(self, source: random.Random) -> None:
+    def try_module(self, source: random.Random, given: str = "") -> None:
         share = len(self._module_passes) / max(len(self.remaining), 1)
-        several = source.random() < max(share, 0.1)
-        subject = Subject(random_module(source, several), source.getrandbits(24))
+        several = bool(given) or source.random() < max(share, 0.1)
+        subject = Subject(given or random_module(source, several), source.getrandbits(24))
         campaign = self.campaign
         campaign.modules += 1
         trials = [[each] for each in self.remaining if several or each not in self._module_passes]
@@ -129,7 +131,7 @@ class _Search:
                         _narrow(subject, stages, failure) if len(stages) > 1 else failure,
                         dict(zip(stages, names)),
                     )
-        if subject.changes:
+        if subject.changes and subject.edits.names & self._names:
             campaign.changed += subject.changes
             campaign.modules_run += 1
             campaign.runnable += bool(subject.baseline.runs)
@@ -155,6 +157,7 @@ def search(
     mix: Iterable[str] | None = None,
     shrink_seconds: float = 20,
     on_failure: Callable[[Failure], None] | None = None,
+    modules: Iterable[str] = (),
 ) -> Campaign:
     """Try each pipeline, by default each enrolled pass, alone and after random sequences of those in `mix`.
 
@@ -172,6 +175,9 @@ def search(
         plan_pipeline(pipeline)
     state = _Search(tested, mixers, shrink_seconds)
     state.on_failure = on_failure
+    for text in modules:
+        if state.remaining:
+            state.try_module(random.Random(seed), text)
     most = examples if examples is not None else 1 << 60 if seconds is not None else _BATCH
     deadline = time.process_time() + (seconds if seconds is not None else float("inf"))
     # Hypothesis favours simple draws, so without the salt every batch would begin with the same modules.
@@ -199,14 +205,30 @@ def search(
 
 
 def check_pass(
-    pipeline: str, *, examples: int = 200, seconds: float | None = None, seed: int = 0
+    pipeline: str,
+    *,
+    examples: int = 200,
+    seconds: float | None = None,
+    seed: int = 0,
+    modules: Iterable[str] = (),
 ) -> Campaign:
     """Test a pass or a pipeline on random modules, and raise `AssertionError` with a small one if it is wrong.
 
     It must end, leave valid IR that prints and reads back, and refine its input. With `seconds`, the search
     goes on for that much CPU time instead of for so many `examples`.
     """
-    campaign = search([pipeline], examples=examples if seconds is None else None, seconds=seconds, seed=seed)
+    campaign = search(
+        [pipeline],
+        examples=examples if seconds is None else None,
+        seconds=seconds,
+        seed=seed,
+        modules=modules,
+    )
+    if not campaign.modules_run and not campaign.failures:
+        message = (
+            f"'{pipeline}' NEVER FIRED, so nothing was tested; give check_pass some `modules` that it changes"
+        )
+        warnings.warn(message, stacklevel=3)
     if campaign.failures:
         raise AssertionError(f"'{pipeline}' is wrong:\n{campaign.failures[0].as_test()}")
     return campaign

@@ -38,7 +38,7 @@ def _fields(modelled: str, inert: str, equal: str = "") -> Fields:
     return Fields(tuple(modelled.split()), tuple(inert.split()), tuple(equal.split()))
 
 
-_VALUE: Final = "row name tracked first_use erased erased_by handle readers mark serial links"
+_VALUE: Final = "row name tracked first_use erased erased_by handle readers mark view serial links"
 MODULE_FIELDS: Final = _fields(
     "layout variables aliases functions structs comdats",
     "identifier source_filename named_metadata epoch hidden_variables name_suffix wanted_names",
@@ -55,7 +55,7 @@ INSTRUCTION_FIELDS: Final = _fields(
     """opcode type operands flags successors metadata predicate blocks source_type indices allocated_type alignment
     ordering failure_ordering scope volatile weak operation cleanup signature attributes convention tail bundles
     argument_count inalloca swifterror unwinds_to_caller""",
-    f"{_VALUE} parent previous next location records order changed_at",
+    f"{_VALUE} parent previous next location records order changed_at _positions",
 )
 # Loop metadata is checked here. The others make a value poison or an access undefined, and are encoded.
 _MODELLED_METADATA: Final = frozenset(

@@ -21,7 +21,7 @@ class HasAttributes(ReadOnly):
     __slots__ = ()
 
     def _holder(self) -> core.Function | core.Call:
-        subject = alive(self._core)
+        subject = alive(self._core[0] if isinstance(self._core, tuple) else self._core)
         if isinstance(subject, core.Argument):
             return subject.function
         if not isinstance(subject, core.Function | core.Call):
@@ -30,10 +30,13 @@ class HasAttributes(ReadOnly):
 
     def _attributes(self) -> AttributeSet:
         attributes = self._holder().attributes
-        return attributes.parameter(self._core.index) if self._is_argument() else attributes.function
+        return attributes.parameter(self._index()) if self._is_argument() else attributes.function
 
     def _is_argument(self) -> bool:
-        return isinstance(self._core, core.Argument)
+        return isinstance(self._core, core.Argument | tuple)
+
+    def _index(self) -> int:
+        return int(self._core[1] if isinstance(self._core, tuple) else self._core.index)
 
     def _replace(self, attributes: AttributeSet) -> None:
         holder = self._holder()
@@ -41,14 +44,15 @@ class HasAttributes(ReadOnly):
         old = holder.attributes
         before = _fault(holder, function)
         new = (
-            old.with_parameter(self._core.index, attributes)
+            old.with_parameter(self._index(), attributes)
             if self._is_argument()
             else old.with_function(attributes)
         )
         holder.set_attributes(new)
         if (fault := _fault(holder, function)) and fault != before:
             holder.set_attributes(old)
-            raise IRError(f"{label_of(self._core)} cannot have these attributes: {fault}")
+            subject = holder if isinstance(self._core, tuple) else self._core
+            raise IRError(f"{label_of(subject)} cannot have these attributes: {fault}")
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -57,7 +61,7 @@ class HasAttributes(ReadOnly):
 
     def has_attribute(self, name: str) -> bool:
         """Whether it has an attribute such as `nounwind`, `align` or `"target-cpu"`. For a call, its callee counts."""
-        if isinstance(holder := self._holder(), core.Call):
+        if isinstance(holder := self._holder(), core.Call) and not self._is_argument():
             return holder.has_attribute(expect(name, str, "the name"))
         return self._attributes().has(expect(name, str, "the name"))
 
@@ -77,6 +81,12 @@ def _fault(holder: core.Function | core.Call, function: core.Function) -> str:
     if isinstance(holder, core.Call):
         return fault_of(holder, function)
     return function_fault(function, AttributeRules(function.layout))
+
+
+class Parameter(HasAttributes):
+    """The attributes of one argument of a call, from `call.parameter(index)`."""
+
+    __slots__ = ()
 
 
 class Argument(Value, HasAttributes):

@@ -9,8 +9,10 @@ from midend.ir import builder as plain
 from midend.ir import instructions as kinds
 from midend.ir import opcodes as op
 from midend.ir import predicates
+from midend.ir.attributes import EMPTY_SET, AttributeList, AttributeSet, attribute_set
 from midend.ir.intrinsic_table import find_intrinsic
 from midend.ir.intrinsics import declare_intrinsic
+from midend.ir.schema.kinds import ABI
 from midend.ir.type_rules import address_fault, is_sized, is_storable, member_type
 from midend.ir.types import (
     I1,
@@ -538,6 +540,8 @@ class Builder:
         call = core.Call(type, [*operands, *pads, target], opcode=opcode, successors=targets, bundles=bundles)
         if isinstance(target, core.Function):
             call.set_convention(target.convention)
+            if type is target.signature and not target.intrinsic:
+                call.set_attributes(_passing(target.attributes))
         return self._insert(call, name)
 
     def _value(self, operand: object, type: core.Type | None = None) -> core.Value:
@@ -575,3 +579,19 @@ class Builder:
 
     def _targets(self, blocks: Iterable[Block]) -> list[core.Block]:
         return [self._target(block) for block in blocks]
+
+
+def _passing(declared: AttributeList) -> AttributeList:
+    """The attributes that say how arguments and the result are passed, which a call must repeat."""
+
+    def kept(group: AttributeSet) -> AttributeSet:
+        is_copied = group.byval is not None
+        return attribute_set(
+            [
+                each
+                for each in group.attributes
+                if each.row.fact == ABI or (is_copied and each.name == "align")
+            ]
+        )
+
+    return AttributeList(EMPTY_SET, kept(declared.result), list(map(kept, declared.parameters)))

@@ -6,12 +6,24 @@ from collections.abc import Iterator
 from typing import Any
 
 import midend
+from midend.edit.function_cloning import clone_function
+from midend.ir.debug_info import source_position
+from midend.ir.metadata import location_node
 from midend.pipeline.options import suggestion
 from midend.support.errors import IRError
 from midend.verify.globals import global_fault
 from midend.workbench import core
 from midend.workbench.attributes import HasAttributes
-from midend.workbench.editing import block_in, editing, editing_heading, editing_names
+from midend.workbench.editing import (
+    block_in,
+    check_not_running,
+    defined,
+    editing,
+    editing_heading,
+    editing_names,
+    finished,
+    note_added,
+)
 from midend.workbench.making import as_constant, as_name, check_module_of, one_of
 from midend.workbench.values import Constant
 from midend.workbench.views import alive, expect, names_in, survivors, unwrap, view
@@ -155,6 +167,28 @@ class Function(Global, HasAttributes):
         value = None if routine is None else unwrap(routine, core.Constant, "the personality")
         editing(self._core).unverified = True
         self._set_role("personality", value)
+
+    @property
+    def source_position(self) -> tuple[str, int, int] | None:
+        """The file and line that debug information gives it, and a column of 0."""
+        subprogram = alive(self._core).get_metadata("dbg")
+        if subprogram is None:
+            return None
+        return (
+            source_position(location_node(0, 0, [subprogram]))[0],
+            subprogram.number_field("line") or 0,
+            0,
+        )
+
+    def clone(self, name: str) -> Function:
+        """An internal copy in the same module, with debug information of its own."""
+        original = finished(defined(self))
+        check_not_running(original.module)
+        if any(block.address is not None for block in original.blocks):
+            raise IRError(f"{original.label()} cannot be cloned: it takes the address of a block")
+        copy = clone_function(original, free_name(name, original.module))[0]
+        note_added(copy)
+        return view(copy)
 
     def add_block(self, name: str = "", after: midend.Block | None = None) -> midend.Block:
         """A new, empty block, at the end unless told where. The first one makes a declaration a definition."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, MutableMapping
 from typing import TypeVar
 
 import midend
@@ -11,6 +12,7 @@ from midend.ir.debug_info import source_position
 from midend.ir.flags import flag_names
 from midend.ir.instructions import Alloca, GetElementPtr, MemberAccess
 from midend.ir.predicates import name_of
+from midend.ir.stated_facts import drop_facts_for_speculation
 from midend.support.errors import IRError
 from midend.text.printer import print_instruction
 from midend.workbench import core
@@ -28,8 +30,9 @@ from midend.workbench.editing import (
     point_of_use,
 )
 from midend.workbench.making import as_flags, as_operand
+from midend.workbench.metadata import Attachments
 from midend.workbench.values import Value, replace_uses
-from midend.workbench.views import alive, expect, is_erased, label_of, names_in, unwrap, view
+from midend.workbench.views import alive, expect, is_erased, label_of, names_in, unwrap, view, view_as
 
 Kind = TypeVar("Kind", bound=core.Instruction)
 _EFFECTS = {
@@ -239,31 +242,91 @@ class Instruction(Value, HasAttributes):
         instruction.erase()
 
     def move_before(self, position: Instruction) -> None:
-        """Move it within its function, to where its operands dominate it and it dominates its uses."""
+        """Move it within its function, to where its operands dominate it and it dominates its uses.
+
+        In another block it loses the facts that may not hold there. `speculate` and `sink` also check for traps.
+        """
         instruction, target = alive(self._core), unwrap(position, core.Instruction, "the position")
-        function = instruction.function
-        check_inside(target, function)
-        if instruction.is_terminator or instruction.opcode == op.PHI or instruction.row.is_pad:
-            raise IRError(f"a `{instruction.opname}` has a fixed place, and cannot be moved; build a new one")
-        check_position(target)
-        if target is instruction:
-            return
-        for operand in instruction.operands:
-            check_available(operand, (target.block, target))
-        for use in () if function.edit_depth else instruction.uses():
-            assert isinstance(use.user, core.Instruction)
-            block, before = point_of_use(use.user, use.index)
-            in_order = before is None or block is not target.block or not before.comes_before(target)
-            if not in_order or (block is not target.block and not may_dominate(target.block, block)):
-                raise IRError(
-                    f"before {label_of(target)}, {label_of(instruction)} would not dominate its use in "
-                    f"{label_of(use.user)}; move that first"
-                )
-        editing(function)
-        instruction.move_before(target)
+        check_move(instruction, target)
+        if target is not instruction:
+            editing(instruction.function)
+            if target.block is not instruction.block:
+                drop_facts_for_speculation(instruction)
+            instruction.move_before(target)
+
+    def clone(
+        self, before: Instruction | None = None, operands: Iterable[Value] | None = None
+    ) -> Instruction:
+        """A copy, by default right in front of it, with its flags, attributes, metadata and location.
+
+        `operands` take the place of its own; for a call, the callee is the last. In another block it loses the facts
+        that may not hold there.
+        """
+        original = alive(self._core)
+        place = original if before is None else unwrap(before, core.Instruction, "the position")
+        check_inside(place, original.function)
+        check_position(place)
+        _check_has_no_fixed_place(original)
+        values = (
+            original.operands
+            if operands is None
+            else [unwrap(each, core.Value, "an operand") for each in operands]
+        )
+        if [each.type for each in values] != [each.type for each in original.operands]:
+            raise IRError(f"the operands must have the types of those of {label_of(original)}")
+        for value in values:
+            check_inside(value, original.function)
+            check_available(value, (place.block, place))
+        function = editing(original.function)
+        copy = original.clone(values.copy())
+        if place.block is not original.block:
+            drop_facts_for_speculation(copy)
+        copy.insert_before(place)
+        if fault := fault_of(copy, function):
+            copy.erase()
+            raise IRError(f"{label_of(original)} cannot have these operands: {fault}")
+        return view(copy)
+
+    @property
+    def metadata(self) -> MutableMapping[str, midend.Metadata]:
+        """What is attached, by kind, such as `tbaa`; the location is `dbg`. Assign, delete or `update` to edit."""
+        return Attachments(alive(self._core))
+
+    def parameter(self, index: int) -> midend.Parameter:
+        """The attributes that a call gives one of its arguments."""
+        call = self._as(core.Call, "a call")
+        if not 0 <= expect(index, int, "the index") < call.argument_count:
+            raise IndexError(f"{label_of(call)} has {call.argument_count} arguments")
+        return view_as(midend.Parameter, (call, index))
 
     def __str__(self) -> str:
         instruction = self._core
         if is_erased(instruction):
             return super().__str__()
         return print_instruction(instruction, names_in(instruction.function))
+
+
+def _check_has_no_fixed_place(instruction: core.Instruction) -> None:
+    if instruction.is_terminator or instruction.opcode == op.PHI or instruction.row.is_pad:
+        raise IRError(f"a `{instruction.opname}` has a fixed place, and cannot be moved; build a new one")
+
+
+def check_move(instruction: core.Instruction, target: core.Instruction) -> None:
+    """That the function would be well formed with the instruction before the target."""
+    function = instruction.function
+    check_inside(target, function)
+    _check_has_no_fixed_place(instruction)
+    check_position(target)
+    if target is instruction:
+        return
+    for operand in instruction.operands:
+        check_available(operand, (target.block, target))
+    for use in () if function.edit_depth else instruction.uses():
+        assert isinstance(use.user, core.Instruction)
+        block, before = point_of_use(use.user, use.index)
+        in_order = before is None or block is not target.block or not before.comes_before(target)
+        if not in_order or (block is not target.block and not may_dominate(target.block, block)):
+            raise IRError(
+                f"before {label_of(target)}, {label_of(instruction)} would not dominate its use in "
+                f"{label_of(use.user)}; move that first"
+            )

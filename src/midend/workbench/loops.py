@@ -8,7 +8,9 @@ import midend
 from midend.cfg import dominators as forward
 from midend.cfg import loops as cycles
 from midend.cfg import post_dominators as backward
+from midend.cfg.loop_metadata import loop_location
 from midend.cfg.tree import BlockTree
+from midend.ir.debug_info import source_position
 from midend.support.errors import IRError, StaleAnalysisError
 from midend.workbench import core
 from midend.workbench.editing import block_in, check_inside, defined
@@ -93,6 +95,12 @@ class Loop(ReadOnly):
     def has_irreducible_cycle(self) -> bool:
         """Whether a cycle that is no loop lies inside, at any depth."""
         return self._now().has_irreducible_cycle
+
+    @property
+    def source_position(self) -> tuple[str, int, int] | None:
+        """The file, line and column at which debug information says that it begins."""
+        location = loop_location(self._now())
+        return None if location is None else source_position(location)
 
     def own_blocks(self) -> tuple[midend.Block, ...]:
         """The blocks that are in no inner loop."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import midend
+from midend.ir.globals import GlobalAlias
 from midend.ir.layout import DataLayout
 from midend.ir.triples import implied_layout
 from midend.ir.type_rules import is_scalable, is_sized, is_storable
-from midend.ir.types import VOID, function_type
+from midend.ir.types import VOID, address_space_of, function_type, named_struct_type
 from midend.support.errors import IRError
 from midend.support.output import write_bytes
 from midend.text.files import encode_module
@@ -18,7 +19,14 @@ from midend.text.printer import print_module
 from midend.verify.globals import global_fault
 from midend.verify.loading import load_module
 from midend.workbench import core
-from midend.workbench.editing import editing_names, finished, note_added, transaction, verified
+from midend.workbench.editing import (
+    check_not_running,
+    editing_names,
+    finished,
+    note_added,
+    transaction,
+    verified,
+)
 from midend.workbench.globals import LINKAGES, free_name
 from midend.workbench.making import as_constant, as_name, as_type, check_module_of, one_of
 from midend.workbench.views import ByName, ReadOnly, adopt, as_html, expect, survivors, unwrap, view
@@ -103,6 +111,42 @@ class Module(ReadOnly):
             argument.name = word
         note_added(function)
         return view(function)
+
+    def add_struct(
+        self, name: str, members: Iterable[midend.Type | str], *, packed: bool = False
+    ) -> midend.Type:
+        """Define `%name`, which types written as text may then use."""
+        module = self._core
+        if not expect(name, str, "the name") or name.isdigit() or "\0" in name or name in module.structs:
+            raise IRError(f"a new struct cannot be named {name!r}")
+        types = [as_type(each, module) for each in members]
+        if not all(is_sized(each) and not is_scalable(each) for each in types):
+            raise IRError("each member of a struct needs a fixed size")
+        struct = module.structs[name] = named_struct_type(name)
+        struct.set_body(types, bool(packed))
+        return view(struct)
+
+    def add_alias(self, name: str, target: midend.Global, *, linkage: str = "external") -> midend.Global:
+        """Another name for a function or a variable that the module defines."""
+        module, aliasee = self._core, unwrap(target, core.Global, "the target")
+        check_module_of(aliasee, module)
+        check_not_running(module)
+        if (
+            aliasee.is_declaration
+            or aliasee.linkage == "available_externally"
+            or isinstance(aliasee, GlobalAlias)
+        ):
+            raise IRError(f"{aliasee.label()} is not defined here, so it can have no alias")
+        alias = GlobalAlias(
+            module, free_name(name, module), aliasee.value_type, address_space_of(aliasee.type), False
+        )
+        alias.linkage = one_of(
+            linkage, ("external", "internal", "private", "weak", "weak_odr"), "a linkage of an alias"
+        )
+        alias.append_operand(aliasee)
+        module.add(alias)
+        note_added(alias)
+        return cast(midend.Global, view(alias))
 
     def add_variable(
         self,

@@ -6,7 +6,7 @@ import dataclasses
 import inspect
 import linecache
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ import midend
 from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.ir import reporting
 from midend.pipeline import table
+from midend.pipeline.levels import place
 from midend.simplify.rules.search import Pattern
 from midend.support.errors import MidendError
 from midend.workbench import core
@@ -25,22 +26,26 @@ _OPTION_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float, "str
 _LOOP_FORM = SIMPLIFIED | CLOSED
 
 
-def function_pass(name: str) -> Callable[[Body], Body]:
+def function_pass(
+    name: str, *, before: str | None = None, after: str | None = None
+) -> Callable[[Body], Body]:
     """Register `body(function)` as a pass that runs on each defined function.
 
     Further parameters of type bool, int, float or str are its options: `limit: int = 4` is set by
     `name<limit=8>` or `-name-limit=8`. If the pass raises, or leaves IR that is not valid, all that it did
     is undone. It may add globals, but edit no others. The decorated function is returned unchanged.
+
+    `before` or `after` puts it into the standard levels, beside the last run of the pass of that name.
     """
-    return _decorator(name, table.FUNCTION, _call)
+    return _decorator(name, table.FUNCTION, _call, before, after)
 
 
-def loop_pass(name: str) -> Callable[[Body], Body]:
+def loop_pass(name: str, *, before: str | None = None, after: str | None = None) -> Callable[[Body], Body]:
     """Register `body(loop)` as a pass that runs on each loop, inner ones first. Options are as for `function_pass`.
 
     The loops have been through `loop-simplify` and `lcssa`.
     """
-    return _decorator(name, table.LOOP, _call_on_loops)
+    return _decorator(name, table.LOOP, _call_on_loops, before, after)
 
 
 def module_pass(name: str) -> Callable[[Body], Body]:
@@ -64,7 +69,9 @@ def _call_on_loops(body: Callable[..., object], function: core.Function, options
             body(loop, **options)
 
 
-def _decorator(name: str, kind: str, call: Callable[..., None]) -> Callable[[Body], Body]:
+def _decorator(
+    name: str, kind: str, call: Callable[..., None], before: str | None = None, after: str | None = None
+) -> Callable[[Body], Body]:
     if not isinstance(name, str):
         raise TypeError(f'give the pass a name: @midend.{kind}_pass("my-pass")')
 
@@ -84,6 +91,7 @@ def _decorator(name: str, kind: str, call: Callable[..., None]) -> Callable[[Bod
 
         form = _LOOP_FORM if kind == table.LOOP else None
         table.register(name, kind, table.Implementation(run, _options_class(name, kind, body), form))
+        place(name, before, after)
         return body
 
     return decorate
@@ -160,12 +168,28 @@ def remark(at: midend.Instruction, message: str, *, missed: bool = False, name: 
     reporting.remark(kind, expect(name, str, "the name"), place, str(message))
 
 
-def check_pass(pipeline: str, *, examples: int = 200, seconds: float | None = None, seed: int = 0) -> str:
+def check_pass(
+    pipeline: str,
+    *,
+    examples: int = 200,
+    seconds: float | None = None,
+    seed: int = 0,
+    modules: Iterable[midend.Module] = (),
+) -> str:
     """Run a pass, or a pipeline, on random modules, and compare what they do before and after.
 
     Raises `AssertionError` with a small module if it crashes, leaves bad IR or changes behaviour; else gives a
-    summary. Needs the `hypothesis` package.
+    summary, and warns if the pass never changed anything. Your own `modules` are tried first. Needs the `hypothesis`
+    package.
     """
     from midend.testing import tester
 
-    return str(tester.check_pass(pipeline, examples=examples, seconds=seconds, seed=seed))
+    return str(
+        tester.check_pass(
+            pipeline,
+            examples=examples,
+            seconds=seconds,
+            seed=seed,
+            modules=[str(expect(each, midend.Module, "a module")) for each in modules],
+        )
+    )

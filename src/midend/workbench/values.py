@@ -29,6 +29,7 @@ from midend.workbench.views import (
     survivors,
     view,
     view_as,
+    views,
 )
 
 _OPNAMES = {
@@ -103,7 +104,7 @@ class Value(ReadOnly):
     @property
     def operands(self) -> tuple[Value, ...]:
         """The values that it is made of. Blocks are not among them, and a call's last is its callee."""
-        return tuple(view(each) for each in alive(self._core).operands)
+        return tuple(views(alive(self._core).operands))
 
     @property
     def erased(self) -> bool:
@@ -117,7 +118,9 @@ class Value(ReadOnly):
 
     def users(self) -> tuple[Value, ...]:
         """What uses it, each once. Only a global has users that are not instructions."""
-        return survivors(dict.fromkeys(each for each in alive(self._core).users() if not is_erased(each)))
+        value = alive(self._core)
+        users = dict.fromkeys(value.users())
+        return survivors([each for each in users if not is_erased(each)] if value.row.is_constant else users)
 
     def label(self) -> str:
         """How it is written as an operand: `%x`, `%7`, `@f` or `42`."""

@@ -73,6 +73,13 @@ def view_as(kind: type[Made], subject: object) -> Made:
     return adopt(object.__new__(kind), subject, kind) if found is None else cast(Made, found)
 
 
+def move_view(kind: type, old: object, new: object) -> None:
+    """Let a view that a user holds stand for another subject."""
+    found = _VIEWS.pop((kind, id(old)), None)
+    if found is not None:
+        adopt(found, new, kind)
+
+
 def adopt(made: Made, subject: object, kind: type) -> Made:
     made._core = subject
     _VIEWS[kind, id(subject)] = made
@@ -104,7 +111,16 @@ def view(subject: core.Module) -> midend.Module: ...
 def view(subject: core.Type) -> midend.Type: ...
 def view(subject: object) -> Any:
     kind: type = type(subject)
-    return view_as(_public_class(kind), subject)
+    if not isinstance(subject, core.Value):
+        return view_as(_public_class(kind), subject)
+    if subject.view is None:
+        subject.view = made = object.__new__(_public_class(kind))
+        object.__setattr__(made, "_core", subject)
+    return subject.view
+
+
+def views(values: Iterable[core.Value]) -> list[Any]:
+    return [view(each) if each.view is None else each.view for each in values]
 
 
 def expect(value: object, kind: type[Kind], role: str) -> Kind:
@@ -115,8 +131,10 @@ def expect(value: object, kind: type[Kind], role: str) -> Kind:
 
 def unwrap(value: object, kind: type[Kind], role: str) -> Kind:
     """What a view stands for, if that is of this class and has not been erased."""
-    subject = cast(ReadOnly, expect(value, _public_class(cast(type, kind)), role))._core
-    return cast(Kind, alive(subject) if isinstance(subject, core.Value) else subject)
+    if not isinstance(value, _public_class(kind)):  # type: ignore[arg-type]
+        expect(value, _public_class(cast(type, kind)), role)
+    subject: Any = value._core  # type: ignore[attr-defined]
+    return alive(subject) if isinstance(subject, core.Value) else subject  # type: ignore[return-value]
 
 
 def function_of(value: core.Value) -> core.Function | None:
@@ -135,6 +153,8 @@ Living = TypeVar("Living", bound=core.Value)
 
 
 def alive(value: Living) -> Living:
+    if isinstance(value, core.Instruction) and value.parent is not None and not value.parent.function.erased:
+        return value
     value.check_alive()
     if (function := function_of(value)) is not None:
         function.check_alive()
@@ -151,7 +171,7 @@ class _Survivors(tuple[Any, ...]):
 
 
 def survivors(values: Iterable[core.Value]) -> tuple[Any, ...]:
-    return _Survivors(map(view, values))
+    return _Survivors(views(values))
 
 
 class ByName(Mapping[str, Kind]):

@@ -33,7 +33,9 @@ def watch_reads(tell: Callable[[str], object]) -> None:
             and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
         ):
             path = os.path.abspath(os.fsdecode(arguments[0]))
-            if os.path.basename(os.path.dirname(path)) == "__pycache__" and path.endswith(".pyc"):
+            if os.path.basename(os.path.dirname(path)) == "__pycache__" and path.endswith(
+                f".{sys.implementation.cache_tag}.pyc"
+            ):
                 path = importlib.util.source_from_cache(path)
             if not path.startswith(ignored):
                 tell(path)

@@ -126,6 +126,32 @@ class FullUnrolling(LoopChange):
 
 
 @final
+class Peeling(LoopChange):
+    """A copy for each of the first trips, and then the loop."""
+
+    def __init__(self, body: LoopBody, trips: int) -> None:
+        self.body = body
+        self.trips = trips
+
+    def commit(self, leftovers: Leftovers) -> None:
+        count("Number of loops peeled")
+        body = self.body
+        body.close_scopes()
+        chain = _Chain(body, self.trips, False)
+        last, first = chain.block(body.latch, -1), chain.block(body.header, 0)
+        for phi in body.header.phis():
+            for _ in last.edges_to(chain.block(body.header, -1)):
+                phi.add_incoming(chain.carried(phi, -1), last)
+        redirect_edges(last, chain.block(body.header, -1), body.header)
+        redirect_edges(body.preheader, body.header, first)
+        set_loop_identity(
+            body.latch.terminator, derived_id(chain.identity, ["peeled."], [f"peeled.count={self.trips}"])
+        )
+        chain.leave(leftovers)
+        leftovers.instructions.extend(body.header.phis())
+
+
+@final
 class PartialUnrolling(LoopChange):
     """A loop of `factor` copies. The trips of `exits` need be known only modulo the factor."""
 

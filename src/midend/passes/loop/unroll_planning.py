@@ -16,15 +16,16 @@ from midend.analysis.evolution.counts import NO_LIMIT, LoopCounts
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.analysis.evolution.termination import runs_on_every_trip
-from midend.cfg.loop_metadata import has_option, option_number
+from midend.cfg.loop_metadata import has_option, loop_location, option_number
 from midend.cfg.loops import Loop
 from midend.edit.cloning import can_clone
 from midend.edit.loops.batches import LoopBody, LoopChange, LoopPlanner
 from midend.edit.loops.expander import Expander
-from midend.edit.loops.unrolling import FullUnrolling, KnownExit, PartialUnrolling, RuntimeUnrolling
+from midend.edit.loops.unrolling import FullUnrolling, KnownExit, PartialUnrolling, Peeling, RuntimeUnrolling
 from midend.ir import opcodes as op
 from midend.ir.function import Function
-from midend.ir.reporting import MISSED, PASSED, remark
+from midend.ir.reporting import MISSED, PASSED, remark, wants_remarks
+from midend.ir.types import I1
 from midend.simplify.loop_trips import first_trip
 from midend.target.code_size import instruction_size, is_real_call, size_of_blocks, wants_small_code
 
@@ -33,6 +34,7 @@ _FULL_SIZE: Final = 150
 _SMALL_CODE_SIZE: Final = 4
 _REQUESTED_SIZE: Final = 16384
 # The compare and the branch, which the copies do not repeat.
+_PEELED_SIZE: Final = 60
 _TEST_SIZE: Final = 2
 _MOST_SIMULATED_TRIPS: Final = 16
 # Copies may be this many times the usual limit, if they do as many times less work than the loop.
@@ -72,11 +74,33 @@ class UnrollPlanner(LoopPlanner):
         if size <= limit and can_clone(loop.blocks):
             counts = scalar_evolution(loop.function).counts(loop)
             change = self._plan_full(loop, counts, size, requested, factor)
+            if (
+                change is None
+                and not requested
+                and size <= min(self.full_size, _PEELED_SIZE)
+                and _starts_apart(loop)
+            ):
+                remark(PASSED, "Peeled", loop.header.terminator, "peeled loop by 1 iteration")
+                return Peeling(LoopBody(loop), 1)
             if change is None and not wants_full and not self.only_full:
                 change = self._plan_part(loop, counts, size, requested, factor)
         if change is None and requested and not self.only_full:
             message = "unable to unroll loop as directed: its count is unknown, or it is too large or cannot be copied"
             remark(MISSED, "UnrollAsDirectedFailed", loop.header.terminator, message)
+        elif change is None and not self.only_full and not loop.children and wants_remarks():
+            why = (
+                "it is too large"
+                if 2 * size > self.partial_size
+                else "it has a call, several exits or no count"
+            )
+            if not has_option(loop, "unroll.runtime.disable"):
+                remark(
+                    MISSED,
+                    "NotUnrolled",
+                    loop.header.terminator,
+                    f"loop not unrolled: {why}",
+                    loop_location(loop),
+                )
         return change
 
     def _plan_full(
@@ -133,6 +157,13 @@ class UnrollPlanner(LoopPlanner):
             None if has_option(loop, "unroll.runtime.disable") else _runtime(loop, counts, largest, requested)
         )
         return _partial(body, largest, []) if change is None and factor else change
+
+
+def _starts_apart(loop: Loop) -> bool:
+    """Whether an innermost loop has a flag that is the same on all trips but the first."""
+    latch = loop.latches()[0]
+    flags = [phi for phi in loop.header.phis() if phi.type is I1 and phi.value_from(latch).row.is_constant]
+    return bool(flags) and not loop.children and option_number(loop, "peeled.count") is None
 
 
 def _unrolled_size(size: int, copies: int) -> int:

@@ -61,6 +61,9 @@ class NestChange(LoopChange):
         self.symbols = [symbol for symbol in parameters if symbol.definition is None]
         self.defined = {each: each.definition for each in parameters if each.definition is not None}
         self.holders: list[Instruction] = []
+        # With `keeps_original`, `switch` will be a branch on true whose other edge leads to the original.
+        self.keeps_original = False
+        self.switch: Instruction | None = None
         if not plan.nest.finishes and resumed_root(plan) is None:
             raise Declined("it may be left in mid-trip")
         with Expander(plan.nest.function) as expander:
@@ -84,6 +87,9 @@ class NestChange(LoopChange):
         fallback = split_edge(first.preheader, first.header, "scalar.ph")
         code = Code(first.function.add_block("", first.preheader))
         code.location = self.plan.tree.nodes[0].location
+        if self.keeps_original:
+            code.leave_unless(TRUE, fallback)
+            self.switch = code.blocks[0].terminator
         self._bind_parameters(code)
         looper = Looper(self.plan, code)
         root = resumed_root(self.plan)
@@ -108,7 +114,7 @@ class NestChange(LoopChange):
             set_loop_identity(end, finished_identity(loop_identity(end), is_remainder and is_innermost))
         leftovers.instructions.extend(self.holders)
         for block in [*code.blocks, fallback]:
-            leftovers.instructions.extend(block.instructions)
+            leftovers.instructions.extend([each for each in block.instructions if each is not self.switch])
         leftovers.seams.extend(code.blocks)
 
     def _bind_parameters(self, code: Code) -> None:

@@ -79,6 +79,17 @@ def interchange(plan: Plan, outer: Node) -> Plan:
     return draft.check(f"moved {loop_name(inner)} outside {loop_name(outer)}")
 
 
+def trade_places(plan: Plan, first: Node, second: Node) -> Plan:
+    """Interchange two loops of a band, with any number of loops between."""
+    outer, inner = (first, second) if first.holds(second) else (second, first)
+    if not outer.holds(inner):
+        raise Declined("neither loop is inside the other")
+    top, bottom = plan.tree.nodes.index(outer), plan.tree.nodes.index(inner)
+    for place in [*range(top, bottom), *range(bottom - 2, top - 1, -1)]:
+        plan = interchange(plan, plan.tree.nodes[place])
+    return plan
+
+
 def tile(plan: Plan, node: Node, size: int, around: Node) -> Plan:
     """Run `around`, which is the loop or holds it, once for each stretch of `size` of the loop's trips."""
     band = [*path_to(node), node]
