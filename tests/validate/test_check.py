@@ -40,7 +40,10 @@ def test_cvc5_alone_gives_the_same_verdict(check, name, monkeypatch):
 
 
 def test_a_proof_names_its_assumptions(check):
-    assert any("outside undef" in each for each in check("tags").assumptions)
+    assert any(
+        "outside undef" in each
+        for each in check("alias").assumptions + check("copy", assume_copies=True).assumptions
+    )
     assert not check("double").assumptions
 
 

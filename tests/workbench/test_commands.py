@@ -12,7 +12,7 @@ import pytest
 
 import midend
 from midend.cli.main import dispatch
-from midend.cli.report.recording import _trip_counts
+from midend.cli.report.recording import Recorder, _trip_counts
 from midend.verify.loading import load_module
 
 TESTS = Path(__file__).parents[1]
@@ -207,19 +207,28 @@ def test_the_report_in_a_browser(tool, tmp_path):
     assert dispatch(["report", str(SUM), "-passes=sroa,loop-rotate", "-o", "report.html"]) == 0
     # Visit every tab of every step, and keep what each showed.
     tour = """<script>(async () => {
-      location.hash = "sum";
-      await follow();
+      const after = async (action) => { action(); await follow(); return byId("view").innerHTML; };
       const seen = [];
+      await after(() => { location.hash = "sum"; });
       for (let step = 0; step < 4; step++) for (let tab = 0; tab < 6; tab++) {
-        byId("steps").children[step].click();
-        document.querySelector(".tabs").children[tab].click();
-        seen.push(byId("view").innerHTML);
+        await after(() => byId("steps").children[step].click());
+        seen.push(await after(() => document.querySelector(".tabs").children[tab].click()));
       }
+      seen.push(await after(() => { location.hash = "sum/cfg/1"; }));
+      byId("steps").querySelector(".chosen").focus();
+      const key = new KeyboardEvent("keydown", { key: "ArrowDown", bubbles: true });
+      await after(() => document.activeElement.dispatchEvent(key));
+      seen.push(location.hash + document.activeElement.textContent);
+      seen.push(await after(() => { location.hash = "sum/no%such/99"; }));
+      seen.push(await after(() => { location.hash = "other"; }));
+      byId("filter").value = "zzz";
+      showList();
+      seen.push(byId("functions").textContent, document.body.scrollWidth <= innerWidth);
       console.log("TOUR", JSON.stringify(seen), "END");
     })()</script>"""
     Path("tour.html").write_text(Path("report.html").read_text() + tour)
     flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync
-        --disable-component-update --enable-logging=stderr"""
+        --disable-component-update --enable-logging=stderr --window-size=390,800"""
     command = [tool("chromium"), *flags.split(), f"--user-data-dir={tmp_path}/profile"]
     command += ["--no-sandbox"] * (os.geteuid() == 0) + [(tmp_path / "tour.html").as_uri()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as browser:
@@ -232,11 +241,29 @@ def test_the_report_in_a_browser(tool, tmp_path):
     views = json.loads(line.partition("TOUR")[2].rpartition("END")[0])
     assert re.search(r'class="removed">-.*alloca', views[12]) and "after sroa" in views[12]
     assert 'class="edge back"' in views[2] and "%count" in views[3] and "sroa" in views[5]
+    by_link, by_key, wrong_link, no_function, no_match, fits = views[24:]
+    assert "after sroa" in by_link and "<svg" in by_link and by_key.startswith("#sum/CFG/2loop-rotate")
+    assert 'class="removed"' in wrong_link and "no function other" in no_function
+    assert "No function matches" in no_match and fits
+
+
+def test_the_report_keeps_names_and_assembly():
+    module = load_module(
+        b'define i8 @_Z1fc(i8 %x) {\n call void asm "mov #42", ""()\n %y = add i8 %x, 1\n ret i8 %y\n}',
+        "a.ll",
+    )
+    function = module.functions["_Z1fc"]
+    history = Recorder(module, []).histories["_Z1fc"]
+    twin = function.instructions[1].clone()
+    twin.name = "y"
+    twin.insert_before(function.instructions[0])
+    history.record(name="twin")
+    assert '"mov #42"' in history.text and "ret i8 %y\n" in history.text
 
 
 def test_the_report_counts_the_runs_of_a_body():
     function = load_module(TESTS_FIRST, "first.ll").functions["ten"]
-    assert _trip_counts(function) == [["%head", 1, 2, "10"]]
+    assert _trip_counts(function) == [["%head", 1, 2, "10", 0]]
 
 
 def results(path):

@@ -47,11 +47,13 @@ class Checkpoint:
         self.bodies: dict[Function, Snapshot] = {}
         self._headings: dict[Global, _Heading] = {}
         # New globals go to the end of their dictionaries, so until one moves, counts tell the old from the new.
+        self._alias_count = len(module.aliases)
         self._variable_count = len(module.variables)
         self._function_count = len(module.functions)
         self._names: dict[Global, str] | None = None
         self._hidden: list[Global] = []
         self._triple = module.triple
+        self._structs = module.structs.copy()
         self._layout = module.layout
 
     def keep_body(self, function: Function) -> None:
@@ -68,6 +70,7 @@ class Checkpoint:
         if names is None:
             module = self.module
             old: list[Global] = list(module.aliases.values())
+            del old[self._alias_count :]
             old.extend(list(module.variables.values())[: self._variable_count])
             old.extend(list(module.functions.values())[: self._function_count])
             names = self._names = {value: value.name for value in old}
@@ -110,6 +113,7 @@ class Checkpoint:
             value.name = name
             module.add(value)
         module.triple = self._triple
+        module.structs = self._structs
         module.layout = self._layout
 
     def _reveal(self) -> None:

@@ -18,6 +18,7 @@ from midend.validate.check import Result, check_functions
 
 DEFAULT_TIMEOUT: Final = 10.0
 NOT_CHECKED: Final = "not checked"
+_MOST_LISTED: Final = 50
 _ASSUMING: Final = "proved assuming"
 _COLUMNS: Final = ("proved", _ASSUMING, "bounded", "unknown", "counterexample", NOT_CHECKED)
 
@@ -120,4 +121,9 @@ class ReportedValidation(Validation):
             for each in change.result.assumptions
         )
         lines += [f"{count:6} assuming {assumption}" for assumption, count in assumed.most_common()]
+        doubtful = [each for each in self.changes if each.result and each.verdict in ("bounded", "unknown")]
+        for change in doubtful[:_MOST_LISTED]:
+            assert change.result is not None
+            lines.append(f"not proved: '{change.pass_name}' on {change.result.describe().splitlines()[0]}")
+        lines += [f"and {len(doubtful) - _MOST_LISTED} more"] * (len(doubtful) > _MOST_LISTED)
         print(("\r\x1b[K" if sys.stderr.isatty() else "") + "\n".join(lines), file=sys.stderr)

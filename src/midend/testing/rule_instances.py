@@ -15,7 +15,7 @@ from midend.simplify.rules import terms
 from midend.simplify.rules.terms import Rule, Term
 
 # Only Bitwuzla decides rounding in half floats, and it is not there for every Python.
-_FLOAT_TYPES = (HALF, FLOAT, DOUBLE) if importlib.util.find_spec("bitwuzla") else (FLOAT, DOUBLE)
+FLOAT_TYPES = (HALF, FLOAT, DOUBLE) if importlib.util.find_spec("bitwuzla") else (FLOAT, DOUBLE)
 
 
 @dataclass(frozen=True)
@@ -87,11 +87,10 @@ class _Typing:
             elif code != op.SELECT:
                 self.kinds.append((term, "halfwords" if term.name == "bswap" else "int"))
 
-    def choices(self, leader: Term, widths: Sequence[int]) -> Sequence[Type]:
+    def choices(self, leader: Term, widths: Sequence[int], floats: Sequence[Type]) -> Sequence[Type]:
         kinds = {kind for term, kind in self.kinds if self.leader(term) is leader}
         if "float" in kinds:
-            resized = any(cast.code in (op.FPTRUNC, op.FPEXT) for cast, _ in self.casts)
-            return () if len(kinds) > 1 else _FLOAT_TYPES if resized else _FLOAT_TYPES[:1]
+            return () if len(kinds) > 1 else floats
         if "halfwords" in kinds:
             return (int_type(16), int_type(32))
         return (I1,) if "bool" in kinds else [int_type(width) for width in widths]
@@ -116,10 +115,10 @@ def _flag_choices(rule: Rule) -> list[int]:
     return [flags for flags in range(optional + 1) if flags & optional == flags]
 
 
-def instances(rule: Rule, widths: Sequence[int]) -> Iterator[Instance]:
+def instances(rule: Rule, widths: Sequence[int], floats: Sequence[Type] = FLOAT_TYPES) -> Iterator[Instance]:
     typing = _Typing(rule)
     leaders = list(dict.fromkeys(typing.leader(term) for term in typing.leaders))
-    for chosen in itertools.product(*[typing.choices(leader, widths) for leader in leaders]):
+    for chosen in itertools.product(*[typing.choices(leader, widths, floats) for leader in leaders]):
         types = {term: chosen[leaders.index(typing.leader(term))] for term in typing.leaders}
         if not typing.casts_fit(types):
             continue

@@ -25,7 +25,7 @@ from midend.simplify.rules import functions, terms
 from midend.simplify.rules.match import float_bits
 from midend.simplify.rules.syntax import parse_rule
 from midend.simplify.rules.terms import Rule, Term
-from midend.testing.rule_instances import Instance, instances
+from midend.testing.rule_instances import FLOAT_TYPES, Instance, instances
 from midend.validate.check import check_functions
 from midend.validate.result import Result, Verdict
 
@@ -298,10 +298,12 @@ class _Side:
         return assumed != 0
 
 
-def rule_pairs(text: str, widths: Sequence[int]) -> Iterator[tuple[Function, Function]]:
+def rule_pairs(
+    text: str, widths: Sequence[int], floats: Sequence[Type] = FLOAT_TYPES
+) -> Iterator[tuple[Function, Function]]:
     """The source and the target of each instance of a rule, with integers of these widths."""
     rule = parse_rule(text)
-    for instance in instances(rule, widths):
+    for instance in instances(rule, widths, floats):
         module = Module()
         source = _Side(rule, instance, "src", module)
         if source.finish(True):
@@ -310,10 +312,15 @@ def rule_pairs(text: str, widths: Sequence[int]) -> Iterator[tuple[Function, Fun
             yield source.function, target.function
 
 
-def prove_rule(text: str, widths: Sequence[int] = (1, 2, 4, 8), timeout: float = 10.0) -> Result:
+def prove_rule(
+    text: str,
+    widths: Sequence[int] = (1, 2, 4, 8),
+    timeout: float = 10.0,
+    floats: Sequence[Type] = FLOAT_TYPES,
+) -> Result:
     """The first result that is no proof; else a proof. The time limit is for each instance."""
     result = Result(text, Verdict.UNKNOWN, "the rule applies at none of these widths")
-    for source, target in rule_pairs(text, widths):
+    for source, target in rule_pairs(text, widths, floats):
         result = check_functions(source, target, timeout)
         if result.verdict != Verdict.PROVED:
             break

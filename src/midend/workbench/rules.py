@@ -10,6 +10,7 @@ from midend.simplify.rules import terms
 from midend.simplify.rules.search import Pattern
 from midend.simplify.rules.syntax import read_rule_file, rule_lines
 from midend.support.errors import MidendError, PatternError
+from midend.testing.rule_instances import FLOAT_TYPES
 from midend.testing.rule_proof import prove_rule
 from midend.workbench import core
 from midend.workbench.editing import editing
@@ -32,9 +33,9 @@ class _ProvedRule:
             raise MidendError(f"the rule `{text}` is not proved\n{result.describe()}")
         self.pattern = Pattern(text)
         self.depth = max(_depth(rule.source) for rule in self.pattern.rules)
-        self.verdicts: dict[tuple[int, ...], str] = {}
+        self.verdicts: dict[tuple[core.Type, ...], str] = {}
 
-    def _widths_at(self, root: core.Instruction) -> set[int]:
+    def _types_at(self, root: core.Instruction) -> set[core.Type]:
         """Those of all integers that the pattern can reach."""
         level: list[core.Value] = [root]
         reached = set(level)
@@ -43,18 +44,24 @@ class _ProvedRule:
                 each for value in level if isinstance(value, core.Instruction) for each in value.operands
             ]
             reached.update(level)
-        return {value.type.width for value in reached if value.type.scalar.is_int}
+        return {
+            value.type.scalar for value in reached if value.type.scalar.is_int or value.type.scalar.is_float
+        }
 
     def _holds_at(self, root: core.Instruction) -> bool:
-        widths = tuple(sorted(self._widths_at(root)))
-        if _USUAL_WIDTHS.issuperset(widths):
+        types = tuple(sorted(self._types_at(root), key=lambda type: (type.width, type.text)))
+        widths, floats = (
+            [each.width for each in types if each.is_int],
+            [each for each in types if each.is_float],
+        )
+        if _USUAL_WIDTHS.issuperset(widths) and set(FLOAT_TYPES).issuperset(floats):
             return True
-        if widths not in self.verdicts:
-            self.verdicts[widths] = prove_rule(self.text, widths, self.timeout).verdict
-        if self.verdicts[widths] != "proved":
-            message = f"`{self.text}` is not proved at {', '.join(map(str, widths))} bits"
-            reporting.remark(reporting.MISSED, "NotProved", root, f"{message}: {self.verdicts[widths]}")
-        return self.verdicts[widths] == "proved"
+        if types not in self.verdicts:
+            self.verdicts[types] = prove_rule(self.text, widths, self.timeout, floats).verdict
+        if self.verdicts[types] != "proved":
+            message = f"`{self.text}` is not proved at {', '.join(map(str, types))}"
+            reporting.remark(reporting.MISSED, "NotProved", root, f"{message}: {self.verdicts[types]}")
+        return self.verdicts[types] == "proved"
 
     def apply(self, function: core.Function) -> None:
         for each in function.instructions:
@@ -66,9 +73,10 @@ class _ProvedRule:
 def load_rules(path: str | os.PathLike[str], name: str | None = None, *, timeout: float = 10.0) -> str:
     """Prove the rules in a file, one a line, and register a function pass that applies each once.
 
-    A rule is proved for integers of 1, 2, 4, 8, 16, 32 and 64 bits, for at most `timeout` seconds each. If one
-    is not, `MidendError` says why and nothing is registered. Where the pass meets another width it tries a proof
-    then, and without one leaves the code alone. Gives the pass's name, by default the file's stem.
+    A rule is proved for integers of 1, 2, 4, 8, 16, 32 and 64 bits and for `half`, `float` and `double`, for at most
+    `timeout` seconds each. If one is not, `MidendError` says why and nothing is registered.
+    Where the pass meets another type it tries a proof then, and without one leaves the code alone.
+    Gives the pass's name, by default the file's stem.
     """
     file, seconds = os.fsdecode(path), as_seconds(timeout)
     rules: list[_ProvedRule] = []

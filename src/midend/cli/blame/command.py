@@ -70,6 +70,9 @@ def main(arguments: list[str]) -> int:
         search = Search(Optimizer(options.opt, flags, folder), options)
         fault = search.find(text)
         if fault is None:
+            for line in search.details.splitlines():
+                if line.startswith(("not proved", "and ")):
+                    say(line[:200])
             say("No pass was found at fault.")
             return 3
         say(f"The pass '{fault.step.pass_name}' {fault.kind}: step {fault.step.number}, on {fault.step.unit}")

@@ -13,6 +13,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from midend.cli.blame.trials import Optimizer, Step, Trial
+from midend.interpret.machine import Limits
+from midend.interpret.running import run
+from midend.interpret.stops import UndefinedBehaviour
 from midend.support.errors import MidendError
 from midend.support.output import write_bytes
 from midend.text.printer import print_function
@@ -21,6 +24,8 @@ from midend.validate.check import check_functions
 from midend.validate.result import Result
 
 CRASHES, HANGS, MISCOMPILES, FAILS_TEST = "crashes", "hangs", "miscompiles", "makes the test fail"
+CHANGES_MAIN = "changes what main does"
+_STEPS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,16 @@ class Fault:
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def _behaviour(text: str, is_source: bool) -> str | None:
+    """What main prints and returns; None if that is not known, or the source is undefined."""
+    try:
+        module = parse_module(text)
+        result = run(module, module.functions["main"], [], limits=Limits(steps=_STEPS))
+    except (KeyError, MidendError) as error:
+        return str(error) if isinstance(error, UndefinedBehaviour) and not is_source else None
+    return f"it prints {result.output!r} and gives {result.value if result.exit_status is None else result.exit_status}"
 
 
 class Search:
@@ -57,6 +72,26 @@ class Search:
         if self.command is not None:
             return self._find_failing_test(text, whole)
         say(f"None of the {len(whole.steps)} steps crashes or hangs; validating them.")
+        return self._find_invalid(text, whole) or self._find_changed_main(text, whole)
+
+    def _find_changed_main(self, text: str, whole: Trial) -> Fault | None:
+        expected = _behaviour(text, True)
+        if expected is None or _behaviour(whole.output, False) in (None, expected):
+            say(
+                "main does the same afterwards."
+                if expected
+                else "There is no main that the interpreter can run."
+            )
+            return None
+
+        def is_wrong(step: Step) -> bool:
+            return _behaviour(self.after(text, step.number), False) not in (None, expected)
+
+        return Fault(
+            CHANGES_MAIN, whole.steps[bisect_left(whole.steps, True, 0, len(whole.steps) - 1, key=is_wrong)]
+        )
+
+    def _find_invalid(self, text: str, whole: Trial) -> Fault | None:
         if self.optimizer.program is not None:
             return self._find_refuted(text, whole)
         checked = self.optimizer.run(
@@ -144,6 +179,13 @@ class Search:
             return False
         if trial.status:
             return False
+        if fault.kind == CHANGES_MAIN:
+            expected = _behaviour(text, True)
+            found = expected and _behaviour(trial.output, False)
+            self.details = (
+                f"before: {expected}\nafter: {found}" if found not in (None, expected) else self.details
+            )
+            return found not in (None, expected)
         if fault.kind == FAILS_TEST:
             # Else the shrinking itself could be what breaks the test.
             return not self.test_passes(trial.output) and self.test_passes(text)

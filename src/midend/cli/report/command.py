@@ -5,12 +5,16 @@ from __future__ import annotations
 import html
 import json
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 from midend.cli.files import display_name, read_bytes
 from midend.cli.opt_flags import parse_flags
 from midend.cli.report.recording import Recorder
+from midend.cli.report.sources import demangled
+from midend.ir.copying import Snapshot
+from midend.ir.function import Function
 from midend.pipeline.manager import Manager
 from midend.pipeline.plan import plan_pipeline
 from midend.support.errors import MidendError
@@ -25,7 +29,11 @@ options of passes, as midend-opt does."""
 
 def _page(title: str, recorder: Recorder) -> str:
     histories = list(recorder.histories.values())
-    index = {"functions": [each.summary() for each in histories], "passes": recorder.totals}
+    titles = demangled([each.function.name for each in histories])
+    index = {
+        "functions": [{**each.summary(), "title": name} for each, name in zip(histories, titles)],
+        "passes": recorder.totals,
+    }
     data = f'<script type="application/json" id="index">{json.dumps(index).replace("<", chr(92) + "u003c")}</script>\n'
     for number, history in enumerate(histories):
         data += f'<script type="text/plain" id="history-{number}">{history.packed()}</script>\n'
@@ -49,13 +57,26 @@ def main(arguments: list[str]) -> int:
     module.cpu = flags.get("mcpu")
     checkers: list[Any] = []
     if flags.has("validate"):
-        from midend.pipeline.validation import DEFAULT_TIMEOUT, Validation
+        from midend.pipeline.validation import DEFAULT_TIMEOUT, Change, Validation
+
+        class Shown(Validation):
+            def refuted(self, change: Change, snapshot: Snapshot, function: Function) -> None:
+                """Before it may be undone."""
+                proof = change.result and change.result.describe()
+                print(f"the pass '{change.pass_name}' miscompiled {proof}", file=sys.stderr)
+                recorder.histories[function.name].record(
+                    name=change.pass_name, verdict=change.verdict, proof=proof
+                )
+                super().refuted(change, snapshot, function)
 
         checkers.append(
-            Validation(flags.number("validate-timeout", DEFAULT_TIMEOUT), flags.get("validate") == "revert")
+            Shown(flags.number("validate-timeout", DEFAULT_TIMEOUT), flags.get("validate") == "revert")
         )
     recorder = Recorder(module, checkers[0].changes if checkers else [])
-    Manager(module, [recorder, *checkers, recorder.stopwatch]).run(plan)
-    page = _page(f"{Path(name).name}: {pipeline}", recorder)
-    write_bytes(flags.get("o", "report.html"), page.encode("utf-8", "replace"))
+    try:
+        Manager(module, [recorder, *checkers, recorder.stopwatch]).run(plan)
+    finally:
+        # The steps before a pass that raises are what one wants to see.
+        page = _page(f"{Path(name).name}: {pipeline}", recorder)
+        write_bytes(flags.get("o", "report.html"), page.encode("utf-8", "replace"))
     return 0

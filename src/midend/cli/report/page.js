@@ -3,6 +3,8 @@
 const byId = (id) => document.getElementById(id);
 const index = JSON.parse(byId("index").textContent);
 const state = { number: -1, history: null, step: -1, tab: "Diff" };
+const marks = { proved: "✓", "proved assuming": "✓*", bounded: "≈", unknown: "?", counterexample: "✗", "not checked": "–" };
+const nameOf = (summary) => summary.title === summary.name ? "@" + summary.name : summary.title;
 const grouped = (number) => number.toLocaleString("en");
 const milliseconds = (seconds) => (seconds < 0.1 ? (seconds * 1000).toFixed(1) : grouped(Math.round(seconds * 1000))) + " ms";
 
@@ -164,34 +166,58 @@ function graphView(blocks, lines) {
     make("small", {}, "Each loop has a colour, and its header a heavy border. Point at a block for its code.")), pane];
 }
 
+function sourceView({ source: [file, first, lines], remarks, loops }) {
+  if (!lines.length) return [make("p", {}, file ? `${file} could not be read.` : "Compile with -g to see the source.")];
+  const notesAt = (line) => [
+    ...loops.filter((loop) => loop[4] === line).slice(0, 1).map((loop) => ["note", `trips: ${loop[3]}`]),
+    ...new Map(remarks.filter((each) => each.line === line && each.name.startsWith("loop-"))
+      .map((each) => [each.message, ["note " + each.kind, `${each.name}: ${each.message}`]])).values()];
+  return [make("p", {}, file), listing(lines.flatMap((text, at) => [["", `${String(first + at).padStart(5)}  ${text}`],
+    ...notesAt(first + at).map(([kind, note]) => [kind, "       " + note])]))];
+}
+
+// A list keeps its place, and the focus if it has it, when it is made anew.
+function refill(list, fill) {
+  const scroller = list.closest("nav, main"), top = scroller.scrollTop, focused = list.contains(document.activeElement);
+  fill();
+  scroller.scrollTop = top;
+  if (focused) list.querySelector(".chosen")?.focus();
+}
+
+function go({ number = state.number, step = state.step, tab = state.tab }) {
+  location.hash = number < 0 ? "" : [index.functions[number].name, tab, ...step < 0 ? [] : [step]].map(encodeURIComponent).join("/");
+}
+
 function showFunction() {
   const { versions, remarks, seconds, loops } = state.history, whole = state.step < 0;
   const at = whole ? versions.length - 1 : state.step, version = versions[at];
-  const choose = (change) => () => { Object.assign(state, change); showFunction(); };
+  const choose = (change) => () => go(change);
   const growth = (step) => (versions[step].size - versions[step - 1].size).toLocaleString("en", { signDisplay: "always" });
-  const marks = { proved: "✓ ", counterexample: "✗ ", bounded: "≈ ", unknown: "? " };
-  byId("steps").replaceChildren(choice("All passes", `${versions.length - 1} changes`, whole, choose({ step: -1 })),
-    ...versions.map((each, step) => choice((marks[each.verdict] ?? "") + each.name,
+  refill(byId("steps"), () => byId("steps").replaceChildren(choice("All passes", `${versions.length - 1} changes`, whole, choose({ step: -1 })),
+    ...versions.map((each, step) => choice((each.verdict ? marks[each.verdict] + " " : "") + each.name,
       step ? [each.seconds === undefined ? "" : milliseconds(each.seconds), growth(step)].filter(Boolean).join(" · ")
-        : `${grouped(each.size)} instructions`, step === state.step, choose({ step }), each.verdict)));
+        : `${grouped(each.size)} instructions`, step === state.step, choose({ step }), each.verdict))));
   const code = () => [listing(linesOf(version).map((line) => ["", line]))];
   const tabs = {
     Diff: () => at ? [listing(folded(diff(linesOf(versions[whole ? 0 : at - 1]), linesOf(version))))] : code(),
     Code: code,
     CFG: () => graphView(versions.slice(0, at + 1).findLast((each) => each.cfg).cfg, linesOf(version)),
-    "Trip counts": () => [make("p", {}, "The loops that are left at the end:"), table(["Header", "Depth", "Blocks", "Trips"], loops)],
+    "Trip counts": () => [make("p", {}, "The loops that are left at the end:"), table(["Header", "Depth", "Blocks", "Trips"], loops.map((loop) => loop.slice(0, 4)))],
     Remarks: () => [table(["Pass", "Kind", "Remark"],
-      remarks.filter((each) => whole || each.name === version.name).map((each) => [each.name, each.kind, each.text]))],
+      remarks.filter((each) => whole || each.step === at).map((each) => [each.name, each.kind, each.text]))],
     Times: () => [table(["Pass", "Time"],
       Object.entries(seconds).sort((a, b) => b[1] - a[1]).map(([name, time]) => [name, milliseconds(time)]))],
+    Source: () => sourceView(state.history),
   };
-  const summary = index.functions[state.number];
+  state.tab = Object.keys(tabs).find((tab) => tab.toLowerCase() === state.tab.toLowerCase()) ?? "Diff";
+  const summary = index.functions[state.number], onTab = document.activeElement.parentElement?.className === "tabs";
   byId("view").replaceChildren(
-    make("h2", {}, `@${summary.name}` + (whole ? (summary.after ? "" : ", until it was removed") : at ? ` after ${version.name}` : " as given")),
+    make("h2", {}, nameOf(summary) + (whole ? (summary.after ? "" : ", until it was removed") : at ? ` after ${version.name}` : " as given")),
     !whole && version.verdict ? make("pre", { className: version.verdict }, version.proof ?? version.verdict) : "",
     make("div", { className: "tabs" }, ...Object.keys(tabs).map((tab) =>
       make("button", { className: tab === state.tab ? "chosen" : "", onclick: choose({ tab }) }, tab))),
     ...tabs[state.tab]());
+  if (onTab) document.querySelector(".tabs .chosen").focus();
 }
 
 function showModule() {
@@ -201,30 +227,57 @@ function showModule() {
 }
 
 function showList() {
-  const wanted = byId("filter").value.toLowerCase();
-  const found = [...index.functions.entries()].filter(([, each]) => each.name.toLowerCase().includes(wanted))
-    .sort(([, a], [, b]) => b.refuted - a.refuted || b.after - a.after);
-  byId("functions").replaceChildren(choice("Whole module", "", state.number < 0, () => { location.hash = ""; }));
-  paged(byId("functions"), found, ([number, each]) => choice("@" + each.name, `${grouped(each.before)} → ${grouped(each.after)}`,
-    number === state.number, () => { location.hash = encodeURIComponent(each.name); }, each.refuted ? "counterexample" : ""), 300);
+  const wanted = byId("filter").value.toLowerCase(), list = byId("functions"), shown = list.children.length;
+  const refuted = (each) => each.verdicts.counterexample ?? 0;
+  const found = [...index.functions.entries()].filter(([, each]) => `${each.name} ${each.title}`.toLowerCase().includes(wanted))
+    .sort(([, a], [, b]) => refuted(b) - refuted(a) || b.after - a.after);
+  refill(list, () => {
+    list.replaceChildren(choice("Whole module", "", state.number < 0, () => go({ number: -1 })));
+    if (!found.length) list.append(make("p", {}, "  No function matches."));
+    paged(list, found, ([number, each]) => choice(nameOf(each), `${grouped(each.before)} → ${grouped(each.after)}`,
+      number === state.number, () => go({ number, step: -1 }), refuted(each) ? "counterexample" : ""), Math.max(300, shown - 2));
+  });
 }
 
-// The address is #FUNCTION, or #FUNCTION/TAB.
+// The address is #FUNCTION, #FUNCTION/TAB or #FUNCTION/TAB/STEP.
 async function follow() {
-  const [name, tab] = location.hash.slice(1).split("/").map(decodeURIComponent);
-  const number = state.number = index.functions.findIndex((each) => each.name === name);
+  const [name, tab, step] = location.hash.slice(1).split("/").map((part) => new URLSearchParams("=" + part).get(""));
+  const number = index.functions.findIndex((each) => each.name === name);
+  if (number !== state.number || !byId("functions").children.length) {
+    Object.assign(state, { number, history: null });
+    showList();
+  }
   document.body.className = number < 0 ? "module" : "";
-  showList();
-  if (number < 0) return showModule();
-  byId("steps").replaceChildren();
-  byId("view").replaceChildren(make("p", {}, "Unpacking…"));
-  const bytes = Uint8Array.from(atob(byId("history-" + number).textContent), (letter) => letter.charCodeAt(0));
-  const history = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-  if (number !== state.number) return;
-  Object.assign(state, { history, step: -1, tab: tab ?? state.tab });
+  if (number < 0) {
+    showModule();
+    return name && byId("view").prepend(make("p", {}, `There is no function ${name}.`));
+  }
+  if (!state.history) {
+    byId("steps").replaceChildren();
+    byId("view").replaceChildren(make("p", {}, "Unpacking…"));
+    const bytes = Uint8Array.from(atob(byId("history-" + number).textContent), (letter) => letter.charCodeAt(0));
+    const history = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+    if (number !== state.number) return;
+    state.history = history;
+    return follow();
+  }
+  Object.assign(state, { step: /^\d+$/.test(step) && step < state.history.versions.length ? +step : -1, tab: tab || "Diff" });
   showFunction();
 }
 
+// The arrows step through the passes, unless something else has a use for them.
+onkeydown = (event) => {
+  const by = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 }[event.key];
+  const isScrolling = /Up|Down/.test(event.key) && !byId("steps").contains(event.target);
+  if (!by || !state.history || isScrolling || event.altKey || event.metaKey || event.target.matches?.("input, select")) return;
+  event.preventDefault();
+  go({ step: Math.max(-1, Math.min(state.step + by, state.history.versions.length - 1)) });
+};
+
+for (const [verdict, mark] of Object.entries(marks)) {
+  const count = index.functions.reduce((sum, each) => sum + (each.verdicts[verdict] ?? 0), 0);
+  if (count) byId("verdicts").append(make("b", { className: verdict }, ` ${mark} ${grouped(count)} ${verdict} `));
+}
 const total = (key) => grouped(index.functions.reduce((sum, each) => sum + each[key], 0));
 byId("totals").textContent = `${grouped(index.functions.length)} functions, ${total("before")} → ${total("after")} instructions`;
 byId("filter").oninput = showList;

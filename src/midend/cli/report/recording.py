@@ -10,13 +10,18 @@ import base64
 import gc
 import json
 import re
+import sys
 import time
 import zlib
+from collections import Counter
 from typing import Any
 
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.evolution.expression import NoAnswer
+from midend.cfg.loop_metadata import loop_location
 from midend.cfg.loops import loops
+from midend.cli.report.sources import source_of
+from midend.ir.debug_info import position_in_caller
 from midend.ir.function import Function
 from midend.ir.module import Module
 from midend.ir.types import VOID
@@ -28,8 +33,9 @@ from midend.text.printing.names import Names
 
 # Metadata and attribute groups are numbered afresh each time, which would drown a diff.
 _NUMBERED = re.compile(
-    r",? ![\w.]+ !\d+| #\d+|^ +#dbg_.*\n|^; Function Attrs.*\n| +; preds = .*", re.MULTILINE
+    r'("[^"\n]*")|,? ![\w.]+ !\d+| #\d+|^ +#dbg_.*\n|^; Function Attrs.*\n| +; preds = .*', re.MULTILINE
 )
+_ACROSS = "not checked: what a pass over several functions does may rest on the others"
 
 
 class _History:
@@ -38,22 +44,19 @@ class _History:
         self.lines: dict[str, int] = {}
         self.text = ""
         self.versions: list[dict[str, Any]] = []
-        self.remarks: list[dict[str, str]] = []
+        self.remarks: list[dict[str, object]] = []
         self.seconds: dict[str, float] = {}
         self.names_given = 0
+        self._owners: dict[str, Value] = {}
+        self.source = source_of(function)
         self.cfg_epoch = -1
 
     def record(self, **details: object) -> None:
         """Add the function as it is now, if it looks different."""
         function = self.function
         instructions = function.instructions
-        # Numbers shift with every edit; names stay.
-        values: list[Value] = [*function.arguments, *function.blocks, *instructions]
-        for value in values:
-            if not value.name and value.type is not VOID:
-                value.name = f"_{self.names_given}"
-                self.names_given += 1
-        text = _NUMBERED.sub("", print_function(function)).strip()
+        self._name([*function.arguments, *function.blocks, *instructions])
+        text = _NUMBERED.sub(r"\1", print_function(function)).strip()
         if text == self.text and details.get("verdict") != "counterexample":
             return
         self.text = text
@@ -68,6 +71,16 @@ class _History:
             version["cfg"] = _shape(function)
         self.versions.append(version)
 
+    def _name(self, values: list[Value]) -> None:
+        """Numbers, and the suffixes that the printer gives to twins, shift with every edit. These names stay."""
+        owners = {value.name: value for value in values if self._owners.get(value.name) is value}
+        for value in values:
+            if value.type is not VOID:
+                while not value.name or owners.setdefault(value.name, value) is not value:
+                    value.name = f"{value.name.partition('._')[0]}._{self.names_given}".lstrip(".")
+                    self.names_given += 1
+        self._owners = owners
+
     def packed(self) -> str:
         function = self.function
         alive = not function.erased and not function.is_declaration
@@ -76,6 +89,7 @@ class _History:
             "versions": self.versions,
             "remarks": self.remarks,
             "seconds": self.seconds,
+            "source": self.source,
             "loops": _trip_counts(function) if alive else [],
         }
         return base64.b64encode(zlib.compress(json.dumps(content, separators=(",", ":")).encode())).decode()
@@ -86,7 +100,7 @@ class _History:
             "before": self.versions[0]["size"],
             "after": 0 if self.function.erased or self.function.is_declaration else self.versions[-1]["size"],
             "seconds": sum(self.seconds.values()),
-            "refuted": any(version.get("verdict") == "counterexample" for version in self.versions),
+            "verdicts": Counter(version["verdict"] for version in self.versions if "verdict" in version),
         }
 
 
@@ -120,7 +134,15 @@ def _trip_counts(function: Function) -> list[list[object]]:
             trips = str(count.constant + last_trip)
         else:
             trips = ("1 + " if last_trip else "") + count.text(names)
-        rows.append([names.of(loop.header), loop.depth, len(loop.blocks), trips])
+        rows.append(
+            [
+                names.of(loop.header),
+                loop.depth,
+                len(loop.blocks),
+                trips,
+                position_in_caller(loop_location(loop))[1],
+            ]
+        )
     function.release_analyses()
     return rows
 
@@ -159,6 +181,12 @@ class Recorder(CollectRemarks):
         self.totals[run.name] = [old[0] + seconds, old[1] + 1, old[2] + run.changed()]
         verdicts = {change.function: change for change in self.changes}
         self.changes.clear()
+        counts = {
+            name: len(self.histories[name].versions)
+            for name in {each.function for each in self.remarks} & self.histories.keys()
+        }
+        if sys.stderr.isatty():
+            sys.stderr.write(f"\r\x1b[K{run.name} on {run.unit[:50]}\r")
         if len(run.functions) == 1 and (history := self.histories.get(run.functions[0].name)):
             history.seconds[run.name] = history.seconds.get(run.name, 0) + seconds
         for function in run.changed_functions():
@@ -167,11 +195,28 @@ class Recorder(CollectRemarks):
                 # The time of a pass over several functions belongs to none of them.
                 if len(run.functions) == 1:
                     details["seconds"] = seconds
-                if change := verdicts.get(function.name):
-                    details.update(verdict=change.verdict, proof=change.result and change.result.describe())
-                self.histories.setdefault(function.name, _History(function)).record(**details)
+                change = verdicts.get(function.name)
+                if change and change.verdict == "counterexample":
+                    details["name"] = f"{run.name}, undone"
+                elif change:
+                    details.update(
+                        verdict=change.column, proof=change.result.describe() if change.result else _ACROSS
+                    )
+                if function.name not in self.histories:
+                    self.histories[function.name] = _History(function)
+                self.histories[function.name].record(**details)
         for remark in self.remarks:
             if history := self.histories.get(remark.function):
                 text = str(remark) if remark.file else remark.message
-                history.remarks.append({"name": remark.pass_name, "kind": remark.kind, "text": text})
+                step = counts.get(remark.function, 0)
+                entry = {
+                    "name": remark.pass_name,
+                    "kind": remark.kind,
+                    "text": text,
+                    "message": remark.message,
+                }
+                line = remark.line if remark.file == history.source[0] else 0
+                history.remarks.append(
+                    {**entry, "line": line, "step": step if step < len(history.versions) else -1}
+                )
         self.remarks.clear()
