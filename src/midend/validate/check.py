@@ -8,6 +8,7 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
@@ -15,9 +16,11 @@ from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
 from midend.ir.flags import NSZ
 from midend.ir.function import Function
-from midend.ir.instructions import Load
+from midend.ir.instructions import Load, MemoryAccess
+from midend.ir.types import element_count
 from midend.support.errors import MidendError
 from midend.validate.contracts import attribute_constraints
+from midend.validate.expansion import expanded, without_idle_calls
 from midend.validate.flow import Flow
 from midend.validate.induction import Induction
 from midend.validate.isolation import last_finding
@@ -70,6 +73,15 @@ def _findings(source: Function, target: Function, end: float, assume_copies: boo
     """Better and better results. The last that arrives in time counts."""
     solver = Solver()
     try:
+        lean = without_idle_calls(target)
+        written_out = expanded(source, lean)
+        if written_out is not None:
+            yield Result(source.name, Verdict.UNKNOWN, _TIME_LIMIT)
+            with suppress(NotModelled):
+                check = _Check(Setting(written_out, lean, False), solver, end)
+                if check.prove(0.6):
+                    yield check.proof()
+                    return
         setting = Setting(source, target, False)
         strict = _Check(setting, solver, end)
         if not (assume_copies and changes_copies(setting)):
@@ -105,6 +117,26 @@ def _counters(flow: Flow) -> Counter[object]:
     return features
 
 
+def _accesses(flow: Flow) -> int:
+    return sum([isinstance(each, MemoryAccess) for each in flow.instructions])
+
+
+def _makes_several_trips(source: Flow, target: Flow) -> bool:
+    """Whether some loop of the target touches more elements in a trip than any of the source does."""
+
+    def widest(flow: Flow) -> int:
+        accesses = [
+            [each for each in cycle.instructions if isinstance(each, MemoryAccess)]
+            for cycle in flow.cycles.values()
+            if not any(inner.parent is cycle for inner in flow.cycles.values())
+        ]
+        return max(
+            [sum([element_count(each.accessed_type) or 1 for each in own]) for own in accesses], default=0
+        )
+
+    return widest(target) >= 1.5 * widest(source) > 0
+
+
 class _Check:
     def __init__(self, setting: Setting, solver: Solver, end: float) -> None:
         self._setting = setting
@@ -132,7 +164,7 @@ class _Check:
             yield result
             if result.verdict == Verdict.UNKNOWN and self._induct(1):
                 yield self.proof()
-        elif inducts and self._induct(0.7):
+        elif inducts and self._induct(0.8):
             yield self.proof()
         else:
             result = Result(self._name, Verdict.UNKNOWN, self.reason)
@@ -182,6 +214,12 @@ class _Check:
             mine, theirs = _counters(source), _counters(target)
             rewrites_counters = mine != theirs and any(isinstance(feature, tuple) for feature in mine)
             modes.insert(0 if rewrites_counters else 1, Mode(counts=True))
+            if source.cycles and _makes_several_trips(source, target):
+                modes.insert(0, Mode(counts=True, paces=True))
+            elif source.cycles and not target.cycles:
+                modes.sort(key=lambda mode: not mode.counts)
+            elif len(source.cycles) == len(target.cycles) and _accesses(target) > _accesses(source):
+                modes += [Mode(counts=True, lead=lead) for lead in (1, 2)]
         if any(each.get_metadata("tbaa") for each in source.instructions):
             modes.append(replace(modes[0], type_tags=False))
         if any(each.flags & NSZ for each in source.instructions):
@@ -194,7 +232,9 @@ class _Check:
         for mode in modes:
             now = time.monotonic()
             prover = Prover(
-                self._setting.objects, self._solver, end if mode is modes[-1] else now + (end - now) * 0.7
+                self._setting.objects,
+                self._solver,
+                end if mode is modes[-1] else now + (end - now) * (0.95 if mode.paces else 0.7),
             )
             try:
                 induction = Induction(self._setting, mode, prover)

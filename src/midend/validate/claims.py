@@ -23,6 +23,8 @@ from midend.validate.type_tags import is_weaker, number_of, says_nothing
 if TYPE_CHECKING:
     from midend.validate.flow import Flow
 
+OVERCLAIM: Final = "the target's metadata claims more of some bytes than the source's"
+RACE: Final = "the target writes bytes that the source does not, which another thread may be using"
 _LISTS: Final = (md.ALIAS_SCOPE, md.NOALIAS, md.ACCESS_GROUP)
 
 
@@ -52,7 +54,7 @@ class Claims:
             for flow in (source, target)
         }
         self._granted = {claim: None for parts in self._parts[source].values() for _, _, claim in parts}
-        self.is_needed = any(self._parts[target].values())
+        self._owed = {claim: None for parts in self._parts[target].values() for _, _, claim in parts}
         self._source = source
 
     def number(self, flow: Flow, node: Metadata | None) -> int:
@@ -99,17 +101,17 @@ class Claims:
         """A fact if the source makes the access, and a debt if the target does."""
         assert area.address is not None
         needs: list[Term] = []
-        for offset, size, claim in self._parts[flow].get(access, []) if self.is_needed else []:
+        for offset, size, claim in self._parts[flow].get(access, []):
             part = area
             if size:
                 part = Area(
                     area.owner, t.add_constant(area.address, offset), t.constant(size, area.address.width)
                 )
-            if flow is self._source:
-                holds = t.all_of(_made(claim, False), _made(claim, writes))
-            else:
-                holds = t.any_of(*[_made(each, writes) for each in self._granted if _follows(claim, each)])
-            needs.append(t.implies(t.all_of(_has_probe(area), _has_probe(part)), holds))
+            touches = t.all_of(_has_probe(area), _has_probe(part))
+            # The source states each debt that its claim pays, so that most are paid by the very same term.
+            owed = [each for each in self._owed if _follows(each, claim)] if flow is self._source else [claim]
+            for kind in {False, writes} if flow is self._source else {writes}:
+                needs += [t.implies(touches, _made(each, kind)) for each in owed]
         return t.all_of(*needs)
 
 

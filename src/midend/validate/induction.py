@@ -24,6 +24,7 @@ from midend.validate.invariant import Guesses, Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode
+from midend.validate.pacing import pace_of
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
 from midend.validate.run import Stop
@@ -33,6 +34,9 @@ from midend.validate.terms import FALSE
 _MISMATCH: Final = "the loops of the two sides could not be matched"
 # How much less alike than the best pair two loops may be and still be paired.
 _TOLERANCE: Final = 0.1
+# Among a state's counts: the trips that the source has made in this round, and those that it has made alone at first.
+_TRIPS: Final = "trips"
+_LEAD: Final = "lead"
 
 
 @dataclass
@@ -40,6 +44,8 @@ class _Round:
     """The loops that are cut, by side, and where the states went. With no loops it is the whole function."""
 
     cycles: dict[int, Cycle]
+    # How many trips the source makes for one of the target.
+    pace: int = 1
     returning: list[State] = field(default_factory=list)
     leaving: list[State] = field(default_factory=list)
 
@@ -99,8 +105,11 @@ class Induction(Product):
                 return failure
         return ""
 
-    def _explore(self, state: State, cycles: dict[int, Cycle]) -> _Round:
-        round = _Round(cycles)
+    def rank(self, state: State) -> tuple[int, ...]:
+        return state.counts.get(_TRIPS, 0), *super().rank(state)
+
+    def _explore(self, state: State, cycles: dict[int, Cycle], pace: int = 1) -> _Round:
+        round = _Round(cycles, pace)
         for side, cycle in cycles.items():
             state.runs[side].stop = Stop.NONE
             state.counts[cycle] = 0
@@ -113,6 +122,8 @@ class Induction(Product):
 
     def _step(self, state: State, round: _Round) -> list[State]:
         runs, cycles = state.runs, round.cycles
+        if round.pace > 1 and (paced := self._keep_pace(state, round)) is not None:
+            return paced
         inside = (
             [side for side, cycle in cycles.items() if runs[side].position.block in cycle.blocks]
             if cycles
@@ -138,10 +149,14 @@ class Induction(Product):
             if any(runs[side].stop == Stop.BRANCH for side in sides):
                 return self.fork(state, sides)
         if len(entering) == 2 and entering[SOURCE] in self._origins[entering[TARGET]]:
+            if state.counts.get(_LEAD, 0) < self.mode.lead:
+                state.counts[_LEAD] = state.counts.get(_LEAD, 0) + 1
+                runs[SOURCE].stop = Stop.NONE
+                return [state]
             return self._cut(state, entering)
         if all(run.stop in (Stop.EVENT, Stop.UNWIND) for run in runs):
             return self.synchronize(state)
-        if headers and self.prover.proves(state.path, FALSE, 0.5):
+        if headers and self._is_impossible(state):
             return []
         if entering:
             side = min(entering)
@@ -158,6 +173,34 @@ class Induction(Product):
             return [state]
         self.oblige(state, FALSE, _MISMATCH)
         return []
+
+    def _is_impossible(self, state: State) -> bool:
+        return (self.mode.paces and self.prover.by_counting(state.path, FALSE)) or self.prover.proves(
+            state.path, FALSE, 0.5
+        )
+
+    def _keep_pace(self, state: State, round: _Round) -> list[State] | None:
+        """The source makes all its trips first. The target may then leave while the source stays in its loop."""
+        source, target = state.runs
+        cycle = round.cycles[SOURCE]
+        is_back = source.stop == Stop.HEADER and source.position.block is cycle.header
+        if source.position.block not in cycle.blocks:
+            return None
+        if source.stop == Stop.BRANCH:
+            arms = self.machines[SOURCE].arms(source, state.path)
+            staying = [arm for arm in arms if arm[1] in cycle.blocks]
+            is_early = len(staying) == 1 < len(arms) and state.counts.get(_TRIPS, 0) < round.pace - 1
+            if is_early and self.prover.by_counting(state.path, staying[0][0]):
+                arms = staying
+            return self._take(state, SOURCE, arms)
+        if is_back and state.counts.get(_TRIPS, 0) < round.pace - 1:
+            state.counts[_TRIPS] = state.counts.get(_TRIPS, 0) + 1
+            source.stop = Stop.NONE
+            return [state]
+        if is_back and target.position.block not in round.cycles[TARGET].blocks:
+            round.leaving.append(state)
+            return []
+        return None
 
     def _cut_alone(self, state: State, side: int, cycle: Cycle) -> list[State]:
         waiting = state.runs[1 - side]
@@ -193,8 +236,10 @@ class Induction(Product):
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())
         }
+        is_paced = self.mode.paces and len(cycles) == 2 and not self._has_inner_loop(cycles[SOURCE])
+        pace = pace_of(bodies[SOURCE], bodies[TARGET]) if is_paced else 1
         invariant = Invariant(
-            self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses())
+            self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses()), pace
         )
         following = t.add_constant(invariant.count, 1)
         outermost = next(iter(cycles.values()))
@@ -205,7 +250,7 @@ class Induction(Product):
             header = invariant.header_state()
             if TARGET in cycles and any(map(_chooses, cycles[TARGET].instructions)):
                 _skip_earlier_choices(header)
-            round = self._explore(header.copy(), cycles)
+            round = self._explore(header.copy(), cycles, pace)
             changed = False
             for state in round.returning:
                 while not invariant.is_stale and invariant.weaken(state, following):
@@ -224,7 +269,12 @@ class Induction(Product):
         if _needs_an_end(cycles) and not self._ends(invariant, header, round.returning):
             for state in round.returning:
                 self.oblige(state, FALSE, "a loop could not be shown to end")
+        for state in round.leaving:
+            state.counts.pop(_TRIPS, None)
         return round.leaving
+
+    def _has_inner_loop(self, cycle: Cycle) -> bool:
+        return any(each.parent is cycle for each in self.setting.source.cycles.values())
 
     def _ends(self, invariant: Invariant, header: State, returning: list[State]) -> bool:
         following = t.add_constant(invariant.count, 1)

@@ -25,6 +25,7 @@ from midend.validate.loop_body import LoopBody, Stride
 from midend.validate.machine import EXCEPTION
 from midend.validate.memory import NOWHERE, Area, Memory
 from midend.validate.objects import OUTSIDE, reach, unknown_owner
+from midend.validate.pacing import combined, shares
 from midend.validate.product import SOURCE, TARGET, Product, State
 from midend.validate.run import SHARED, Alive, Met
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
@@ -45,6 +46,8 @@ class Form(IntEnum):
     # An expression of the source.
     DERIVED = 2
     FREE = 3
+    # Of a source slot: the total of some target slots.
+    TOTAL = 4
 
 
 class Poison(IntEnum):
@@ -60,6 +63,8 @@ class Relation(IntEnum):
     # Common, but that the target has left alone some cells, whose values it keeps in phis.
     PROMOTED = 1
     SEPARATE = 2
+    # The source goes round alone, and has filled one element with the same bytes on each trip so far.
+    FILLED = 3
 
 
 @dataclass
@@ -95,7 +100,9 @@ class Guesses:
 
 
 class Invariant:
-    def __init__(self, product: Product, bodies: dict[int, LoopBody], entry: State, guesses: Guesses) -> None:
+    def __init__(
+        self, product: Product, bodies: dict[int, LoopBody], entry: State, guesses: Guesses, pace: int = 1
+    ) -> None:
         self._product = product
         self._prover = product.prover
         self._counts = product.mode.counts
@@ -107,6 +114,10 @@ class Invariant:
         # Whether the groups have changed since the last `header_state`.
         self.is_stale = False
         self._strides = {phi: body.stride(phi) for body in bodies.values() for phi in body.phis}
+        self._shares = shares(bodies[SOURCE], bodies[TARGET]) if pace > 1 else {}
+        for phi in bodies[SOURCE].phis if pace > 1 else ():
+            stride = self._strides[phi]
+            self._strides[phi] = stride and stride.times(pace)
         self._bounds = list(dict.fromkeys(bound for body in bodies.values() for bound in body.bounds()))
         self._writes: dict[Term, dict[int, list[Area]]] = {}
         for side, body in bodies.items():
@@ -115,9 +126,11 @@ class Invariant:
                     self._writes.setdefault(region, {}).setdefault(side, []).append(area)
             if body.calls_write:
                 self._writes.setdefault(SHARED, {})[side] = [Area(None)]
+        self._fill_from = bodies[SOURCE].fill() if self._counts and TARGET not in bodies else None
         for region in self._writes:
             paired = len(bodies) == 2 and all(region in run.memories for run in entry.runs)
-            guesses.regions.setdefault(region, Region(Relation.COMMON if paired else Relation.SEPARATE))
+            alone = Relation.FILLED if self._fill_from and region is SHARED else Relation.SEPARATE
+            guesses.regions.setdefault(region, Region(Relation.COMMON if paired else alone))
         if guesses.groups is None or {*self._slots()} != {
             slot for group in guesses.groups for slot in group.slots
         }:
@@ -154,9 +167,14 @@ class Invariant:
 
     def _regroup(self) -> None:
         alike: dict[Hashable, list[Slot]] = {}
+        parts = {part for _, phis in self._shares.values() for part in phis}
+        apart: list[Group] = []
         for slot in self._slots():
-            alike.setdefault(self._kind(slot), []).append(slot)
-        self._guesses.groups = [Group(slots) for slots in alike.values()]
+            if slot.place in self._shares or slot.place in parts:
+                apart.append(Group([slot], Form.FREE if slot.place in parts else Form.TOTAL, Poison.FREE))
+            else:
+                alike.setdefault(self._kind(slot), []).append(slot)
+        self._guesses.groups = [Group(slots) for slots in alike.values()] + apart
         dropped = self._guesses.dropped
         dropped -= {(slot, other) for slots in alike.values() for slot in slots for other in slots}
         self.is_stale = True
@@ -232,10 +250,16 @@ class Invariant:
     def _fill(self, state: State, frees: Sequence[Lane], count: Term) -> None:
         """Write the slots. Derived groups have only target slots, and are computed from the source's."""
         for group, free in zip(self._groups, frees):
-            if group.form != Form.DERIVED:
+            if group.form not in (Form.DERIVED, Form.TOTAL):
                 lane = self._lane(group, free, count)
                 for slot in group.slots:
                     self._write(state, slot, lane)
+        for group in self._groups:
+            place = group.slots[0].place
+            if group.form == Form.TOTAL and isinstance(place, Phi):
+                name, phis = self._shares[place]
+                lanes = [lane for phi in phis for lane in state.runs[TARGET].values[phi]]
+                self._write(state, group.slots[0], combined(name, lanes))
         for group in self._groups:
             if group.form == Form.DERIVED and group.origins:
                 derived = self._derived(state, group.origins[0])
@@ -255,12 +279,23 @@ class Invariant:
             return common
         return memory.copied(common, self._promoted(region), self._entry.runs[TARGET].memories[region], None)
 
+    def _filled(self, count: Term) -> Memory:
+        held = self._entry.runs[SOURCE].memories[SHARED]
+        if self._fill_from is None:
+            return held
+        start, size, byte = self._fill_from
+        length = t.multiply(t.extend(count, start.bits.width), t.constant(size, start.bits.width))
+        return memory.written(held, memory.area_at(start, length), byte, True)
+
     def header_state(self) -> State:
         """Any state that meets the invariant."""
         state = self._entry.copy()
         self.is_stale = False
         for region, writes in self._writes.items():
             guess = self._guesses.regions[region]
+            if guess.relation == Relation.FILLED:
+                state.runs[SOURCE].memories[region] = self._filled(self.count)
+                continue
             separate = guess.relation == Relation.SEPARATE
             for side in writes if separate else (SOURCE,):
                 areas = writes[side] if separate else [area for each in writes.values() for area in each]
@@ -332,12 +367,13 @@ class Invariant:
         lanes = [
             (group, self._read(state, group.slots[0]))
             for group in self._groups
-            if group.form != Form.UNCHANGED
+            if group.form not in (Form.UNCHANGED, Form.TOTAL) and not _is_lane(group.slots[0])
         ]
         for group, lane in lanes:
             leader = group.slots[0]
             if (
                 isinstance(leader.place, Phi)
+                and (group.form == Form.AFFINE or not self._product.mode.paces)
                 and not leader.place.type.scalar.is_float
                 and lane.bits.width > 1
             ):
@@ -397,14 +433,27 @@ class Invariant:
         changed = False
         for group in self._groups:
             changed |= self._weaken_group(state, group, count)
-        if changed or self._weaken_memories(state):
+        if changed or self._weaken_memories(state, count):
             return True
         ideal = self.as_header_state(state, count)
         for group in self._groups:
             if group.form == Form.DERIVED:
                 changed |= self._weaken_origins(state, ideal, group, True)
+        for group in self._groups:
+            if group.form == Form.TOTAL:
+                slot = group.slots[0]
+                # A part that may be undef would be another number at each use.
+                varies = any(each.varies for each in self._groups if each.slots[0].side == TARGET)
+                if varies or not self._prover.proves(
+                    state.path, self._fit(state, slot, self._read(ideal, slot)), 3.0
+                ):
+                    group.form = Form.FREE
+                    changed = self.is_stale = True
         facts = [] if changed else self._facts(ideal, count)
-        for (key, _), holds in zip(facts, self._prover.survivors(state.path, [fact for _, fact in facts])):
+        goals = [fact for _, fact in facts]
+        is_paced = self._product.mode.paces
+        held = (self._prover.counting_survivors if is_paced else self._prover.survivors)(state.path, goals)
+        for (key, _), holds in zip(facts, held):
             if not holds:
                 self._guesses.dropped.add(key)
                 changed = True
@@ -413,7 +462,7 @@ class Invariant:
     def _holds(self, state: State, goal: Term, ask: bool) -> bool:
         return self._prover.plainly(state.path, goal) if ask else state.path.simplify(goal) is TRUE
 
-    def _weaken_memories(self, state: State) -> bool:
+    def _weaken_memories(self, state: State, count: Term) -> bool:
         changed = False
         for region in self._writes:
             guess = self._guesses.regions[region]
@@ -427,11 +476,18 @@ class Invariant:
             )
             changed |= levels != (guess.undef, guess.reach)
             guess.undef, guess.reach = levels
-            if guess.relation != Relation.SEPARATE:
+            if guess.relation == Relation.FILLED:
+                goal = self._product.memory_refines(region, memories[SOURCE], self._filled(count))
+                if not self._prover.proves(state.path, goal, 3.0):
+                    guess.relation = Relation.SEPARATE
+                    changed = self.is_stale = True
+            elif guess.relation != Relation.SEPARATE:
                 goal = self._product.memory_refines(
                     region, self._target_memory(region, memories[SOURCE]), memories[TARGET]
                 )
-                if not self._prover.proves(state.path, goal, 1.0 if region is SHARED else 0.3):
+                if not self._prover.proves(
+                    state.path, goal, (5.0 if self._product.mode.paces else 1.0) if region is SHARED else 0.3
+                ):
                     promotes = guess.relation == Relation.COMMON and self._promoted(region)
                     guess.relation = Relation.PROMOTED if promotes and region is SHARED else Relation.SEPARATE
                     self._guesses.is_damaged |= region is SHARED
@@ -508,7 +564,10 @@ class Invariant:
             leader = group.slots[0]
             start = self._read(self._entry, leader)
             alike = (
-                leader.side == SOURCE and self._kind(leader) == self._kind(slot) and start.bits is own.bits
+                leader.side == SOURCE
+                and group.form != Form.TOTAL
+                and self._kind(leader) == self._kind(slot)
+                and start.bits is own.bits
             )
             if alike and self._may_keep_pace(slot, leader) and (slot, leader) not in self._guesses.dropped:
                 group.slots.append(slot)
@@ -595,3 +654,7 @@ class Invariant:
         if not group.origins:
             group.form = Form.FREE
         return before[:1] != group.origins[:1]
+
+
+def _is_lane(slot: Slot) -> bool:
+    return isinstance(slot.place, Phi) and slot.place.type.is_vector and slot.side == TARGET

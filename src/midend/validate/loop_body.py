@@ -14,6 +14,7 @@ from midend.ir.constants import ConstantInt
 from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Fence, Load, MemoryAccess, Phi, Store
+from midend.ir.types import VOID
 from midend.ir.value import Value
 from midend.validate import events
 from midend.validate import terms as t
@@ -35,6 +36,9 @@ class Stride:
         self._parts = parts
         self.poison = t.any_of(*[lane.poison for lane, _ in parts])
         self.bits = t.linear(parts[0][0].bits.width, [(lane.bits, scale) for lane, scale in parts])
+
+    def times(self, factor: int) -> "Stride":
+        return Stride([(lane, scale * factor) for lane, scale in self._parts])
 
     def wide(self, signed: bool) -> Term:
         if self.bits.is_constant:
@@ -70,6 +74,11 @@ class LoopBody:
                     self.marked[local.owner] = self.writes[Area(local.owner)] = None
             elif instruction.intrinsic_row.is_plain_block_operation and not is_volatile(instruction):
                 self.writes[Area(self._owner(instruction.operands[0]))] = None
+            elif instruction.intrinsic_row.is_masked:
+                if instruction.type is VOID:
+                    self.writes[
+                        Area(self._owner(instruction.operands[1]) if name == "masked.store" else None)
+                    ] = None
             elif name != "assume" and not is_ignored(name) and not events.is_pure(instruction):
                 self.has_events = True
                 self.calls_write |= bool(instruction.memory_access() & ANY_WRITE & ~INACCESSIBLE_MEMORY)
@@ -166,6 +175,23 @@ class LoopBody:
             return operands[0], [(Lane(offset.bits, t.any_of(*[index[0].poison for index in indices])), 1)]
         return None
 
+    def fill(self) -> tuple[Lane, int, Lane] | None:
+        """If it may be a `memset`: where its one store goes first, its size, and the first byte of what it stores."""
+        stores = [each for each in self.cycle.instructions if isinstance(each, Store)]
+        if len(stores) != 1 or self.has_events or len(self.writes) != 1 or self.cells:
+            return None
+        start, value = self.at_header(stores[0].pointer, self._entry), self.invariant(stores[0].value)
+        if (
+            not start
+            or not value
+            or value[0].bits.width % 8
+            or value[0].owner
+            or value[0].varies is not t.FALSE
+        ):
+            return None
+        size = self.machine.objects.layout.store_size(stores[0].accessed_type)
+        return start[0], size, Lane(t.extend(value[0].bits, 8), value[0].poison)
+
     def bounds(self) -> list[Term]:
         found = [self.invariant(operand) for test in exit_tests(self.cycle) for operand in test.operands]
         return [each[0].bits for each in found if each]
@@ -192,7 +218,7 @@ def fingerprint(cycle: Cycle) -> Counter[Hashable]:
         if isinstance(instruction, Call):
             features[instruction.callee.name if instruction.called_function else "call"] += 1
         elif isinstance(instruction, MemoryAccess):
-            features[opcode, instruction.accessed_type.text] += 1
+            features[opcode, instruction.accessed_type.scalar.text] += 1
         elif (op.is_binary(opcode) and not op.ROWS[opcode].is_ring) or opcode in (
             op.SWITCH,
             op.FCMP,

@@ -3,8 +3,9 @@
 A condition for being defined is a fact when the source meets it, and a debt when the target does.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -14,11 +15,11 @@ from midend.ir.flags import BY_NAME, FAST
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
-from midend.ir.types import I8, Type, array_type
+from midend.ir.types import I8, VOID, Type, array_type, element_count
 from midend.ir.value import InlineAsm, Value
 from midend.validate import events, integers, library, memory
 from midend.validate import terms as t
-from midend.validate.claims import may_write
+from midend.validate.claims import OVERCLAIM, RACE, may_write
 from midend.validate.contracts import (
     UNCONSTRAINED,
     Constraints,
@@ -108,6 +109,8 @@ class Machine:
         self.number_owners: dict[Term, None] = {}
         # The conditions that it has computed, which tell which side should branch first.
         self.conditions: set[Term] = set()
+        # Whether something plainly follows from a path's facts, if it pays to ask that of each load.
+        self.follows: Callable[[Path, Term], bool] | None = None
         # The run on whose behalf float operations choose.
         self._chooser: Run | None = None
 
@@ -337,7 +340,7 @@ class Machine:
         elif isinstance(instruction, Alloca):
             self._allocate(run, path, instruction)
         elif opcode == op.FREEZE:
-            self._freeze(run, instruction)
+            self._freeze(run, path, instruction)
         elif opcode == op.LANDINGPAD:
             self.define(run, instruction, run.values.pop(EXCEPTION))
         else:
@@ -345,8 +348,12 @@ class Machine:
         if run.stop == Stop.NONE:
             self.proceed(run)
 
-    def _freeze(self, run: Run, instruction: Instruction) -> None:
+    def _freeze(self, run: Run, path: Path, instruction: Instruction) -> None:
         ordinals, value = [], self.value(run, instruction.operands[0])
+        if self.follows is not None and self.follows(
+            path, t.negate(t.any_of(*[lane.poison for lane in value]))
+        ):
+            value = tuple([lane._replace(poison=FALSE) for lane in value])
         for lane in value:
             # Counting by width, not by operand, keeps apart the freezes of operands that happen to be equal.
             chooses = lane.poison is not FALSE or lane.varies is not FALSE or lane.bits.varies
@@ -432,17 +439,37 @@ class Machine:
         within = self.storage.is_dereferenceable(pointer, length, path.epoch)
         return t.all_of(within, self.storage.may_access(run, pointer, writes))
 
+    def _elements(self, pointer: Lane, type: Type) -> list[tuple[Lane, Type]]:
+        """Taken one by one, those of a vector are the very terms of the scalar code that it came from."""
+        size = self.objects.layout.store_size(type.scalar) if type.is_vector else 0
+        if not self.mode.paces or not size or 8 * size != self.objects.layout.bits(type.scalar):
+            return [(pointer, type)]
+        places = [t.add_constant(pointer.bits, index * size) for index in range(element_count(type))]
+        return [(Lane(place, FALSE, pointer.owner), type.scalar) for place in places]
+
     def _access(self, run: Run, path: Path, access: MemoryAccess) -> None:
-        type = access.accessed_type
-        scalars(type)
+        scalars(access.accessed_type)
         pointer = self.operand(run, path, access.pointer)
-        area = area_at(pointer, self.objects.layout.store_size(type), self.tag(access))
+        self.require(path, self.objects.is_aligned(pointer, access.alignment))
+        parts = [
+            self._touch(run, path, access, *each) for each in self._elements(pointer, access.accessed_type)
+        ]
+        if isinstance(access, Store):
+            run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
+        else:
+            value = tuple([lane for part in parts for lane in part])
+            self.define(run, access, self.constrain(path, value, access.type, metadata_constraints(access)))
+
+    def _touch(self, run: Run, path: Path, access: MemoryAccess, pointer: Lane, type: Type) -> Lanes:
+        """Gives what a load reads."""
+        area, writes = (
+            area_at(pointer, self.objects.layout.store_size(type), self.tag(access)),
+            isinstance(access, Store),
+        )
         assert area.length is not None
         is_legible = TRUE
-        if area.length.data and (
-            self.is_source or isinstance(access, Store) or not self.storage.has_write_only
-        ):
-            self.require(path, self._accessible(run, path, pointer, area.length, isinstance(access, Store)))
+        if area.length.data and (self.is_source or writes or not self.storage.has_write_only):
+            self.require(path, self._accessible(run, path, pointer, area.length, writes))
         elif area.length.data:
             # What may only be written gives poison when it is read, so it may be loaded in vain.
             is_legible = self.storage.is_allowed(pointer, False)
@@ -451,28 +478,52 @@ class Machine:
                 TRUE if is_legible is TRUE else t.any_of(is_legible, self.storage.is_allowed(pointer, True))
             )
             is_legible = path.simplify(is_legible)
-        self.require(path, self.objects.is_aligned(pointer, access.alignment))
         if access.get_metadata("invariant.load"):
             self.require(path, self.storage.excused("!invariant.load", pointer))
         self.accesses[area] = None
-        self._claim(path, access, area, isinstance(access, Store))
-        if isinstance(access, Store):
-            run.stop, run.operands = Stop.STORE, (pointer, *self.value(run, access.value))
-        else:
-            value = self.storage.load(run, pointer, type, area.tag)
-            if is_legible is not TRUE:
-                value = merge_lanes(is_legible, value, self.operations.poison(type))
-            if self.mode.exact and not (type.is_aggregate or type.scalar.is_pointer):
-                view = self.storage.view(run, pointer.provenance)
-                for offset in range(area.length.data):
-                    byte = self.storage.reader.byte(
-                        view, pointer.provenance, t.add_constant(pointer.bits, offset)
-                    )
-                    self.number_owners[byte.provenance] = None
-            self.define(run, access, self.constrain(path, value, type, metadata_constraints(access)))
+        self._claim(path, access, area, writes)
+        if writes:
+            return ()
+        value = self.storage.load(self._before_misses(run, path, area), pointer, type, area.tag)
+        if is_legible is not TRUE:
+            value = merge_lanes(is_legible, value, self.operations.poison(type))
+        if self.mode.exact and not (type.is_aggregate or type.scalar.is_pointer):
+            view = self.storage.view(run, pointer.provenance)
+            for offset in range(area.length.data):
+                byte = self.storage.reader.byte(
+                    view, pointer.provenance, t.add_constant(pointer.bits, offset)
+                )
+                self.number_owners[byte.provenance] = None
+        return value
 
-    def _claim(self, path: Path, access: Instruction, area: Area, writes: bool) -> None:
-        self.require(path, self.setting.claims.made_by(self.flow, access, area, writes))
+    def _before_misses(self, run: Run, path: Path, area: Area) -> Run:
+        """A run to load from, without the latest stores that the facts, such as a test for overlap, show to miss."""
+        shared = run.memories[SHARED]
+        while self.follows is not None and isinstance(shared, memory.Written):
+            stored = shared.areas[0]
+            if not stored.misses(area):
+                if (
+                    stored.address is None
+                    or stored.length is None
+                    or area.address is None
+                    or area.length is None
+                ):
+                    break
+                gap = t.subtract(area.address, stored.address)
+                meets = t.any_of(
+                    t.less(gap, stored.length), t.less(t.subtract(stored.address, area.address), area.length)
+                )
+                if gap.is_constant or not self.follows(path, t.negate(meets)):
+                    break
+            shared = shared.previous
+        return (
+            run if shared is run.memories[SHARED] else replace(run, memories={**run.memories, SHARED: shared})
+        )
+
+    def _claim(self, path: Path, access: Instruction, area: Area, writes: bool, when: Term = TRUE) -> None:
+        claimed = t.implies(when, self.setting.claims.made_by(self.flow, access, area, writes))
+        self.setting.doubts.update(dict.fromkeys(t.conjuncts(claimed), OVERCLAIM))
+        self.require(path, claimed)
         assert area.owner is not None
         if not writes or self.objects.is_local(area.owner) or area.owner in self.setting.new_objects:
             return
@@ -483,13 +534,18 @@ class Machine:
         # No other thread may use what a `noalias` pointer writes, at any time during the call.
         allowed = may_write(area, None if local is not None else path.stretch)
         allowed = t.any_of(self._is_on_stack(Lane(area.owner, FALSE, area.owner)), allowed)
-        self.setting.races.update(t.conjuncts(allowed))
+        allowed = t.implies(when, allowed)
+        self.setting.doubts.update(dict.fromkeys(t.conjuncts(allowed), RACE))
         self.require(path, allowed)
 
     def finish_store(self, run: Run) -> None:
         store = run.position
         assert isinstance(store, Store)
-        self.storage.store(run, run.operands[0], store.accessed_type, run.operands[1:], self.tag(store))
+        elements, value = self._elements(run.operands[0], store.accessed_type), run.operands[1:]
+        for index, (pointer, type) in enumerate(elements):
+            self.storage.store(
+                run, pointer, type, value[index : index + 1] if len(elements) > 1 else value, self.tag(store)
+            )
         self.proceed(run)
 
     def _is_in_reach(self, call: Call, pointer: Lane) -> Term:
@@ -526,6 +582,37 @@ class Machine:
         else:
             self.storage.copy(run, area_at(pointers[0], length), pointers[1])
 
+    def _masked(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> Lanes:
+        """A masked load, store, gather or scatter: an access for each lane, in order, where its mask is set."""
+        writes = call.type is VOID
+        type = (call.operands[0] if writes else call).type.scalar
+        size = self.objects.layout.store_size(type)
+        if 8 * size != self.objects.layout.bits(type) or call.flags:
+            raise NotModelled(f"a masked access of {type}")
+        pointers, data, result = arguments[writes], arguments[0 if writes else 2], []
+        for index, bit in enumerate(arguments[1 + writes]):
+            is_on = t.is_set(self.settled(path, bit).bits)
+            is_window = not call.operands[writes].type.is_vector
+            unsettled, base = self.choices.settle(pointers[0 if is_window else index])
+            pointer = base._replace(bits=t.add_constant(base.bits, index * size * is_window))
+            area = area_at(pointer, size)
+            assert area.length is not None
+            needs = [t.negate(unsettled), self.objects.is_aligned(base, call.parameter_alignment(writes))]
+            self.require(
+                path,
+                t.implies(is_on, t.all_of(*needs, self._accessible(run, path, pointer, area.length, writes))),
+            )
+            self._claim(path, call, area, writes, is_on)
+            if writes:
+                before = run.memories.copy()
+                self.storage.store(run, pointer, type, (data[index],))
+                run.memories = {
+                    key: memory.merged(is_on, each, before[key]) for key, each in run.memories.items()
+                }
+            else:
+                result.append(merge_lane(is_on, self.storage.load(run, pointer, type)[0], data[index]))
+        return tuple(result)
+
     # Calls.
 
     def _call(self, run: Run, path: Path, call: Call) -> None:
@@ -555,6 +642,8 @@ class Machine:
                 raise NotModelled("a lifetime marker on what is no alloca")
         elif call.intrinsic_row.is_plain_block_operation and not is_volatile(call):
             self._transfer(run, path, call, arguments)
+        elif call.intrinsic_row.is_masked:
+            self.define(run, call, self._masked(run, path, call, arguments))
         elif library.known_function(call):
             self.finish_call(run, path, call, (self._library_call(run, path, call, arguments),))
         else:

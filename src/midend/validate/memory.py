@@ -427,6 +427,37 @@ def memory_refines(
     return t.all_of(*goals)
 
 
+def paired_stores(source: Memory, target: Memory) -> tuple[tuple[Lane, ...], tuple[Lane, ...]] | None:
+    """What each side has stored, if both grew from one memory by storing numbers to the same areas.
+
+    Stores that may overlap must be in the same order. Then it is enough that the values refine one another.
+    """
+    floor = set(history(source, set())).intersection(history(target, set()))
+    chains: list[list[tuple[Area, Lane]]] = []
+    bottoms: list[Memory] = []
+    for memory in (source, target):
+        chains.append([])
+        while memory not in floor and isinstance(memory, Written) and memory.lane and not memory.repeats:
+            chains[-1].append((memory.areas[0]._replace(tag=0), memory.lane))
+            memory = memory.previous
+        bottoms.append(memory)
+    mine, rest = chains
+    theirs: list[Lane] = []
+    for area, lane in mine:
+        place = next((index for index, (other, _) in enumerate(rest) if not other.misses(area)), None)
+        if (
+            place is None
+            or rest[place][0] != area
+            or lane.owner is not None
+            or rest[place][1].owner is not None
+        ):
+            return None
+        theirs.append(rest.pop(place)[1])
+    if rest or bottoms[0] is not bottoms[1]:
+        return None
+    return tuple([lane for _, lane in mine]), tuple(theirs)
+
+
 def _meet_once(source: Memory, target: Memory, changes: list[Memory], floor: set[Memory]) -> bool:
     """Whether both grew from one memory by `changes` alone, so that they agree wherever those do not write."""
     if not all(each.parents for each in changes):

@@ -11,5 +11,8 @@ class Mode:
     # Whether loops are described by a count of their iterations.
     counts: bool = False
     type_tags: bool = True
+    # Whether a trip of the target may stand for several of the source's; and how many the source makes first.
+    paces: bool = False
+    lead: int = 0
     # Whether the source repeats its choices under `nsz`, as it must where the target has merged equal operations.
     repeats_zeros: bool = False

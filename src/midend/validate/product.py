@@ -32,6 +32,7 @@ from midend.ir.instructions import MemoryAccess, Store
 from midend.ir.types import Type, struct_type
 from midend.validate import events, memory
 from midend.validate import terms as t
+from midend.validate.claims import OVERCLAIM, RACE
 from midend.validate.contracts import metadata_constraints
 from midend.validate.events import Event
 from midend.validate.knowledge import Path, merge_paths
@@ -60,7 +61,6 @@ BOTH: Final = (SOURCE, TARGET)
 # The intrinsics that mean no more than an unknown call does.
 _OPAQUE_INTRINSICS: Final = ("trap", "sideeffect")
 _EXITS: Final = 4
-RACE: Final = "the target writes bytes that the source does not, which another thread may be using"
 UNDEFINED: Final = "the target has undefined behaviour where the source has none"
 
 
@@ -97,6 +97,8 @@ class Product:
         self.prover = prover
         reader = Reader(Shapes(), setting.objects.layout.big_endian, setting.whole_copies)
         self.machines = (Machine(setting, mode, True, reader), Machine(setting, mode, False, reader))
+        for machine in self.machines if mode.paces else ():
+            machine.follows = prover.directly
         self.obligations: list[Obligation] = []
         # Some paths on which the source has come to an event or a return.
         self.exits: list[Path] = []
@@ -129,9 +131,9 @@ class Product:
         self, state: State, spared: dict[Term, None] | None = None, is_decisive: bool = True
     ) -> None:
         due = [debt for debt in state.path.debts if debt not in (spared or ())]
-        races = self.setting.races
-        self.oblige(state, t.all_of(*[debt for debt in due if debt not in races]), UNDEFINED, is_decisive)
-        self.oblige(state, t.all_of(*[debt for debt in due if debt in races]), RACE, False)
+        for failure in (UNDEFINED, RACE, OVERCLAIM):
+            own = [debt for debt in due if self.setting.doubts.get(debt, UNDEFINED) == failure]
+            self.oblige(state, t.all_of(*own), failure, is_decisive and failure == UNDEFINED)
         for debt in due:
             del state.path.debts[debt]
 
@@ -366,7 +368,11 @@ class Product:
 
         readers = (self.machines[SOURCE].storage.reader, self.machines[TARGET].storage.reader)
         most = 256 if self.mode.exact else 16
-        goal = memory.memory_refines(readers, source, target, self.setting.objects.width, matters, most)
+        pairs = memory.paired_stores(source, target) if self.mode.paces else None
+        if pairs is None:
+            goal = memory.memory_refines(readers, source, target, self.setting.objects.width, matters, most)
+        else:
+            goal = all_refine(*pairs)
         if self.setting.guards_captures and source is not target:
             written = [
                 each.lane

@@ -19,6 +19,7 @@ from midend.validate.terms import FALSE, TRUE, Term
 
 # For questions whose answer only guides the search.
 _GLANCE: Final = 0.4
+_COUNTING: Final = 3.0
 
 
 class OutOfTime(Exception):
@@ -76,6 +77,30 @@ def _opaque(roots: Sequence[Term]) -> dict[Term, Term]:
             lone = sorted(reached.difference(entered), key=lambda leaf: leaf.number)
             return {leaf: t.variable(leaf, leaf.width) for leaf in lone}
         reached |= more
+
+
+@cache
+def _is_arithmetic(term: Term) -> bool:
+    return not any(leaf.arguments or "probed" in str(leaf.data)[:8] for leaf in _leaves(term))
+
+
+@cache
+def _skeleton(fact: Term) -> Term:
+    """With a free variable for each of its parts that is about anything else."""
+    if _is_arithmetic(fact):
+        return fact
+    if fact.operator in ("not", "all", "choose"):
+        return t.rebuild(fact, list(map(_skeleton, fact.arguments)))
+    return t.variable(fact, fact.width)
+
+
+def _counting_facts(path: Path) -> list[Term]:
+    return [each for each in map(_skeleton, path.facts) if _has_numbers(each)]
+
+
+@cache
+def _has_numbers(skeleton: Term) -> bool:
+    return any(leaf.width != t.BOOLEAN for leaf in _leaves(skeleton))
 
 
 class Prover:
@@ -137,6 +162,42 @@ class Prover:
         """The assertions with their definitions, and the axioms that they need."""
         complete = [t.unfold(assertion, self._unfolded) for assertion in assertions]
         return complete + self._objects.axioms(complete)
+
+    def directly(self, path: Path, goal: Term) -> bool:
+        """As `plainly`, but first from the facts that speak of nothing else, whose answer serves again and again."""
+        goal = path.simplify(goal)
+        subjects = set(_leaves(goal))
+        facts = [fact for fact in path.facts if _is_arithmetic(fact) and subjects.issuperset(_leaves(fact))]
+        if self._solve([t.negate(goal), *facts], _GLANCE).impossible:
+            return True
+        return not goal.is_constant and self.by_counting(path, goal)
+
+    def by_counting(self, path: Path, goal: Term) -> bool:
+        """Whether it follows from the facts about counters and sizes alone, which are few."""
+        goal = path.simplify(goal)
+        if goal is TRUE or not _is_arithmetic(goal):
+            return goal is TRUE
+        return self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING).impossible
+
+    def counting_survivors(self, path: Path, candidates: Sequence[Term]) -> list[bool]:
+        """As `survivors`, for candidates that are mostly about counters."""
+        goals = [path.simplify(each) for each in candidates]
+        doubtful = list(
+            dict.fromkeys([goal for goal in goals if not goal.is_constant and _is_arithmetic(goal)])
+        )
+        while doubtful:
+            answer = self._solve([t.negate(t.all_of(*doubtful)), *_counting_facts(path)], _COUNTING)
+            if answer.impossible:
+                break
+            model = answer.model
+            kept = [goal for goal in doubtful if model is None or model.value(goal)]
+            if len(kept) == len(doubtful):
+                doubtful = [goal for goal in doubtful if self.by_counting(path, goal)]
+                break
+            doubtful = kept
+        others = [goal for goal in goals if not _is_arithmetic(goal)]
+        doubtful += [goal for goal, holds in zip(others, self.survivors(path, others)) if holds]
+        return [goal is TRUE or goal in doubtful for goal in goals]
 
     def proves(self, path: Path, goal: Term, seconds: float = 1e9) -> bool:
         goal = path.simplify(goal)

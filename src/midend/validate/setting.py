@@ -41,9 +41,9 @@ class Setting:
         self.source, self.target = Flow(source), Flow(target)
         admit(self.source, self.target)
         self.claims = Claims(self.source, self.target)
-        # What calls have allocated; and the debts that say that the target may write some bytes.
+        # What calls have allocated; and the debts that are claims, with what it means if one is not paid.
         self.new_objects: set[Term] = set()
-        self.races: set[Term] = set()
+        self.doubts: dict[Term, str] = {}
         self.whole_copies = whole_copies
         self.objects = Objects(self.source, self.target)
         self.approximations: dict[str, None] = {}

@@ -75,7 +75,7 @@ class Accesses:
         code.location = outer_location
 
     def _with_facts(self, made: Instruction, accesses: list[Step]) -> Instruction:
-        if not any(access.is_speculated for access in accesses):
+        if not self.widener.plan.tree.stops and not any(access.is_speculated for access in accesses):
             share_facts(made, [access.model for access in accesses])
         made.set_metadata(md.ACCESS_GROUP, None)
         if self.widener.plan.nest.declares_scopes or len(self.widener.plan.nest.roots) > 1:

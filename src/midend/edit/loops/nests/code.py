@@ -182,20 +182,17 @@ class Code:
 
     def end_loop(
         self,
-        repeats: Value | None,
+        repeats: Value,
         following: dict[Phi, Value],
         results: list[Value],
         identity: MetadataNode | None = None,
     ) -> list[Value]:
-        """With `repeats` None it makes one trip. Gives the results as they are after it."""
+        """Gives the results as they are after it."""
         latch = self.block
         after = self._new_block("", len(self.frames) - 2, latch)
-        if repeats is None:
-            self.here().branch(after)
-        else:
-            set_loop_identity(self.here().branch_if(repeats, self.frames[-1].first, after), identity)
-            for phi, value in following.items():
-                phi.add_incoming(value, latch)
+        set_loop_identity(self.here().branch_if(repeats, self.frames[-1].first, after), identity)
+        for phi, value in following.items():
+            phi.add_incoming(value, latch)
         self.frames.pop()
         self.frames[-1].block = after
         return [self._phi(after, [(value, latch)]) for value in results]

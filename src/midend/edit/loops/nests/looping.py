@@ -154,7 +154,7 @@ class Looper:
                 type = vector_type(lanes.narrowing.type_of(step), lanes.count)
             progress.results.update({(step, copy): poison(type) for copy in widener.copies_of(step)})
         is_known = known_trips(node) > 0 and not self.plan.tree.stops
-        for index, (count, copies) in enumerate(wanted):
+        for count, copies in wanted:
             limit = end
             if end is not None and count > 1 and self.plan.spares_last_trip(node):
                 limit = code.plus(end, -1)
@@ -164,16 +164,13 @@ class Looper:
                 assert limit is not None
                 left = code.binary(op.SUB, limit, progress.trip)
                 code.begin_if(code.compare(predicates.UGE, left, count * copies))
-            before = wanted[index - 1][0] * wanted[index - 1][1] if index else 1 << 64
-            # After a stage twice as wide there is at most one trip, unless that one stopped or spared some.
-            is_single = before <= 2 * count * copies and count > 1 and not self.plan.tree.stops
-            self._stage(Stage(widener, node, count, copies), progress, limit, is_single)
+            self._stage(Stage(widener, node, count, copies), progress, limit)
             if not is_certain:
                 progress.assign(code.end_if(progress.values(), skipped))
         code.location = outer_location
         return progress
 
-    def _stage(self, stage: Stage, progress: _Progress, limit: Value | None, is_single: bool) -> None:
+    def _stage(self, stage: Stage, progress: _Progress, limit: Value | None) -> None:
         widener, code, node = self.widener, self.code, stage.node
         width = node.tile or stage.lanes * stage.copies
         carried = self.plan.carried(node, node.lanes > 1) if stage.lanes * stage.copies > 1 else None
@@ -217,7 +214,7 @@ class Looper:
         }
         is_vectorized = node.width > 1 or len(widener.copies) > 1 or widener.lanes is not None
         values = code.end_loop(
-            None if is_single else repeats,
+            repeats,
             following,
             [after, *lasts.values(), *[value for each in nexts for value in each]],
             finished_identity(node.identity, is_vectorized) if self._is_widened else _renewed(node.identity),

@@ -1,0 +1,202 @@
+"""Writes out in the source what the target no longer calls: the body of a callee, or an allocation that stays local.
+
+The result does only what the source may do, and is defined wherever that is. So what refines it refines the source.
+Nothing here comes from the inliner, whose work this is meant to check.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Final
+
+from midend.ir import opcodes as op
+from midend.ir.builder import Builder
+from midend.ir.call import Call
+from midend.ir.cfg_edit import CfgEdit, branch_always, split_block
+from midend.ir.constants import ConstantInt, is_zero
+from midend.ir.copying import Snapshot, copy_blocks
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction, instruction_users
+from midend.ir.instructions import Alloca
+from midend.ir.schema import metadata as md
+from midend.ir.types import I8, VOID, array_type
+from midend.ir.value import Value
+from midend.validate.flow import Flow
+
+_MOST_INSTRUCTIONS: Final = 2000
+_MOST_CALLS: Final = 32
+_LARGEST_ALLOCATION: Final = 1 << 16
+
+
+def _calls(function: Function) -> list[Call]:
+    return [
+        each
+        for each in function.instructions
+        if isinstance(each, Call) and each.called_function and not each.intrinsic
+    ]
+
+
+def expanded(source: Function, target: Function) -> Function | None:
+    """A copy of the source; None if there is nothing to write out."""
+    kept = Counter(call.callee.name for call in _calls(target))
+    if not any(_is_gone(call, kept) for call in _calls(source)):
+        return None
+    copy = Snapshot(source).function
+    for _ in range(_MOST_CALLS):
+        call = next((each for each in _calls(copy) if _is_gone(each, kept)), None)
+        if call is None or len(copy.instructions) > _MOST_INSTRUCTIONS:
+            break
+        if call.callee.name == "malloc":
+            _allocate_on_stack(call)
+        else:
+            _splice(call)
+    for instruction in copy.instructions:
+        for index, operand in enumerate(instruction.operands):
+            if operand.row.is_constant:
+                instruction.unlink_operand(index)
+    return copy
+
+
+def without_idle_calls(target: Function) -> Function:
+    """A copy without the calls of functions that only return; or itself."""
+    if not any(map(_is_idle, _calls(target))):
+        return target
+    copy = Snapshot(target).function
+    for call in filter(_is_idle, _calls(copy)):
+        call.erase()
+    return copy
+
+
+def _is_idle(call: Call) -> bool:
+    """No promise of the call or its callee can be broken, so nothing is lost with them."""
+    callee = call.called_function
+    if (
+        callee is None
+        or callee.is_declaration
+        or not callee.is_local
+        or call.opcode != op.CALL
+        or call.bundles
+    ):
+        return False
+    if (
+        call.has_uses()
+        or call.result.attributes
+        or call.stated.noreturn
+        or callee.convention != call.convention
+    ):
+        return False
+    for index, argument in enumerate(call.arguments):
+        names = {each.name for each in call.parameter(index).attributes}
+        if names - ({"noundef", "signext", "zeroext"} if isinstance(argument, ConstantInt) else set()):
+            return False
+    return not callee.roles and callee.entry.instructions[0].opcode == op.RET and not call.metadata
+
+
+def _is_gone(call: Call, kept: Counter[str]) -> bool:
+    callee = call.called_function
+    if (
+        callee is None
+        or kept[callee.name]
+        or call.opcode != op.CALL
+        or call.bundles
+        or call.tail == "musttail"
+    ):
+        return False
+    return _can_be_spliced(call, callee) if not callee.is_declaration else _stays_local(call)
+
+
+def _can_be_spliced(call: Call, callee: Function) -> bool:
+    caller = call.function
+    if callee.linkage not in ("internal", "private", "linkonce_odr", "weak_odr", "available_externally"):
+        if callee.linkage != "external" or not callee.dso_local:
+            return False
+    if (
+        callee.signature.variadic
+        or callee.personality
+        or callee.name == caller.name
+        or callee.convention != call.convention
+    ):
+        return False
+    if any(
+        each.attributes.has(name)
+        for each in callee.arguments
+        for name in ("byval", "inalloca", "preallocated")
+    ):
+        return False
+    if any(
+        callee.has_attribute(name) != caller.has_attribute(name)
+        for name in ("null_pointer_is_valid", "strictfp", "naked")
+    ):
+        return False
+    # The caller's promise of progress would come to cover its loops.
+    if caller.stated.mustprogress and not callee.stated.mustprogress and Flow(callee).cycles:
+        return False
+    return all(block.address is None for block in callee.blocks)
+
+
+def _splice(call: Call) -> None:
+    callee, caller, block = call.called_function, call.function, call.block
+    assert callee is not None
+    mapping: dict[Value, Value] = dict(zip(callee.arguments, call.arguments))
+    with CfgEdit(caller):
+        rest = split_block(call)
+        blocks = copy_blocks(callee.blocks, caller, mapping, "", block)
+        branch_always(block, blocks[0])
+        result = None if call.type is VOID else Builder(before=call).phi(call.type)
+        for instruction in [each for own in blocks for each in own.instructions]:
+            # These speak of one activation of the callee.
+            for kind in (md.ALIAS_SCOPE, md.NOALIAS):
+                instruction.set_metadata(kind, None)
+            if isinstance(instruction, Call) and instruction.tail:
+                instruction.set_tail("")
+            if (
+                isinstance(instruction, Alloca)
+                and instruction.block is blocks[0]
+                and isinstance(instruction.operands[0], ConstantInt)
+            ):
+                instruction.move_before(caller.entry.instructions[0])
+            if instruction.opcode == op.RET:
+                if result is not None:
+                    result.add_incoming(instruction.operands[0], instruction.block)
+                branch_always(instruction.block, rest)
+        if result is not None:
+            call.replace_all_uses_with(result)
+        call.erase()
+
+
+def _stays_local(call: Call) -> bool:
+    """Whether it is a `malloc` of a constant size that runs once, and whose address nothing sees."""
+    size = call.operands[0]
+    if call.callee.name != "malloc" or call.has_attribute("nobuiltin") or not isinstance(size, ConstantInt):
+        return False
+    if not 0 < size.value <= _LARGEST_ALLOCATION or any(
+        call.block in each.blocks for each in Flow(call.function).cycles.values()
+    ):
+        return False
+    pointers: list[Instruction] = [call]
+    for pointer in pointers:
+        for user in instruction_users(pointer):
+            if user.opcode == op.GETELEMENTPTR:
+                pointers.append(user)
+            elif not _keeps_to_itself(user, pointer, call):
+                return False
+    return True
+
+
+def _keeps_to_itself(user: Instruction, pointer: Value, call: Call) -> bool:
+    if user.opcode == op.ICMP:
+        return pointer is call and any(map(is_zero, user.operands))
+    if isinstance(user, Call):
+        return pointer is call and user.opcode == op.CALL and user.callee.name == "free"
+    return user.opcode == op.LOAD or (user.opcode == op.STORE and user.operands[0] is not pointer)
+
+
+def _allocate_on_stack(call: Call) -> None:
+    """That it succeeds is one of the things that it may do."""
+    size = call.operands[0]
+    assert isinstance(size, ConstantInt)
+    slot = Builder(before=call.function.entry.instructions[0]).alloca(array_type(I8, size.value), 16)
+    for user in instruction_users(call):
+        if isinstance(user, Call):
+            user.erase()
+    call.replace_with(slot)
