@@ -114,7 +114,9 @@ def _compare(source: Behaviour, target: Behaviour) -> str:
 
 @final
 class Mismatch:
-    def __init__(self, scenario: Scenario, problem: str) -> None:
+    def __init__(self, scenario: Scenario, problem: str, is_certain: bool = True) -> None:
+        # It is not if the target only ran out of steps, or met something that the interpreter lacks.
+        self.is_certain = is_certain
         self.scenario = scenario
         self.problem = problem
 
@@ -180,7 +182,7 @@ class Baseline:
             )
             problem = _compare(expected, seen)
             if problem and not (expected.made_choices and self._may_allow(scenario, seen)):
-                return Mismatch(scenario, problem)
+                return Mismatch(scenario, problem, seen.ending != CUT_SHORT)
         return None
 
     def _may_allow(self, scenario: Scenario, seen: Behaviour) -> bool:

@@ -69,6 +69,11 @@ def check_functions(
     )
 
 
+def proves(source: Function, target: Function, timeout: float) -> bool:
+    """Only the attempt at a proof, in this process. It serves to hunt for false ones."""
+    return _Check(Setting(source, target, False), Solver(), time.monotonic() + timeout).prove(1.0)
+
+
 def _findings(source: Function, target: Function, end: float, assume_copies: bool) -> Iterator[Result]:
     """Better and better results. The last that arrives in time counts."""
     solver = Solver()

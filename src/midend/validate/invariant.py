@@ -20,6 +20,7 @@ from midend.ir.value import Value
 from midend.support.integers import mask, to_signed
 from midend.validate import memory
 from midend.validate import terms as t
+from midend.validate.claims import may_write
 from midend.validate.lanes import NO_OWNER, SHAPE_WIDTH, WIDE, Lane, refines, scalars
 from midend.validate.loop_body import LoopBody, Stride
 from midend.validate.machine import EXCEPTION
@@ -351,6 +352,9 @@ class Invariant:
 
     def _facts(self, state: State, count: Term) -> list[tuple[Hashable, Term]]:
         candidates = [*self._candidates(state), *self._count_limits(count)] if self._counts else []
+        filled = self._filled(count) if self._fill_from else None
+        if isinstance(filled, memory.Written):
+            candidates.append(("filled", may_write(filled.areas[0], self._entry.path.stretch)))
         return [each for each in candidates if each[0] not in self._guesses.dropped]
 
     def _count_limits(self, count: Term) -> Iterator[tuple[Hashable, Term]]:
@@ -453,8 +457,8 @@ class Invariant:
         goals = [fact for _, fact in facts]
         is_paced = self._product.mode.paces
         held = (self._prover.counting_survivors if is_paced else self._prover.survivors)(state.path, goals)
-        for (key, _), holds in zip(facts, held):
-            if not holds:
+        for (key, fact), holds in zip(facts, held):
+            if not holds and not (key == "filled" and self._prover.proves(state.path, fact, 3.0)):
                 self._guesses.dropped.add(key)
                 changed = True
         return changed

@@ -98,7 +98,7 @@ class Runs:
                 mismatch = baseline.check(after)
             except MidendError:
                 return None
-            if mismatch is not None:
+            if mismatch is not None and mismatch.is_certain:
                 names, values = Names(source), mismatch.scenario.calls[0][1]
                 inputs = [
                     f"{each.type} {names.of(each)} = {value}" for each, value in zip(source.arguments, values)

@@ -1,0 +1,125 @@
+"""Hunts for false proofs: mutates optimized functions, and asks for a proof of each mutant that running shows wrong.
+
+    python benchmarks/mutants.py [--seconds N] [--seed N] [--vectors] [FILE.ll...]
+
+The files are optimized modules, whose small functions are mutated. With `--vectors` the functions are random loops,
+vectorized or unrolled. It exits with 1 on a false proof, which it prints.
+"""
+
+import argparse
+import random
+import re
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from midend.ir.schema import metadata
+from midend.pipeline.manager import run_pipeline
+from midend.support.errors import MidendError
+from midend.testing.generator.nests import random_nest
+from midend.text.printer import print_function, print_module
+from midend.text.reader import parse_module
+from midend.validate.check import proves
+from midend.validate.lanes import NotModelled
+from midend.validate.replay import Runs
+from midend.validate.setting import Setting
+from midend.verify.verifier import verify_function
+
+EMPTY_KINDS = [kind for kind in metadata.ROWS if kind in ("nonnull", "noundef", "invariant.load")]
+MUTATIONS = [
+    (r"= (add|sub|mul|shl|trunc)( nuw)?( nsw)?\b", ["= \\1 nsw", "= \\1 nuw"]),
+    (r"= (add|sub|or|xor|and)( nuw)?( nsw)?( disjoint)?\b", ["= add", "= sub", "= or disjoint", "= xor"]),
+    (r"= (zext|sext)( nneg)?", ["= zext", "= sext", "= zext nneg"]),
+    (r"= (lshr|ashr|udiv|sdiv)\b", ["= \\1 exact", "= lshr", "= ashr"]),
+    (r"icmp (samesign )?\w+", [f"icmp {each}" for each in "eq ne ult ule ugt uge slt sgt".split()]),
+    (
+        r"(, |\[ |i\d+ )(-?\d+)(?=[,\n>)])",
+        [lambda found, by=by: f"{found[1]}{int(found[2]) + by}" for by in (1, -1, 4)],
+    ),
+    (r"getelementptr (inbounds )?(nuw )?", ["getelementptr inbounds nuw "]),
+    (r", align \d+", [", align 16"]),
+    (r"(= load [^\n]*)", [f"\\1, !{kind} !{{}}" for kind in EMPTY_KINDS]),
+    (
+        r"\(ptr (?=[^\n]*\{\n)",
+        [f"(ptr {each} " for each in ("nonnull noundef", "readonly", "dereferenceable(9999)")],
+    ),
+    (r"\n *store [^\n]*", [""]),
+    (r"(\n *(?:store|%\S+ = load) [^\n]*)(\n[^\n]*)", ["\\2\\1", "\\2\\1"]),
+    (r"(\n[^\n]*)(\n *store [^\n]*)", ["\\2\\1"]),
+    (r"store i8 (\S+),", ["store i32 0,"]),
+    (
+        r"br i1 (\S+), label (\S+), label ([^\s,]+)",
+        ["br i1 \\1, label \\3, label \\2", "br i1 true, label \\2, label \\3"],
+    ),
+]
+
+
+def small_functions(paths):
+    """Each in a module of its own, twice: it is its own source."""
+    for path in paths:
+        text = Path(path).read_text()
+        for function in parse_module(text).definitions():
+            body = print_function(function)
+            if 4 < len(function.instructions) < 70 and not re.search(
+                r"@(?!llvm\.)", body.partition("{\n")[2]
+            ):
+                heading = "\n".join(re.findall(r"^(?:target |%\S+ = type ).*", text, re.MULTILINE))
+                bare = re.sub(r",? ![\w.]+ !\d+| #\d+|^;.*| +; preds.*| comdat", "", body, flags=re.MULTILINE)
+                yield function.name, f"{heading}\n{bare}", f"{heading}\n{bare}"
+
+
+def vector_loop(source):
+    module = parse_module(random_nest(source, 1, 0))
+    run_pipeline(module, "sroa,instcombine,simplifycfg,loop-rotate,licm,indvars,instcombine,adce")
+    before = print_module(module)
+    run_pipeline(
+        module,
+        source.choice(["loop-vectorize<width=2;interleave=1>", "loop-vectorize", "loop-unroll<count=2>"]),
+    )
+    return "nest", before, print_module(module)
+
+
+def mutated(text, source):
+    pattern, replacements = source.choice(MUTATIONS)
+    found = list(re.compile(pattern).finditer(text, text.index("define ")))
+    if not found:
+        return text
+    place, replacement = source.choice(found), source.choice(replacements)
+    new = replacement(place) if callable(replacement) else place.expand(replacement)
+    return text[: place.start()] + new + text[place.end() :]
+
+
+def judge(name, before, after):
+    with suppress(MidendError, NotModelled):
+        source, target = (parse_module(each).functions[name] for each in (before, after))
+        verify_function(target)
+        if Runs(Setting(source, target, False)).refute(time.monotonic() + 0.05) is None:
+            return "not shown wrong"
+        return "FALSE PROOF" if proves(source, target, 1.0) else "wrong, and not proved"
+    return "invalid or not admitted"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("files", nargs="*")
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--vectors", action="store_true")
+    options = parser.parse_args()
+    source, tally, end = random.Random(options.seed), Counter(), time.monotonic() + options.seconds
+    pool = list(small_functions(options.files))
+    while time.monotonic() < end and not tally["FALSE PROOF"]:
+        name, before, after = vector_loop(source) if options.vectors else source.choice(pool)
+        for mutant in {mutated(after, source) for _ in range(8)} - {after}:
+            outcome = judge(name, before, mutant)
+            tally[outcome] += 1
+            if outcome == "FALSE PROOF":
+                print(before, mutant, sep="\n; ---- is said to be refined by\n")
+    print(dict(tally))
+    return bool(tally["FALSE PROOF"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
