@@ -108,8 +108,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--vectors", action="store_true")
     options = parser.parse_args()
-    source, tally, end = random.Random(options.seed), Counter(), time.monotonic() + options.seconds
     pool = list(small_functions(options.files))
+    source, tally, end = random.Random(options.seed), Counter(), time.monotonic() + options.seconds
     while time.monotonic() < end and not tally["FALSE PROOF"]:
         name, before, after = vector_loop(source) if options.vectors else source.choice(pool)
         for mutant in {mutated(after, source) for _ in range(8)} - {after}:

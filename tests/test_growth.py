@@ -12,6 +12,8 @@ from midend.verify.loading import load_module
 from midend.verify.verifier import verify_module
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+import sys
+
 from shapes import SHAPES
 
 
@@ -62,3 +64,17 @@ def test_slots_past_the_budget_get_only_the_phis_that_they_need():
 def test_every_shape_is_valid(long_profile):
     for shape in SHAPES:
         assert optimized(shape, 100, "default<O2>" if long_profile else "verify").definitions()
+
+
+def test_constants_of_modules_that_are_gone_are_forgotten():
+    from midend.ir.types import I64
+    from midend.text.reader import parse_module
+
+    if len(sys._current_frames()) > 1:
+        pytest.skip("another thread might be looking a constant up")
+    kept = parse_module("@k = global i64 123456789").variables["k"]
+    for start in range(0, 400_000, 20_000):
+        parse_module(
+            f"@t = constant [20000 x i64] [{', '.join(f'i64 {start + each}' for each in range(20_000))}]"
+        )
+    assert len(I64.constants) < 300_000 and I64.constants[123456789] is kept.initializer

@@ -8,7 +8,9 @@ interned but bytes and long arrays, so `is` shows that two constants are equal, 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+import gc
+import sys
+from typing import TYPE_CHECKING, Any, Final, final
 
 from midend.ir import opcodes as op
 from midend.ir.types import (
@@ -21,6 +23,7 @@ from midend.ir.types import (
     Type,
     VectorType,
     array_type,
+    constant_tables,
     element_count,
     element_type,
 )
@@ -210,6 +213,24 @@ def as_constant(value: Value) -> Constant:
     if not isinstance(value, Constant):
         raise IRError(f"{value.label()} is not a constant")
     return value
+
+
+_SWEPT_AT: Final = [1 << 16]
+
+
+def forget_unused_constants() -> None:
+    """All modules share constants, so a process that reads ever more would keep them all. It sweeps as they double."""
+    tables: list[dict[Any, Any]] = [_UNTRACKED, *constant_tables()]
+    if sum([len(table) for table in tables]) < _SWEPT_AT[0] or len(sys._current_frames()) > 1:
+        return
+    gc.collect()
+    for table in tables:
+        table[None] = object()
+        counts = {key: sys.getrefcount(table[key]) for key in table}
+        for key, references in counts.items():
+            if references == counts[None]:
+                del table[key]
+    _SWEPT_AT[0] = max(_SWEPT_AT[0], 2 * sum([len(table) for table in tables]))
 
 
 def scalar_int(type: IntType, value: int) -> ConstantInt:

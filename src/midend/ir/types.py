@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import TYPE_CHECKING, Any, Final, final
 
 from midend.ir.spelling import quote, spell_name
 
@@ -248,3 +248,7 @@ def address_space_of(type: Type) -> int:
     """The address space of a pointer or a vector of pointers."""
     scalar = type.scalar
     return scalar.address_space if isinstance(scalar, PointerType) else 0
+
+
+def constant_tables() -> list[dict[int, Any]]:
+    return [*[type.constants for type in _INTEGERS.values()], FLOAT.constants, DOUBLE.constants]

@@ -7,6 +7,7 @@ known when it is used, and only local values need placeholders. The result is no
 
 from __future__ import annotations
 
+from midend.ir.constants import forget_unused_constants
 from midend.ir.function import Function
 from midend.ir.globals import Comdat
 from midend.ir.layout import DataLayout
@@ -54,6 +55,7 @@ def parse_bytes(
     A dictionary of `positions` is filled with where each global, block, instruction and node starts, and one of
     `node_faults` with the debug nodes that the verifier may object to.
     """
+    forget_unused_constants()
     parser = Parser(data, filename)
     parser.positions = positions
     parser.fixed_triple = triple

@@ -111,7 +111,8 @@ def view(subject: core.Module) -> midend.Module: ...
 def view(subject: core.Type) -> midend.Type: ...
 def view(subject: object) -> Any:
     kind: type = type(subject)
-    if not isinstance(subject, core.Value):
+    # A constant outlives its modules, and must not be kept alive by its own view.
+    if not isinstance(subject, core.Value) or not subject.tracked:
         return view_as(_public_class(kind), subject)
     if subject.view is None:
         subject.view = made = object.__new__(_public_class(kind))
