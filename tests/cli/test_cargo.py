@@ -4,10 +4,11 @@ import os
 import subprocess
 
 FLAGS = "-Cno-prepopulate-passes -Cpasses=name-anon-globals -Clinker-plugin-lto -Ccodegen-units=1 -Clinker=midend-link"
+PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
 FILES = {
-    "Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\nsums = { path = "sums" }\n',
+    "Cargo.toml": PACKAGE.format("app") + '[dependencies]\nsums = { path = "sums" }\n',
     "src/main.rs": 'fn main() { println!("{}", sums::total(&(0..1000).collect::<Vec<u32>>())); }',
-    "sums/Cargo.toml": '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n',
+    "sums/Cargo.toml": PACKAGE.format("sums"),
     "sums/src/lib.rs": "#[inline(never)] pub fn total(x: &[u32]) -> u32 { x.iter().sum() }",
 }
 
