@@ -18,6 +18,17 @@ _LOCAL: Final = ("", "DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILo
 def clone_function(original: Function, name: str) -> tuple[Function, dict[Value, Value]]:
     """An internal copy, and what became of each value. No block may have its address taken."""
     copy = original.module.add_function(name, original.signature)
+    copy_heading(original, copy)
+    mapping = copy_body(original, copy)
+    renew_scopes(copy.instructions)
+    subprogram = original.get_metadata(md.DEBUG)
+    if subprogram is not None:
+        _Subprogram(subprogram).give_to(copy)
+    return copy, mapping
+
+
+def copy_heading(original: Function, copy: Function) -> None:
+    """All but the metadata; and the copy is internal."""
     copy.attributes, copy.convention = original.attributes, original.convention
     copy.garbage_collector, copy.section, copy.alignment = (
         original.garbage_collector,
@@ -27,12 +38,6 @@ def clone_function(original: Function, name: str) -> tuple[Function, dict[Value,
     copy.linkage, copy.dso_local = "internal", True
     for role in original.roles:
         copy.set_role(role, original.get_role(role))
-    mapping = copy_body(original, copy)
-    renew_scopes(copy.instructions)
-    subprogram = original.get_metadata(md.DEBUG)
-    if subprogram is not None:
-        _Subprogram(subprogram).give_to(copy)
-    return copy, mapping
 
 
 class _Subprogram:

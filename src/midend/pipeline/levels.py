@@ -28,6 +28,7 @@ _ACROSS_FUNCTIONS: Final = [
     ("@pipeline-early-simplification", "0" + _ALL),
     ("always-inline", "0" + _ALL),
     ("ipsccp", _ALL),
+    ("function-specialization", _FAST),
     ("globalopt", _ALL),
     ("deadargelim", _ALL),
 ]
@@ -81,6 +82,7 @@ _OPTIMIZE: Final = [
     ("@peephole", _ALL),
 ]
 _SHRINK: Final = [
+    ("argpromotion", _FAST),
     ("deadargelim", _ALL),
     ("globalopt", _ALL),
     ("elim-avail-extern", _ALL),
@@ -108,6 +110,7 @@ _FINISH: Final = [
 ]
 _LAST: Final = [
     ("globaldce", _ALL),
+    ("constmerge", _ALL),
     ("@optimizer-last", "0" + _ALL),
 ]
 

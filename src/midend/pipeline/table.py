@@ -61,7 +61,8 @@ PASSES: Final[dict[str, PassInfo]] = {
     for row in _rows(
         MODULE,
         "module",
-        "always-inline deadargelim elim-avail-extern globaldce globalopt inferattrs",
+        """always-inline argpromotion constmerge deadargelim elim-avail-extern function-specialization globaldce
+        globalopt inferattrs""",
     )
     + _rows(MODULE, "propagation", "ipsccp")
     + _rows(CGSCC, "module", "function-attrs inline")

@@ -13,7 +13,7 @@ from midend.ir import opcodes as op
 from midend.ir.call import Call
 from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.function import Function
-from midend.ir.globals import Global
+from midend.ir.globals import Comdat, Global
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.metadata import MetadataNode
@@ -69,18 +69,30 @@ def unmodelled_metadata(instruction: Instruction) -> list[str]:
     return [kind for kind in kinds if md.metadata_row(kind).fact != HINT or kind == "callees"]
 
 
+def _plain(field: object) -> object:
+    return (field.name, field.selection) if isinstance(field, Comdat) else field
+
+
+def _is_address_of(user: Instruction, index: int) -> bool:
+    return user.opcode in (op.LOAD, op.STORE, op.CALL, op.INVOKE) and index == len(user.operands) - 1
+
+
 def changed_field(source: Global, target: Global, is_same_symbol: bool) -> str:
     """One that must be equal and is not. Of two symbols only the code is compared, and not how they are linked."""
     for name in GLOBAL_FIELDS.equal if is_same_symbol else ("convention", "garbage_collector"):
         mine, theirs = (getattr(each, name, None) for each in (source, target))
-        if getattr(mine, "name", mine) != getattr(theirs, "name", theirs):
+        if _plain(mine) != _plain(theirs):
             return name.replace("_", " ")
     for role in ("prefix", "prologue"):
         if constant_key(source.get_role(role)) != constant_key(target.get_role(role)):
             return role
-    if is_same_symbol and (target.alignment or 1 << 32) < source.alignment:
+    if is_same_symbol and target.alignment < source.alignment:
         return "alignment"
-    gives_up_address = target.unnamed_addr == "unnamed_addr" != source.unnamed_addr and not source.is_local
+    gives_up_address = target.unnamed_addr == "unnamed_addr" != source.unnamed_addr
+    is_only_accessed = all(
+        isinstance(use.user, Instruction) and _is_address_of(use.user, use.index) for use in source.uses()
+    )
+    gives_up_address &= not (source.is_local and is_only_accessed)
     return "unnamed_addr" if is_same_symbol and gives_up_address else ""
 
 
@@ -101,16 +113,28 @@ def _depth(flow: Flow, instruction: Instruction) -> int:
     return sum([instruction.block in cycle.blocks for cycle in flow.cycles.values()])
 
 
-def _loop_promises(flow: Flow) -> set[tuple[str, int]]:
+def _loop_promises(flow: Flow) -> set[tuple[str, int, int, tuple[bool, ...]]]:
+    """Each with the depth of its loop, the place of that among the loops, and what it is about."""
     found = set()
-    for block in flow.blocks:
+    latches = [
+        block for block in flow.blocks if any(flow.goes_back(block, each) for each in block.successors)
+    ]
+    for place, block in enumerate(latches):
         identity = block.terminator.get_metadata(md.LOOP)
         for option in identity.operands if identity else []:
-            name = option.string(0) if isinstance(option, MetadataNode) and option is not identity else None
-            row = name and md.loop_property_row(name)
-            if name and (not row or (row.fact != HINT and row.name != md.MUST_PROGRESS)):
-                found.add((name, _depth(flow, block.terminator)))
+            if isinstance(option, MetadataNode) and option is not identity and (name := option.string(0)):
+                row = md.loop_property_row(name)
+                if not row or (row.fact != HINT and row.name != md.MUST_PROGRESS):
+                    found.add((name, _depth(flow, block.terminator), place, _grouped(flow, option)))
     return found
+
+
+def _grouped(flow: Flow, option: MetadataNode) -> tuple[bool, ...]:
+    """For each access with a group, whether the option names that."""
+    groups = [each.get_metadata(md.ACCESS_GROUP) for each in flow.instructions]
+    return tuple(
+        [any(each in option.operands for each in group.operands or [group]) for group in groups if group]
+    )
 
 
 def _placed_calls(flow: Flow) -> object:
@@ -142,11 +166,7 @@ def _check_scopes(source: Flow, target: Flow) -> None:
         return sum([_depth(flow, each) for each in declared]), len(users)
 
     (my_depth, my_users), (their_depth, their_users) = survey(source), survey(target)
-    if (
-        my_depth
-        and their_users
-        and (their_depth < my_depth or their_users * my_depth > my_users * their_depth)
-    ):
+    if my_depth and their_users and (their_depth < my_depth or their_users > my_users):
         raise NotModelled("noalias scopes that may span more than one trip of a loop")
 
 

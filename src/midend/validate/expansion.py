@@ -11,7 +11,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.cfg_edit import CfgEdit, branch_always, split_block
 from midend.ir.constants import ConstantInt, is_zero
 from midend.ir.copying import Snapshot, copy_blocks
@@ -118,7 +118,7 @@ def _can_be_spliced(call: Call, callee: Function) -> bool:
     ):
         return False
     if any(
-        each.attributes.has(name)
+        call.parameter_attribute(each.index, name)
         for each in callee.arguments
         for name in ("byval", "inalloca", "preallocated")
     ):
@@ -127,6 +127,12 @@ def _can_be_spliced(call: Call, callee: Function) -> bool:
         callee.has_attribute(name) != caller.has_attribute(name)
         for name in ("null_pointer_is_valid", "strictfp", "naked")
     ):
+        return False
+    mine, theirs = (
+        {each.text for each in one.attributes.function.attributes if "fp-math" in each.name}
+        for one in (caller, callee)
+    )
+    if mine != theirs or any("address" in intrinsic_of(each) for each in callee.instructions):
         return False
     # The caller's promise of progress would come to cover its loops.
     if caller.stated.mustprogress and not callee.stated.mustprogress and Flow(callee).cycles:
@@ -167,7 +173,7 @@ def _splice(call: Call) -> None:
 def _stays_local(call: Call) -> bool:
     """Whether it is a `malloc` of a constant size that runs once, and whose address nothing sees."""
     size = call.operands[0]
-    if call.callee.name != "malloc" or call.has_attribute("nobuiltin") or not isinstance(size, ConstantInt):
+    if call.callee.name != "malloc" or _is_withheld(call) or not isinstance(size, ConstantInt):
         return False
     if not 0 < size.value <= _LARGEST_ALLOCATION or any(
         call.block in each.blocks for each in Flow(call.function).cycles.values()
@@ -183,11 +189,23 @@ def _stays_local(call: Call) -> bool:
     return True
 
 
+def _is_withheld(call: Call) -> bool:
+    callee = call.called_function
+    if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin"):
+        return True
+    return call.function.attributes.function.withholds(callee.name)
+
+
 def _keeps_to_itself(user: Instruction, pointer: Value, call: Call) -> bool:
     if user.opcode == op.ICMP:
         return pointer is call and any(map(is_zero, user.operands))
     if isinstance(user, Call):
-        return pointer is call and user.opcode == op.CALL and user.callee.name == "free"
+        return (
+            pointer is call
+            and user.opcode == op.CALL
+            and user.callee.name == "free"
+            and not _is_withheld(user)
+        )
     return user.opcode == op.LOAD or (user.opcode == op.STORE and user.operands[0] is not pointer)
 
 

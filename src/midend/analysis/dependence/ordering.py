@@ -123,7 +123,7 @@ def _check_pair(
     pair: Pair, first: Step, second: Step, cases: list[tuple[Node | None, Gaps]], needs: Conditions
 ) -> None:
     for carrier, gaps in cases:
-        if carrier is None or not _is_promised_parallel(carrier, first, second):
+        if carrier is None or not _is_promised_parallel(pair, carrier, first, second):
             require_excluded(pair, gaps, carrier, needs)
 
 
@@ -145,7 +145,11 @@ def require_excluded(pair: Pair, gaps: Gaps, carrier: Node | None, needs: Condit
     needs.take(found)
 
 
-def _is_promised_parallel(node: Node, first: Step, second: Step) -> bool:
+def _is_promised_parallel(pair: Pair, node: Node, first: Step, second: Step) -> bool:
+    """The promise speaks of one run of the loop, so the loops that were around it must still be."""
+    around = [each for each in path_to(node) if not each.tile and each.loop.contains_loop(node.loop)]
+    if len(around) != node.loop.depth - pair.depth:
+        return False
     for access in (first, second):
         own: MetadataNode | None = access.model.get_metadata(md.ACCESS_GROUP)
         if own is None or not any(group in parallel_groups(node.loop) for group in own.operands or [own]):

@@ -65,6 +65,8 @@ class Pair:
 
     def __init__(self, pairs: Pairs, first: Step, second: Step) -> None:
         self._pairs = pairs
+        # That of the nest's outermost loop.
+        self.depth = pairs.nest.roots[0].depth
         self.first = first
         self.second = second
         self.is_independent = pairs.are_in_other_objects(first, second)

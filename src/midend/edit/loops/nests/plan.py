@@ -9,7 +9,7 @@ from midend.analysis.dependence.building import Nest
 from midend.analysis.dependence.conditions import Conditions
 from midend.analysis.dependence.ordering import check_order
 from midend.analysis.dependence.pairs import Pairs
-from midend.analysis.dependence.polynomials import single
+from midend.analysis.dependence.polynomials import PARAMETER, single
 from midend.analysis.dependence.reasons import Declined, line_of, place_of
 from midend.analysis.dependence.tree import (
     COMPUTE,
@@ -117,7 +117,14 @@ class Plan:
         """Whether a load cannot trap on any trip, even on one that would not make it."""
         anchor, function = access.operands[0], self.nest.function
         low, high = access.form.bounds()
-        if anchor.kind != OUTER or low < 0 or high > _FAR or is_sanitized(function):
+        # The bounds of a parameter do not hold if it is poison, as it may be where the load is not made.
+        if (
+            anchor.kind != OUTER
+            or access.form.symbols(PARAMETER)
+            or low < 0
+            or high > _FAR
+            or is_sanitized(function)
+        ):
             return False
         return is_dereferenceable(anchor.value, high + access.size, 1, function.layout)
 

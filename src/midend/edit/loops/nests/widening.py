@@ -14,13 +14,14 @@ from midend.edit.loops.nests.carried import operation_of
 from midend.edit.loops.nests.code import Code, lane_numbers
 from midend.edit.loops.nests.narrowing import Narrowing
 from midend.edit.loops.nests.plan import Plan
+from midend.ir import opcodes as op
 from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.constants import FALSE, const_int, poison
 from midend.ir.flags import EXACT, FAST
 from midend.ir.instructions import GetElementPtr, Phi
 from midend.ir.schema import metadata as md
-from midend.ir.stated_facts import drop_facts_for_speculation
+from midend.ir.stated_facts import drop_facts_for_speculation, drop_poison_facts
 from midend.ir.types import I64, Type, int_type, vector_type, with_scalar
 from midend.ir.value import Value
 
@@ -147,8 +148,10 @@ class Widener:
             self.code.begin_if(self.lane(step.guard, lane))
         copy = model.clone([*operands, model.callee] if isinstance(model, Call) else operands)
         drop_facts_for_speculation(copy)
-        if step in self._totals:
-            copy.set_flags(copy.flags & FAST)
+        # A share of a total is another number; and a `trunc` may be given only the bits that it keeps.
+        if step in self._totals or model.opcode == op.TRUNC:
+            drop_poison_facts(copy)
+            copy.set_flags(model.flags & FAST)
         self._builder(step, operands).insert(copy)
         return copy if step.guard is None else self.code.end_if([copy], [poison(copy.type)])[0]
 

@@ -1,0 +1,23 @@
+"""Loops whose facts hold for the scalar code, and not for a lane's share of it."""
+
+from pathlib import Path
+
+import pytest
+
+import midend
+
+
+@pytest.mark.parametrize(
+    ("name", "pipeline", "entry", "expected"),
+    [
+        ("poison-parameter", "loop-vectorize<width=8>", "main", 0),
+        ("narrowed-trunc", "loop-nest", "f", -5),
+        ("range-of-total", "loop-vectorize<width=1;interleave=2>", "f", 10),
+    ],
+)
+def test_the_result_stays(name, pipeline, entry, expected):
+    module = midend.load(Path(__file__).parent / "faults" / f"{name}.ll")
+    module.functions["f"].add_attribute('"target-cpu"="x86-64-v3"')
+    assert midend.optimize(module, pipeline).diff()
+    assert midend.run(module, entry).value == expected
+    assert name != "poison-parameter" or "llvm.masked." in str(module)
