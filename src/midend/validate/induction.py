@@ -225,7 +225,7 @@ class Induction(Product):
         run.stop = Stop.NONE
         machine.advance(run, entry.path)
         while run.stop == Stop.STORE and not entry.path.is_impossible:
-            machine.finish_store(run)
+            machine.memory.finish_store(run)
             machine.advance(run, entry.path)
         entry.path.drop_paid_debts()
 

@@ -196,7 +196,7 @@ class Product:
                 return
             if len(storing) == 1 or self.mode.exact or not self._store_together(state):
                 side = next((side for side in storing if not self._is_shared_store(state, side)), storing[0])
-                self.machines[side].finish_store(state.runs[side])
+                self.machines[side].memory.finish_store(state.runs[side])
 
     def _is_shared_store(self, state: State, side: int) -> bool:
         """Whether the other side has the memory that this one is about to store to."""

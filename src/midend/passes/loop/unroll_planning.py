@@ -68,6 +68,8 @@ class UnrollPlanner(LoopPlanner):
             return None
         if not requested and has_option(loop, "disable_nonforced"):
             return None
+        if not requested and has_option(loop, "isvectorized") and not _ends_at_a_constant(loop):
+            return None  # Only a constant count could have it unrolled, and asking for one is dear.
         limit = _REQUESTED_SIZE if requested else max(self.full_size * _LARGEST_BOOST, self.partial_size)
         size = max(size_of_blocks(loop.blocks, limit), _TEST_SIZE + 1)
         change: LoopChange | None = None
@@ -157,6 +159,11 @@ class UnrollPlanner(LoopPlanner):
             None if has_option(loop, "unroll.runtime.disable") else _runtime(loop, counts, largest, requested)
         )
         return _partial(body, largest, []) if change is None and factor else change
+
+
+def _ends_at_a_constant(loop: Loop) -> bool:
+    tests = loop.latches()[0].terminator.operands
+    return any(operand.row.is_constant for test in tests for operand in test.operands)
 
 
 def _starts_apart(loop: Loop) -> bool:
