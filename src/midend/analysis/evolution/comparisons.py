@@ -7,7 +7,7 @@ values may be assumed, since a count means nothing to a run that never makes the
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import final
 
 from midend.analysis.evolution.counts import NO_LIMIT, ExitCount, lesser_limit
 from midend.analysis.evolution.expression import (
@@ -25,6 +25,7 @@ from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.linear import Form, at_least, at_most, atom_form, greatest, least
 from midend.analysis.evolution.polynomials import always_passes, first_failure
 from midend.analysis.evolution.readings import highest, lowest
+from midend.analysis.evolution.scope import Prover
 from midend.analysis.evolution.termination import Obstacle, SoleExit
 from midend.analysis.facts.values import is_never_poison, is_power_of_two
 from midend.cfg.loops import Loop
@@ -33,15 +34,12 @@ from midend.ir.block import Block
 from midend.ir.value import Value
 from midend.support.integers import exact_log2, mask, multiplicative_inverse, trailing_zeros
 
-if TYPE_CHECKING:
-    from midend.analysis.evolution.session import Session
-
 
 @final
 class ComparisonSolver:
     """For the comparisons that decide one exit."""
 
-    def __init__(self, session: Session, loop: Loop, exiting: Block) -> None:
+    def __init__(self, session: Prover, loop: Loop, exiting: Block) -> None:
         self.session = session
         self.algebra = session.algebra
         self.loop = loop

@@ -17,6 +17,7 @@ from midend.analysis.evolution.algebra import Algebra
 from midend.analysis.evolution.counts import NO_LIMIT, CertainCount, ExitCount, LoopCounts, UpperBound
 from midend.analysis.evolution.expression import CONSTANT, Expression, NoAnswer
 from midend.analysis.evolution.points import has_expression
+from midend.analysis.evolution.scope import Scope
 from midend.analysis.evolution.session import Session
 from midend.analysis.evolution.termination import Obstacle, SoleExit
 from midend.cfg.loops import Loop
@@ -24,6 +25,7 @@ from midend.ir.block import Block
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.memo import Analysis, Entry, MemoTable
+from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.support.errors import MidendError, StaleAnalysisError
 
@@ -39,6 +41,10 @@ class _Visit:
         self.algebra = algebra
         self.table: MemoTable[Session] = MemoTable(function)
         self.entries: list[Entry] = []
+
+    def held(self) -> Session:
+        assert self.entries, "this question is for the inside of `with evolution:`"
+        return self.table.answer(self.entries[-1])
 
     def __enter__(self) -> Session:
         table = self.table
@@ -72,13 +78,60 @@ class ScalarEvolution(Analysis):
     def __init__(self, function: Function) -> None:
         self.function = function
         self.algebra = Algebra(function)
-        # `with evolution.session as session` opens the inner workings. Edit nothing meanwhile.
-        self.session = _Visit(function, self.algebra)
+        self._visit = _Visit(function, self.algebra)
+
+    def __enter__(self) -> ScalarEvolution:
+        """Hold it open, so that scopes may be asked for and kept. Edit nothing meanwhile."""
+        self._visit.__enter__()
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._visit.__exit__(kind, error, traceback)
+
+    def scope(self, at: Instruction) -> Scope:
+        """What holds whenever the instruction runs."""
+        return self._visit.held().scope_of(at)
+
+    def scope_on_entry(self, block: Block) -> Scope:
+        """What holds before anything in the block has run, its assumptions included."""
+        session = self._visit.held()
+        return Scope(session, block, False, session.points.guards_on_entry(block))
+
+    def scope_assuming(self, block: Block, conditions: list[Value], truth: bool) -> Scope:
+        """A new scope at the end of a block, which may be told more. A condition that may be poison is left out."""
+        session = self._visit.held()
+        guards = session.points.guards(block, True)
+        for condition in conditions:
+            if isinstance(condition, Instruction) and session.points.is_not_poison(condition, block, True):
+                session.points.add_condition(condition, truth, guards)
+        return Scope(session, block, True, guards)
+
+    def computed_by(self, expression: Expression) -> list[Instruction]:
+        """The instructions found so far to have this expression."""
+        return self._visit.held().computed_by(expression)
+
+    def has_plain_address(self, type: Type) -> bool:
+        return self._visit.held().has_plain_address(type)
+
+    def can_compare(self, left: Expression, right: Expression) -> bool:
+        return self._visit.held().can_compare(left, right)
+
+    def value_after_trips(
+        self, value: Instruction, loop: Loop, count: Expression | NoAnswer
+    ) -> Expression | NoAnswer:
+        """The value of an instruction on the trip that follows `count` back edges, if it runs on that trip."""
+        return self._visit.held().value_after_trips(value, loop, count)
+
+    def dormant_unknowns(
+        self, value: Instruction, loop: Loop, count: Expression | NoAnswer, formula: Expression
+    ) -> list[Expression]:
+        """What must be frozen in the formula for a value after a loop."""
+        return self._visit.held().dormant_unknowns(value, loop, count, formula)
 
     def expression(self, value: Value, block: Block | None = None) -> Expression:
         """The expression of an integer or a pointer: where it is defined, or for a user in `block`."""
         self._check_value(value)
-        with self.session as session:
+        with self._visit as session:
             return session.expression(value) if block is None else session.seen_from(value, block)
 
     def _check_value(self, value: Value) -> None:
@@ -94,7 +147,7 @@ class ScalarEvolution(Analysis):
         """All counts of a loop and of its exits."""
         if loop.function is not self.function:
             raise MidendError(f"the loop at {loop.header.label()} is not in {self.function.label()}")
-        with self.session as session:
+        with self._visit as session:
             return session.counts(loop)
 
     def backedge_count(self, loop: Loop) -> Expression | NoAnswer:
@@ -103,7 +156,7 @@ class ScalarEvolution(Analysis):
 
     def exit_count(self, loop: Loop, exiting: Block) -> ExitCount:
         """The count up to the exit from one block, if the loop is not left in another way before."""
-        with self.session as session:
+        with self._visit as session:
             return session.exit_count(loop, exiting)
 
     def upper_bound(self, loop: Loop) -> UpperBound | NoAnswer:
@@ -121,7 +174,7 @@ class ScalarEvolution(Analysis):
         count = self.backedge_count(loop)
         if isinstance(count, NoAnswer):
             return count
-        with self.session as session:
+        with self._visit as session:
             abnormal = session.termination.abnormal_exits(loop, True)
         return self.explain(abnormal[0]) if abnormal else CertainCount(count)
 
@@ -132,7 +185,7 @@ class ScalarEvolution(Analysis):
         if isinstance(count, NoAnswer) or entering is None:
             return 1
         trips = self.algebra.offset(count, 1)
-        with self.session as session:
+        with self._visit as session:
             scope = session.edge_scope(entering, loop.header)
             multiple = count.constant + 1 if count.kind == CONSTANT else scope.multiple(trips)
             # Zero trips stand for 2**width, which only powers of two divide.
@@ -140,19 +193,19 @@ class ScalarEvolution(Analysis):
                 multiple = min(multiple & -multiple, _LARGEST_TRIP_MULTIPLE)
         return multiple
 
-    def abnormal_exits(self, loop: Loop) -> list[Obstacle]:
+    def abnormal_exits(self, loop: Loop, first_only: bool = False) -> list[Obstacle]:
         """What may unwind, not return, or spin for ever inside the loop."""
-        with self.session as session:
-            return session.termination.abnormal_exits(loop)
+        with self._visit as session:
+            return session.termination.abnormal_exits(loop, first_only)
 
     def is_known_to_end(self, loop: Loop) -> bool:
         """Whether the loop's own trips are bounded, or it must end. See also `abnormal_exits`."""
-        with self.session as session:
+        with self._visit as session:
             return session.termination.is_known_to_end(loop)
 
     def obstacle_to_completion(self, loop: Loop) -> NoAnswer | None:
         """None if the loop, with all inside it, is certain to be left by one of its edges; else the reason."""
-        with self.session as session:
+        with self._visit as session:
             abnormal = session.termination.abnormal_exits(loop, True)
             if abnormal:
                 return self.explain(abnormal[0])
@@ -160,7 +213,7 @@ class ScalarEvolution(Analysis):
             return None if obstacle is None or session.is_bounded(loop) else self.explain(obstacle)
 
     def sole_exit(self, loop: Loop, exiting: Block) -> SoleExit | Obstacle:
-        with self.session as session:
+        with self._visit as session:
             return session.termination.sole_exit(loop, exiting)
 
     def explain(self, obstacle: Obstacle) -> NoAnswer:
@@ -173,7 +226,7 @@ class ScalarEvolution(Analysis):
         the formula does: code for it must freeze a stride that may be poison.
         """
         self._check_value(value)
-        with self.session as session:
+        with self._visit as session:
             if not isinstance(value, Instruction) or loop.is_invariant(value):
                 return session.seen_from(value, loop.header)
             if exiting is None:
@@ -194,43 +247,43 @@ class ScalarEvolution(Analysis):
 
     def decide(self, predicate: int, left: Expression, right: Expression, at: Instruction) -> bool | None:
         """The outcome of a comparison, if it is certain."""
-        with self.session as session:
+        with self._visit as session:
             return session.scope_of(at).decide(predicate, left, right)
 
     def holds(self, predicate: int, left: Expression, right: Expression, at: Instruction) -> bool:
-        with self.session as session:
+        with self._visit as session:
             return session.scope_of(at).holds(predicate, left, right)
 
     def bounds(self, expression: Expression, signed: bool, at: Instruction) -> tuple[int, int]:
         """The least and the greatest value."""
-        with self.session as session:
+        with self._visit as session:
             return session.scope_of(at).bounds(expression, signed)
 
     def multiple(self, expression: Expression, at: Instruction) -> int:
         """A number that divides the unsigned value."""
-        with self.session as session:
+        with self._visit as session:
             return session.scope_of(at).multiple(expression)
 
     def cannot_wrap(self, expression: Expression, signed: bool, at: Instruction) -> bool:
         """Whether a sum, a product or an affine recurrence has its mathematical value."""
-        with self.session as session:
+        with self._visit as session:
             return session.scope_of(at).cannot_wrap(expression, signed)
 
     def extend(self, expression: Expression, width: int, signed: bool, at: Instruction) -> Expression:
         """An extension, taken inside the arithmetic that does not wrap."""
-        with self.session as session:
+        with self._visit as session:
             return session.extend_at(at, expression, width, signed)
 
     def is_not_poison(self, value: Instruction, at: Instruction) -> bool:
         """Whether poison in a value would be undefined behaviour for every run that comes to `at`."""
-        with self.session as session:
+        with self._visit as session:
             return session.points.is_not_poison(value, at.block, session.points.reaches_end(at))
 
     def check(self) -> None:
         """Budgets make answers depend on the order of questions, so only contradictions count."""
-        if self.function.is_declaration or self.session.table.find(self.session) is None:
+        if self.function.is_declaration or self._visit.table.find(self._visit) is None:
             return
-        with self.session as session:
+        with self._visit as session:
             fresh = Session(self.function, self.algebra)
             for instruction, expression in list(session.expressions.items()):
                 if instruction.erased or self._differ(expression, fresh.expression(instruction)):

@@ -6,7 +6,7 @@ constant, or be bounded, if it tests a value that is shifted out. The loop's cou
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from midend.analysis.evolution.comparisons import ComparisonSolver
 from midend.analysis.evolution.counts import NO_LIMIT, ExitCount, LoopCounts, lesser_limit
@@ -22,6 +22,7 @@ from midend.analysis.evolution.expression import (
 from midend.analysis.evolution.points import Junction, as_junction, has_expression, is_negation
 from midend.analysis.evolution.promises import checked_call
 from midend.analysis.evolution.readings import WIDEST_RECURRENCE
+from midend.analysis.evolution.scope import Prover
 from midend.analysis.evolution.simulation import MOST_TRIPS, Simulation
 from midend.analysis.evolution.termination import runs_on_every_trip
 from midend.cfg.loops import Loop
@@ -39,14 +40,11 @@ from midend.support.budget import Budget
 from midend.support.integers import mask
 from midend.support.ranges import Range
 
-if TYPE_CHECKING:
-    from midend.analysis.evolution.session import Session
-
 _MOST_COMPARISONS: Final = Budget("evolution.exits: most comparisons", 12)
 _MOST_EXITS: Final = Budget("evolution.exits: most exits", 64)
 
 
-def count_loop(session: Session, loop: Loop) -> LoopCounts:
+def count_loop(session: Prover, loop: Loop) -> LoopCounts:
     exits: list[ExitCount] = []
     for exiting in loop.exiting_blocks():
         if _MOST_EXITS.has_room(len(exits)) or exiting is loop.latch():
@@ -68,7 +66,7 @@ def count_loop(session: Session, loop: Loop) -> LoopCounts:
     return LoopCounts(exits, maximum, maximum)
 
 
-def _least(session: Session, counts: list[Expression], in_order: bool) -> Expression:
+def _least(session: Prover, counts: list[Expression], in_order: bool) -> Expression:
     """The least of some counts. Taken `in_order`, a later one may be poison if an earlier one is zero."""
     algebra = session.algebra
     if len(counts) == 1:
@@ -80,7 +78,7 @@ def _least(session: Session, counts: list[Expression], in_order: bool) -> Expres
     return algebra.extreme(SEQUENTIAL_UMIN if in_order else UMIN, wide)
 
 
-def _count_exit(session: Session, loop: Loop, exiting: Block) -> ExitCount:
+def _count_exit(session: Prover, loop: Loop, exiting: Block) -> ExitCount:
     branch = exiting.terminator
     session.memo.read(branch)
     function = session.function
@@ -105,7 +103,7 @@ def _count_exit(session: Session, loop: Loop, exiting: Block) -> ExitCount:
 
 @final
 class _ExitAnalysis:
-    def __init__(self, session: Session, loop: Loop, exiting: Block) -> None:
+    def __init__(self, session: Prover, loop: Loop, exiting: Block) -> None:
         self.session = session
         self.loop = loop
         self.exiting = exiting

@@ -9,13 +9,11 @@ first. A maximum or a minimum is split into cases.
 from __future__ import annotations
 
 from math import gcd
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
+from midend.analysis.evolution.expression import Expression
+from midend.cfg.loops import Loop
 from midend.support.budget import Budget
-
-if TYPE_CHECKING:
-    from midend.analysis.evolution.expression import Expression
-    from midend.cfg.loops import Loop
 
 _STEPS: Final = 14
 _LONGEST_CHAIN: Final = Budget("evolution.linear: longest chain", 4)

@@ -8,7 +8,7 @@ So "does not wrap" is never stored on an expression: it is the outcome of readin
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from midend.analysis.evolution.expression import (
     CONSTANT,
@@ -25,6 +25,7 @@ from midend.analysis.evolution.expression import (
     Expression,
     is_extreme,
 )
+from midend.analysis.evolution.knowledge import Knowledge
 from midend.analysis.evolution.linear import (
     Atom,
     Form,
@@ -46,9 +47,6 @@ from midend.ir.constants import FALSE, ConstantInt
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.support.budget import Budget
-
-if TYPE_CHECKING:
-    from midend.analysis.evolution.session import Session
 
 # A loop may run for ever. For recurrences up to this width, `_ENDLESS` trips are as good as that.
 WIDEST_RECURRENCE: Final = 128
@@ -92,7 +90,7 @@ def fit(form: Form, width: int, signed: bool) -> Form | None:
 class Readings:
     """The forms of integer expressions at the start or the end of a block."""
 
-    def __init__(self, session: Session, block: Block, at_end: bool, guards: list[Guard]) -> None:
+    def __init__(self, session: Knowledge, block: Block, at_end: bool, guards: list[Guard]) -> None:
         self.session = session
         self.block = block
         self.at_end = at_end

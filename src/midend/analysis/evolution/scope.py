@@ -8,9 +8,9 @@ the way in and on the back edge.
 from __future__ import annotations
 
 from math import gcd
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
-from midend.analysis.evolution.algebra import extreme_kind
+from midend.analysis.evolution.algebra import Algebra, extreme_kind
 from midend.analysis.evolution.expression import (
     CONSTANT,
     LARGEST_SIZE,
@@ -24,6 +24,7 @@ from midend.analysis.evolution.expression import (
     loop_signature,
 )
 from midend.analysis.evolution.iteration import at_entry, is_computable, next_iteration
+from midend.analysis.evolution.knowledge import PROOF_DEPTH, Knowledge
 from midend.analysis.evolution.linear import (
     Atom,
     Form,
@@ -40,9 +41,8 @@ from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.block import Block
-
-if TYPE_CHECKING:
-    from midend.analysis.evolution.session import Session
+from midend.ir.function import Function
+from midend.ir.instruction import Instruction
 
 _HOPS: Final = 3
 _NESTED_INDUCTIONS: Final = 2
@@ -64,7 +64,7 @@ class _Condition:
 class Scope:
     """The start or the end of a block. Expressions must be those seen from that block."""
 
-    def __init__(self, session: Session, block: Block, at_end: bool, guards: list[Guard]) -> None:
+    def __init__(self, session: Prover, block: Block, at_end: bool, guards: list[Guard]) -> None:
         self.session = session
         self.algebra = session.algebra
         self.block = block
@@ -408,3 +408,55 @@ def _constant_term(expression: Expression) -> int:
     while expression.kind == SUM or expression.loop is not None:
         expression = expression.operands[0]
     return expression.constant
+
+
+class Prover(Knowledge):
+    """The scopes of a function, each made once."""
+
+    def __init__(self, function: Function, algebra: Algebra) -> None:
+        super().__init__(function, algebra)
+        self._scopes: dict[int, Scope] = {}
+        self._edge_scopes: dict[tuple[Block, Block], Scope] = {}
+
+    def scope(self, block: Block, at_end: bool) -> Scope:
+        key = 2 * block.index + at_end
+        scope = self._scopes.get(key)
+        if scope is None or (scope.readings.is_provisional and not self._busy):
+            loop = self.forest.loop_of(block)
+            if loop is not None:
+                self.counts_unless_busy(loop)
+            scope = Scope(self, block, at_end, self.points.guards(block, at_end))
+            if not self._cycles:
+                self._scopes[key] = scope
+        return scope
+
+    def scope_of(self, instruction: Instruction) -> Scope:
+        """A scope whose facts hold whenever the instruction runs."""
+        return self.scope(instruction.block, self.points.reaches_end(instruction))
+
+    def edge_scope(self, source: Block, target: Block) -> Scope:
+        if len(source.successors) == 1:
+            return self.scope(source, True)
+        scope = self._edge_scopes.get((source, target))
+        if scope is None or scope.readings.is_provisional:
+            scope = self._edge_scopes[(source, target)] = self.private_scope(source, target)
+        return scope
+
+    def private_scope(self, block: Block, target: Block | None) -> Scope:
+        """A new scope at the end of a block, or on its edge to `target`."""
+        guards = self.points.guards(block, True)
+        if target is not None:
+            guards.extend(self.points.guards_on_edge(block, target))
+        return Scope(self, block, True, guards)
+
+    def extend_at(self, at: Instruction, expression: Expression, width: int, signed: bool) -> Expression:
+        self._depth += PROOF_DEPTH
+        result = self.scope_of(at).extend(expression, width, signed)
+        self._depth -= PROOF_DEPTH
+        return result
+
+    def divide_at(self, at: Instruction, dividend: Expression, divisor: Expression) -> Expression:
+        self._depth += PROOF_DEPTH
+        result = self.scope_of(at).divide(dividend, divisor)
+        self._depth -= PROOF_DEPTH
+        return result

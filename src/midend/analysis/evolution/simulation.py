@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from midend.analysis.evolution.expression import CONSTANT
+from midend.analysis.evolution.knowledge import Knowledge
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir.call import Call
@@ -16,9 +17,6 @@ from midend.semantics.arithmetic import UNKNOWN, binary, cast, compare, format_o
 from midend.semantics.intrinsics import LANE_INTRINSICS, evaluate_intrinsic
 from midend.support.budget import Budget
 
-if TYPE_CHECKING:
-    from midend.analysis.evolution.session import Session
-
 MOST_TRIPS: Final = 100
 _MOST_INSTRUCTIONS: Final = Budget("evolution.simulation: most instructions", 48)
 
@@ -27,7 +25,7 @@ _MOST_INSTRUCTIONS: Final = Budget("evolution.simulation: most instructions", 48
 class Simulation:
     """The values of one instruction of a loop, trip after trip. Check `is_possible` first."""
 
-    def __init__(self, session: Session, loop: Loop, target: Value) -> None:
+    def __init__(self, session: Knowledge, loop: Loop, target: Value) -> None:
         self._session = session
         self._loop = loop
         self._target = target

@@ -7,7 +7,7 @@ a value from a loop that has been left is an unknown.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from midend.analysis.evolution.algebra import extreme_kind
 from midend.analysis.evolution.expression import (
@@ -26,6 +26,7 @@ from midend.analysis.evolution.expression import (
 from midend.analysis.evolution.iteration import at_entry, is_computable, previous_iteration
 from midend.analysis.evolution.points import as_junction
 from midend.analysis.evolution.promises import address_terms, checked_call
+from midend.analysis.evolution.scope import Prover
 from midend.analysis.facts.values import is_never_undef_or_poison, known_bits
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
@@ -41,9 +42,6 @@ from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 from midend.support.budget import Budget
 from midend.support.integers import is_low_mask, mask, sign_bit, trailing_zeros
 
-if TYPE_CHECKING:
-    from midend.analysis.evolution.session import Session
-
 # Proofs about counters that start from one another cost the cube of their number.
 _MOST_NESTED_STARTS: Final = Budget("evolution.values: most nested starts", 8)
 
@@ -52,7 +50,7 @@ _MOST_NESTED_STARTS: Final = Budget("evolution.values: most nested starts", 8)
 class Translator:
     """Each method gives None for an instruction that is best left as an unknown."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Prover) -> None:
         self.session = session
         self.algebra = session.algebra
 

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.evolution.evolution import scalar_evolution
+from midend.analysis.evolution.evolution import ScalarEvolution, scalar_evolution
 from midend.analysis.evolution.expression import UNKNOWN, Expression
 from midend.analysis.evolution.points import has_expression
-from midend.analysis.evolution.session import Session
 from midend.analysis.facts.values import can_create_poison, is_never_undef_or_poison
+from midend.cfg.dominators import dominators
+from midend.cfg.loops import loops
 from midend.ir import opcodes as op
 from midend.ir.call import intrinsic_of
 from midend.ir.function import Function
@@ -52,11 +53,11 @@ class ExistingValues:
             elif part.loop is not None and self._with_recurrences:
                 values.extend(_MOST_SURVEYED.first(part.loop.header.phis()))
         budget = _MOST_SURVEYED.size
-        with self._evolution.session as session:
+        with self._evolution as evolution:
             for value in values:
                 if not has_expression(value) or value.row.is_constant:
                     continue
-                if session.expression(value).signature & ~expression.signature:
+                if evolution.expression(value).signature & ~expression.signature:
                     continue
                 use = value.first_use
                 while use is not None and budget > 0:
@@ -75,28 +76,27 @@ class ExistingValues:
             found = known[0]
             if found is None or (found.parent is not None and found.changed_at == known[1]):
                 return found
-        with self._evolution.session as session:
-            found = _search(session, expression, before)
+        with self._evolution as evolution:
+            found = _search(evolution, expression, before)
         self._found[(expression, before)] = (found, 0 if found is None else found.changed_at)
         return found
 
 
-def _search(session: Session, expression: Expression, before: Instruction) -> Instruction | None:
-    for candidate in _MOST_CANDIDATES.last(session.computed_by(expression)):
-        loop = session.forest.loop_of(candidate.block)
-        if (loop is None or loop.contains(before.block)) and session.points.tree.value_dominates(
+def _search(evolution: ScalarEvolution, expression: Expression, before: Instruction) -> Instruction | None:
+    for candidate in _MOST_CANDIDATES.last(evolution.computed_by(expression)):
+        loop = loops(evolution.function).loop_of(candidate.block)
+        if (loop is None or loop.contains(before.block)) and dominators(evolution.function).value_dominates(
             candidate, before
         ):
-            if _adds_no_poison(session, candidate, expression, before):
+            if _adds_no_poison(evolution, candidate, expression, before):
                 return candidate
     return None
 
 
 def _adds_no_poison(
-    session: Session, candidate: Instruction, expression: Expression, before: Instruction
+    evolution: ScalarEvolution, candidate: Instruction, expression: Expression, before: Instruction
 ) -> bool:
     leaves = [part.value for part in expression.parts() if part.value is not None]
-    at_end = session.points.reaches_end(before)
     sources: list[Value] = [candidate]
     for source in sources:
         if source in leaves:
@@ -104,7 +104,7 @@ def _adds_no_poison(
         if not isinstance(source, Instruction):
             if source.opcode != op.FUNCTION and not is_never_undef_or_poison(source):
                 return False
-        elif not session.points.is_not_poison(source, before.block, at_end):
+        elif not evolution.is_not_poison(source, before):
             if not _LONGEST_DERIVATION.allows(len(sources)) or can_create_poison(source):
                 return False
             if not (source.row.is_pure or intrinsic_of(source)):

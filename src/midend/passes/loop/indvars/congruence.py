@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from typing import final
 
-from midend.analysis.evolution.evolution import scalar_evolution
+from midend.analysis.evolution.evolution import ScalarEvolution, scalar_evolution
 from midend.analysis.evolution.expression import Expression
 from midend.analysis.evolution.points import has_expression
-from midend.analysis.evolution.session import Session
 from midend.analysis.facts.values import is_never_poison
 from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop, loops
@@ -50,11 +49,11 @@ def simple_increment(loop: Loop, phi: Phi) -> Instruction | None:
 
 def merge_equal_counters(function: Function, nest: list[Loop]) -> None:
     merges: list[_Merge] = []
-    with scalar_evolution(function).session as session:
+    with scalar_evolution(function) as evolution:
         for loop in nest:
             phis = [phi for phi in loop.header.phis() if has_expression(phi)]
             if len(phis) > 1:
-                _plan(session, loop, phis, merges)
+                _plan(evolution, loop, phis, merges)
     for merge in merges:
         if not merge.kept.erased and not merge.twin.erased:
             _commit(merge)
@@ -84,16 +83,16 @@ def _narrowness(phi: Phi) -> int:
     return -phi.type.width
 
 
-def _plan(session: Session, loop: Loop, phis: list[Phi], merges: list[_Merge]) -> None:
+def _plan(evolution: ScalarEvolution, loop: Loop, phis: list[Phi], merges: list[_Merge]) -> None:
     widths = list(dict.fromkeys([phi.type.width for phi in phis if phi.type.is_int]))
-    layout = session.function.layout
+    layout = evolution.function.layout
     leaders: dict[Expression, Phi] = {}
     for phi in sorted(phis, key=_narrowness):
-        expression = session.expression(phi)
+        expression = evolution.expression(phi)
         if expression.loop is not loop or not phi.has_uses():
             continue
         leader = leaders.get(expression)
-        merge = None if leader is None else _merge_of(session, loop, leader, phi)
+        merge = None if leader is None else _merge_of(evolution, loop, leader, phi)
         if merge is not None:
             merges.append(merge)
         elif simple_increment(loop, phi) is not None:
@@ -101,7 +100,7 @@ def _plan(session: Session, loop: Loop, phis: list[Phi], merges: list[_Merge]) -
             if phi.type.is_int and layout.is_native_width(phi.type.width):
                 for width in widths:
                     if width < phi.type.width:
-                        leaders.setdefault(session.algebra.truncate(expression, width), phi)
+                        leaders.setdefault(evolution.algebra.truncate(expression, width), phi)
 
 
 def _adds_no_poison(value: Value, other: Value) -> bool:
@@ -113,7 +112,7 @@ def _adds_no_poison(value: Value, other: Value) -> bool:
     )
 
 
-def _merge_of(session: Session, loop: Loop, kept: Phi, twin: Phi) -> _Merge | None:
+def _merge_of(evolution: ScalarEvolution, loop: Loop, kept: Phi, twin: Phi) -> _Merge | None:
     increment = simple_increment(loop, kept)
     assert increment is not None
     latch, preheader = latch_of(loop), preheader_of(loop)
@@ -129,12 +128,9 @@ def _merge_of(session: Session, loop: Loop, kept: Phi, twin: Phi) -> _Merge | No
         # Other indices may add up to the same offset by way of other addresses.
         if increment.opcode != op.GETELEMENTPTR or increment.operands[1:] == other.operands[1:]:
             shared = increment.flags & other.flags
-    points = session.points
-    if twin_increment is not None and points.is_not_poison(
-        increment, twin_increment.block, points.reaches_end(twin_increment)
-    ):
+    if twin_increment is not None and evolution.is_not_poison(increment, twin_increment):
         return _Merge(loop, kept, twin, increment.flags, True)
-    if twin_increment is None and points.is_not_poison(increment, latch, True):
+    if twin_increment is None and evolution.is_not_poison(increment, latch.terminator):
         shared = increment.flags
     return _Merge(loop, kept, twin, shared, twin_increment is not None)
 

@@ -9,11 +9,12 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.analysis.evolution.counts import ExitCount
+from midend.analysis.evolution.evolution import ScalarEvolution
 from midend.analysis.evolution.expression import Expression, NoAnswer, is_extreme
 from midend.analysis.evolution.points import carries_poison, has_expression
 from midend.analysis.evolution.scope import Scope
-from midend.analysis.evolution.session import Session
 from midend.analysis.facts.values import is_never_undef_or_poison
+from midend.cfg.dominators import dominators
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -49,13 +50,13 @@ class _Candidate:
 
 
 def replace_exit_tests(function: Function, nest: list[Loop]) -> None:
-    with Plan(function) as plan, plan.evolution.session as session:
+    with Plan(function) as plan, plan.evolution as evolution:
         for loop in nest:
-            for count in session.counts(loop).exits:
-                branch = own_branch(session, loop, count)
+            for count in evolution.counts(loop).exits:
+                branch = own_branch(evolution, loop, count)
                 if branch is not None and not loop.is_invariant(branch.operands[0]):
-                    if not _replace(session, plan, loop, count, branch):
-                        _compare_unextended(session, plan, loop, branch)
+                    if not _replace(evolution, plan, loop, count, branch):
+                        _compare_unextended(evolution, plan, loop, branch)
 
 
 def _slice(loop: Loop, branch: Instruction) -> list[Instruction]:
@@ -82,7 +83,9 @@ def _freed(parts: list[Instruction], kept: list[Instruction]) -> int:
     return len([part for part in parts[1:] if part not in needed])
 
 
-def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch: Instruction) -> bool:
+def _replace(
+    evolution: ScalarEvolution, plan: Plan, loop: Loop, count: ExitCount, branch: Instruction
+) -> bool:
     exact = count.exact
     if isinstance(exact, NoAnswer):
         if wants_remarks():
@@ -93,7 +96,7 @@ def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch:
     best: _Candidate | None = None
     best_price = 0
     for phi in _MOST_COUNTERS.first(loop.header.phis()):
-        candidate = _candidate(session, loop, phi, count, exact, parts)
+        candidate = _candidate(evolution, loop, phi, count, exact, parts)
         if candidate is not None and plan.expander.can_expand(candidate.limit, position):
             price = plan.expander.price(candidate.limit, position)
             is_plain = not any(is_extreme(part.kind) for part in candidate.limit.parts())
@@ -105,8 +108,8 @@ def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch:
         return False
     if best.gain == 0 and (not isinstance(test, Compare) or predicates.is_equality(test.predicate)):
         return False
-    if not session.points.is_not_poison(best.compared, branch.block, True):
-        plan.set_flags(best.increment, _proved_flags(session, best.increment))
+    if not evolution.is_not_poison(best.compared, branch):
+        plan.set_flags(best.increment, _proved_flags(evolution, best.increment))
     predicate = predicates.NE if loop.contains(branch.successors[0]) else predicates.EQ
     recipe = Recipe(branch, best.compared, predicate, best.limit)
     recipe.right_position = position
@@ -115,17 +118,24 @@ def _replace(session: Session, plan: Plan, loop: Loop, count: ExitCount, branch:
 
 
 def _candidate(
-    session: Session, loop: Loop, phi: Phi, count: ExitCount, exact: Expression, parts: list[Instruction]
+    evolution: ScalarEvolution,
+    loop: Loop,
+    phi: Phi,
+    count: ExitCount,
+    exact: Expression,
+    parts: list[Instruction],
 ) -> _Candidate | None:
     increment = simple_increment(loop, phi)
-    if increment is None or not has_expression(phi) or not session.has_plain_address(phi.type):
+    if increment is None or not has_expression(phi) or not evolution.has_plain_address(phi.type):
         return None
     branch = parts[0]
     is_late = increment in parts[1].operands or (
         phi not in parts[1].operands and branch.block is loop.latch()
     )
-    compared = increment if is_late and session.points.tree.value_dominates(increment, branch) else phi
-    recurrence = session.expression(compared)
+    compared = (
+        increment if is_late and dominators(evolution.function).value_dominates(increment, branch) else phi
+    )
+    recurrence = evolution.expression(compared)
     if recurrence.loop is not loop or not recurrence.is_affine or not recurrence.operands[1].is_constant:
         return None
     start, step = recurrence.operands
@@ -138,8 +148,8 @@ def _candidate(
         ]
         if not all(is_never_undef_or_poison(each) for each in inputs):
             return None
-    algebra = session.algebra
-    trips = _resized(session.scope(branch.block, True), exact, recurrence.width)
+    algebra = evolution.algebra
+    trips = _resized(evolution.scope(branch), exact, recurrence.width)
     candidate = _Candidate(phi, increment, compared, algebra.add(start, algebra.multiply(trips, step)))
     is_alive = any(
         user not in parts and user is not phi and user is not increment for user in _users(phi, increment)
@@ -167,17 +177,17 @@ def _is_tested_already(phi: Phi, increment: Instruction, test: Instruction) -> b
     return False
 
 
-def _proved_flags(session: Session, increment: Instruction) -> int:
+def _proved_flags(evolution: ScalarEvolution, increment: Instruction) -> int:
     flags = 0
     if increment.opcode != op.GETELEMENTPTR:
-        left, right = [session.seen_from(operand, increment.block) for operand in increment.operands]
+        left, right = [evolution.expression(operand, increment.block) for operand in increment.operands]
         for flag in (NSW, NUW):
-            if session.scope_of(increment).stays_in_range(increment.opcode, left, right, flag == NSW):
+            if evolution.scope(increment).stays_in_range(increment.opcode, left, right, flag == NSW):
                 flags |= flag
     return flags & increment.flags
 
 
-def _compare_unextended(session: Session, plan: Plan, loop: Loop, branch: Instruction) -> None:
+def _compare_unextended(evolution: ScalarEvolution, plan: Plan, loop: Loop, branch: Instruction) -> None:
     """Truncate an invariant bound, outside the loop, so that the other side need not be extended in it."""
     test = branch.operands[0]
     if not isinstance(test, Compare) or not test.has_one_use():
@@ -192,10 +202,10 @@ def _compare_unextended(session: Session, plan: Plan, loop: Loop, branch: Instru
             continue
         signed = extension.opcode == op.SEXT
         narrow = extension.operands[0]
-        bound = session.seen_from(other, branch.block)
-        if session.scope(branch.block, True).fits(bound, narrow.type.width, signed):
+        bound = evolution.expression(other, branch.block)
+        if evolution.scope(branch).fits(bound, narrow.type.width, signed):
             predicate = test.predicate if index == 0 else predicates.swapped(test.predicate)
-            limit = session.algebra.truncate(bound, narrow.type.width)
+            limit = evolution.algebra.truncate(bound, narrow.type.width)
             if plan.is_affordable(limit, branch, _BUDGET_OF_FORM):
                 recipe = Recipe(
                     branch, narrow, predicate if signed else predicates.to_unsigned(predicate), limit

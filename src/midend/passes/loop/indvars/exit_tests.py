@@ -10,14 +10,13 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.evolution.counts import ExitCount, LoopCounts
+from midend.analysis.evolution.evolution import ScalarEvolution
 from midend.analysis.evolution.expression import Expression, NoAnswer
 from midend.analysis.evolution.iteration import at_entry, is_computable
 from midend.analysis.evolution.points import as_junction, has_expression
-from midend.analysis.evolution.scope import Scope
-from midend.analysis.evolution.session import Session
 from midend.analysis.evolution.termination import runs_on_every_trip
 from midend.analysis.facts.values import is_never_poison
-from midend.cfg.loops import Loop
+from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.constants import const_bool
@@ -37,43 +36,45 @@ _FOLDED: Final = "Number of loop exits folded"
 
 
 def decide_exit_tests(function: Function, nest: list[Loop]) -> None:
-    with Plan(function) as plan, plan.evolution.session as session:
+    with Plan(function) as plan, plan.evolution as evolution:
         for loop in nest:
-            _plan_loop(session, plan, loop)
+            _plan_loop(evolution, plan, loop)
 
 
-def own_branch(session: Session, loop: Loop, count: ExitCount) -> Instruction | None:
+def own_branch(evolution: ScalarEvolution, loop: Loop, count: ExitCount) -> Instruction | None:
     """The branch of an exit, if it is undecided and leaves from this loop's own blocks."""
     branch = count.exiting.terminator
     if branch.opcode != op.BR or branch.operands[0].row.is_constant:
         return None
-    return branch if session.forest.loop_of(count.exiting) is loop else None
+    return branch if loops(evolution.function).loop_of(count.exiting) is loop else None
 
 
-def _plan_loop(session: Session, plan: Plan, loop: Loop) -> None:
-    counts = session.counts(loop)
+def _plan_loop(evolution: ScalarEvolution, plan: Plan, loop: Loop) -> None:
+    counts = evolution.counts(loop)
     if counts.constant_maximum == 0:
         preheader = preheader_of(loop)
         for phi in loop.header.phis():
             plan.replace(phi, Recipe(phi, phi.value_from(preheader)), "Number of IV users folded")
-    may_predict = _runs_idly(session, loop, counts)
+    may_predict = _runs_idly(evolution, loop, counts)
     for count in counts.exits:
-        branch = own_branch(session, loop, count)
+        branch = own_branch(evolution, loop, count)
         if branch is None:
             may_predict = may_predict and count.is_never_taken
             continue
         stays_if = loop.contains(branch.successors[0])
-        stays = _constant_outcome(session, loop, counts, count)
+        stays = _constant_outcome(evolution, loop, counts, count)
         if stays is not None:
             plan.set_operand(branch, 0, Recipe(branch, const_bool(stays == stays_if)), _FOLDED)
             may_predict = may_predict and stays
             continue
-        may_predict = may_predict and _predict(session, plan, loop, counts, count, branch)
+        may_predict = may_predict and _predict(evolution, plan, loop, counts, count, branch)
         if not may_predict and runs_on_every_trip(loop, branch.block):
-            _hoist_parts(session, plan, loop, branch, stays_if)
+            _hoist_parts(evolution, plan, loop, branch, stays_if)
 
 
-def _constant_outcome(session: Session, loop: Loop, counts: LoopCounts, count: ExitCount) -> bool | None:
+def _constant_outcome(
+    evolution: ScalarEvolution, loop: Loop, counts: LoopCounts, count: ExitCount
+) -> bool | None:
     """Whether the test always stays, or always leaves."""
     exact = count.exact
     if count.is_never_taken or count.constant_maximum == 0:
@@ -86,21 +87,26 @@ def _constant_outcome(session: Session, loop: Loop, counts: LoopCounts, count: E
             is_earlier = False
         elif rival.maximum is not None:
             width = max(exact.width, rival.maximum.width)
-            scope = session.scope(preheader_of(loop), True)
+            scope = evolution.scope(preheader_of(loop).terminator)
             theirs, ours = scope.extend(rival.maximum, width, False), scope.extend(exact, width, False)
             if scope.holds(predicates.ULE if is_earlier else predicates.ULT, theirs, ours):
                 return True
     return None
 
 
-def _runs_idly(session: Session, loop: Loop, counts: LoopCounts) -> bool:
+def _runs_idly(evolution: ScalarEvolution, loop: Loop, counts: LoopCounts) -> bool:
     if isinstance(counts.exact, NoAnswer) or not has_no_side_effects(loop):
         return False
-    return not session.termination.abnormal_exits(loop, True)
+    return not evolution.abnormal_exits(loop, True)
 
 
 def _predict(
-    session: Session, plan: Plan, loop: Loop, counts: LoopCounts, count: ExitCount, branch: Instruction
+    evolution: ScalarEvolution,
+    plan: Plan,
+    loop: Loop,
+    counts: LoopCounts,
+    count: ExitCount,
+    branch: Instruction,
 ) -> bool:
     """Leave on the first trip by the exit that would be taken in the end. All earlier exits do the same."""
     stays_if = loop.contains(branch.successors[0])
@@ -110,8 +116,8 @@ def _predict(
     total, own = counts.exact, count.exact
     if isinstance(total, NoAnswer) or isinstance(own, NoAnswer):
         return False
-    own = session.algebra.resize(own, total.width) if own.width <= total.width else own
-    total = session.algebra.resize(total, own.width)
+    own = evolution.algebra.resize(own, total.width) if own.width <= total.width else own
+    total = evolution.algebra.resize(total, own.width)
     if own is total or (own.is_constant and total.is_constant):
         plan.set_operand(branch, 0, Recipe(branch, const_bool((own is total) != stays_if)), _FOLDED)
         return True
@@ -125,7 +131,9 @@ def _predict(
     return True
 
 
-def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, stays_if: bool) -> None:
+def _hoist_parts(
+    evolution: ScalarEvolution, plan: Plan, loop: Loop, branch: Instruction, stays_if: bool
+) -> None:
     """Look at each comparison that has to go one way for the loop to go on."""
     uses: list[tuple[Instruction, int]] = [(branch, 0)]
     tests: list[tuple[Instruction, int, Compare]] = []
@@ -148,27 +156,27 @@ def _hoist_parts(session: Session, plan: Plan, loop: Loop, branch: Instruction, 
             uses.append((part, 2 if junction.lazy and not junction.is_and else 1))
             if (user, index) in shields:
                 shields.extend(uses[-2:])
-            elif junction.lazy and not _is_defined(session, junction.right, branch):
+            elif junction.lazy and not _is_defined(evolution, junction.right, branch):
                 shields.append((part, 0))
     remaining = [entry[2] for entry in tests]
     for user, index, test in tests:
         # One comparison matters only where those that remain let the loop go on. A shield always does.
         others = [other for other in remaining if other is not test]
         helpers = [] if (user, index) in shields else others
-        recipe = _first_trip_test(session, plan, loop, branch, test, stays_if, helpers)
+        recipe = _first_trip_test(evolution, plan, loop, branch, test, stays_if, helpers)
         if recipe is not None:
             plan.set_operand(user, index, recipe, "Number of loop exits made invariant")
             remaining = others
 
 
-def _is_defined(session: Session, value: Value, branch: Instruction) -> bool:
-    if isinstance(value, Instruction) and session.points.is_not_poison(value, branch.block, True):
+def _is_defined(evolution: ScalarEvolution, value: Value, branch: Instruction) -> bool:
+    if isinstance(value, Instruction) and evolution.is_not_poison(value, branch):
         return True
     return is_never_poison(value)
 
 
 def _first_trip_test(
-    session: Session,
+    evolution: ScalarEvolution,
     plan: Plan,
     loop: Loop,
     branch: Instruction,
@@ -176,23 +184,22 @@ def _first_trip_test(
     stays_if: bool,
     others: list[Compare],
 ) -> Recipe | None:
-    left = session.seen_from(test.operands[0], branch.block)
-    right = session.seen_from(test.operands[1], branch.block)
+    left = evolution.expression(test.operands[0], branch.block)
+    right = evolution.expression(test.operands[1], branch.block)
     if (
         not is_computable(left, loop)
         or not is_computable(right, loop)
-        or not session.can_compare(left, right)
+        or not evolution.can_compare(left, right)
     ):
         return None
     if not others and len(loop.exit_edges()) == 1 and not _moves_away(test.predicate, stays_if, left, right):
         return None
-    first_left, first_right = at_entry(session.algebra, left, loop), at_entry(session.algebra, right, loop)
+    first_left, first_right = (
+        at_entry(evolution.algebra, left, loop),
+        at_entry(evolution.algebra, right, loop),
+    )
     predicate = test.predicate if stays_if else predicates.inverse(test.predicate)
-    guards = session.points.guards(branch.block, True)
-    for other in others:
-        if session.points.is_not_poison(other, branch.block, True):
-            session.points.add_condition(other, stays_if, guards)
-    scope = Scope(session, branch.block, True, guards)
+    scope = evolution.scope_assuming(branch.block, [*others], stays_if)
     scope.assume(predicate, first_left, first_right)
     if not scope.follows(predicate, left, right):
         return None

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import Final
 
+from midend.analysis.evolution.evolution import ScalarEvolution
 from midend.analysis.evolution.expression import Expression, NoAnswer
 from midend.analysis.evolution.points import has_expression
-from midend.analysis.evolution.session import Session
 from midend.analysis.evolution.termination import runs_on_every_trip
-from midend.cfg.loops import Loop
+from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.effects import has_side_effects
@@ -32,19 +32,19 @@ _STATISTIC: Final = "Number of exit values replaced"
 
 
 def replace_exit_values(function: Function, nest: list[Loop]) -> None:
-    with Plan(function) as plan, plan.evolution.session as session:
+    with Plan(function) as plan, plan.evolution as evolution:
         for loop in nest:
-            _plan_loop(session, plan, loop)
+            _plan_loop(evolution, plan, loop)
 
 
-def _plan_loop(session: Session, plan: Plan, loop: Loop) -> None:
+def _plan_loop(evolution: ScalarEvolution, plan: Plan, loop: Loop) -> None:
     found: list[tuple[Phi, int, Recipe]] = []
     is_complete = True
     for block in loop.exit_blocks():
         for phi in block.phis():
             for index, value in enumerate(phi.operands):
                 if isinstance(value, Instruction) and loop.contains(value.block) and phi.has_uses():
-                    recipe = _closed_form(session, loop, phi, value, phi.blocks[index])
+                    recipe = _closed_form(evolution, loop, phi, value, phi.blocks[index])
                     if recipe is None:
                         is_complete = False
                     else:
@@ -66,31 +66,33 @@ def _plan_loop(session: Session, plan: Plan, loop: Loop) -> None:
             plan.set_operand(phi, index, recipe, _STATISTIC)
 
 
-def _closed_form(session: Session, loop: Loop, phi: Phi, value: Instruction, exiting: Block) -> Recipe | None:
-    if session.forest.loop_of(exiting) is not loop:
+def _closed_form(
+    evolution: ScalarEvolution, loop: Loop, phi: Phi, value: Instruction, exiting: Block
+) -> Recipe | None:
+    if loops(evolution.function).loop_of(exiting) is not loop:
         return None
     position = phi.block.insertion_point()
     parent = loop.parent
     if position is None or len(phi.operands) > 1 or (parent is not None and not parent.contains(phi.block)):
         position = preheader_of(loop).terminator
-    count = session.exit_count(loop, exiting).exact
+    count = evolution.exit_count(loop, exiting).exact
     branch = exiting.terminator
     if branch.opcode == op.BR and loop.is_invariant(branch.operands[0]) and runs_on_every_trip(loop, exiting):
         # An invariant test leaves on the first trip or never.
-        count = session.algebra.constant(1, 0)
+        count = evolution.algebra.constant(1, 0)
     if value.block is loop.header and isinstance(value, Phi) and isinstance(count, Expression):
         if count.equals(0):
             return Recipe(position, value.value_from(preheader_of(loop)))
         later = value.value_from(latch_of(loop))
-        if loop.is_invariant(later) and session.scope(exiting, True).is_non_zero(count):
+        if loop.is_invariant(later) and evolution.scope(exiting.terminator).is_non_zero(count):
             return Recipe(position, later)
     if not has_expression(value):
         return None
-    formula = session.value_after_trips(value, loop, count)
+    formula = evolution.value_after_trips(value, loop, count)
     if isinstance(formula, NoAnswer):
         return None
     recipe = Recipe(position, formula)
-    recipe.frozen = session.dormant_unknowns(value, loop, count, formula)
+    recipe.frozen = evolution.dormant_unknowns(value, loop, count, formula)
     return recipe
 
 

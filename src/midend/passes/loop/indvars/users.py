@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.analysis.evolution.evolution import ScalarEvolution
 from midend.analysis.evolution.expression import Expression
 from midend.analysis.evolution.points import carries_poison, has_expression
 from midend.analysis.evolution.scope import Scope
-from midend.analysis.evolution.session import Session
-from midend.cfg.loops import Loop
+from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.builder import Builder
@@ -44,8 +44,8 @@ _IDENTITIES: Final = "Number of IV identities eliminated"
 
 def simplify_users(function: Function, nest: list[Loop]) -> None:
     cheaper: list[tuple[Instruction, int, int]] = []
-    with Plan(function) as plan, plan.evolution.session as session:
-        simplifier = _Simplifier(session, plan, cheaper)
+    with Plan(function) as plan, plan.evolution as evolution:
+        simplifier = _Simplifier(evolution, plan, cheaper)
         for loop in nest:
             for block in loop.own_blocks():
                 for instruction in block.instructions:
@@ -71,8 +71,10 @@ def _use_cheaper_operation(old: Instruction, opcode: int, flags: int) -> None:
 
 @final
 class _Simplifier:
-    def __init__(self, session: Session, plan: Plan, cheaper: list[tuple[Instruction, int, int]]) -> None:
-        self.session = session
+    def __init__(
+        self, evolution: ScalarEvolution, plan: Plan, cheaper: list[tuple[Instruction, int, int]]
+    ) -> None:
+        self.evolution = evolution
         self.plan = plan
         # Instructions that are to become a plain binary operation, with its opcode and flags.
         self.cheaper = cheaper
@@ -81,7 +83,7 @@ class _Simplifier:
         self.only_compared: dict[Value, bool] = {}
 
     def operand(self, instruction: Instruction, index: int) -> Expression:
-        return self.session.seen_from(instruction.operands[index], instruction.block)
+        return self.evolution.expression(instruction.operands[index], instruction.block)
 
     def visit(self, instruction: Instruction, loop: Loop) -> None:
         opcode = instruction.opcode
@@ -107,7 +109,7 @@ class _Simplifier:
 
     def _by_expression(self, instruction: Instruction, loop: Loop) -> bool:
         """Replace what turns out to be invariant, or to equal something that it is computed from."""
-        expression = self.session.expression(instruction)
+        expression = self.evolution.expression(instruction)
         if (
             expression.value is not instruction
             or instruction.block is loop.header
@@ -121,7 +123,7 @@ class _Simplifier:
                 return True
         if instruction.opcode == op.PHI or expression.value is instruction:
             return False
-        for counter in self.session.computed_by(expression)[:1]:
+        for counter in self.evolution.computed_by(expression)[:1]:
             if counter.opcode == op.PHI and counter.block is loop.header:
                 if self.plan.is_affordable(expression, instruction, 0):
                     self.plan.replace(instruction, Recipe(instruction, expression), _IDENTITIES)
@@ -133,7 +135,7 @@ class _Simplifier:
             source = source.operands[0]
             if (
                 source.type is instruction.type
-                and self.session.seen_from(source, instruction.block) is expression
+                and self.evolution.expression(source, instruction.block) is expression
             ):
                 self.plan.replace(instruction, Recipe(instruction, source), _IDENTITIES)
                 return True
@@ -158,18 +160,20 @@ class _Simplifier:
         edges = loop.exit_edges()
         if len(edges) != 1 or not test.has_one_use() or test.users()[0] is not edges[0][0].terminator:
             return False
-        return isinstance(self.session.counts(loop).exact, Expression)
+        return isinstance(self.evolution.counts(loop).exact, Expression)
 
     def _scope_of_uses(self, test: Compare) -> Scope:
         """A comparison need be right only where it is used. An assumption of it is no reason to remove it."""
         use = test.first_use
         user = use.user if use is not None and use.next is None else None
         if isinstance(user, Call) and user.intrinsic == "assume":
-            return Scope(self.session, test.block, False, self.session.points.guards_on_entry(test.block))
+            return self.evolution.scope_on_entry(test.block)
         if isinstance(user, Instruction) and user.opcode == op.BR:
-            if self.session.forest.loop_of(user.block) is self.session.forest.loop_of(test.block):
-                return self.session.scope_of(user)
-        return self.session.scope_of(test)
+            if loops(self.evolution.function).loop_of(user.block) is loops(self.evolution.function).loop_of(
+                test.block
+            ):
+                return self.evolution.scope(user)
+        return self.evolution.scope(test)
 
     def _compare_untruncated(self, test: Compare, predicate: int, narrow: Value, bound: Expression) -> None:
         """Compare a counter itself, if its truncation loses nothing and only comparisons need that."""
@@ -179,13 +183,13 @@ class _Simplifier:
             self.only_compared[narrow] = all(user.opcode == op.ICMP for user in narrow.users())
         if not self.only_compared[narrow]:
             return
-        wide = self.session.seen_from(narrow.operands[0], test.block)
+        wide = self.evolution.expression(narrow.operands[0], test.block)
         if wide.loop is None:
             return
-        scope = self.session.scope_of(test)
+        scope = self.evolution.scope(test)
         for signed in (predicates.is_signed(predicate), True):
             if scope.fits(wide, bound.width, signed):
-                extended = self.session.algebra.extend(bound, wide.width, signed)
+                extended = self.evolution.algebra.extend(bound, wide.width, signed)
                 if self.plan.is_affordable(extended, test, _INVARIANT_BUDGET):
                     recipe = Recipe(test, narrow.operands[0], predicate, extended)
                     self.plan.replace(test, recipe, "Number of IV truncations eliminated")
@@ -200,13 +204,13 @@ class _Simplifier:
             return
         signed = conversion.opcode == op.SITOFP
         expression = self.operand(conversion, 0)
-        low, high = self.session.scope_of(conversion).bounds(expression, signed)
+        low, high = self.evolution.scope(conversion).bounds(expression, signed)
         if max(-low, high) > 1 << form.precision:
             return
         for user in returns:
             # A number that the result cannot hold gives poison, so any value will do for it.
-            resized = self.session.algebra.resize(
-                self.session.algebra.unknown(source), user.type.width, signed
+            resized = self.evolution.algebra.resize(
+                self.evolution.algebra.unknown(source), user.type.width, signed
             )
             self.plan.replace(user, Recipe(user, resized), _IDENTITIES)
 
@@ -216,18 +220,18 @@ class _Simplifier:
             return
         predicate = _EXTREMES.get(stem)
         checked = _SATURATING.get(stem) or OVERFLOW_INTRINSICS.get(stem)
-        if stem == "abs" and self.session.scope_of(call).is_non_negative(self.operand(call, 0)):
+        if stem == "abs" and self.evolution.scope(call).is_non_negative(self.operand(call, 0)):
             self.plan.replace(call, Recipe(call, call.operands[0]), _IDENTITIES)
         elif predicate is not None:
             for index in range(2):
-                if self.session.scope_of(call).holds(
+                if self.evolution.scope(call).holds(
                     predicate, self.operand(call, index), self.operand(call, 1 - index)
                 ):
                     self.plan.replace(call, Recipe(call, call.operands[index]), _IDENTITIES)
                     return
         elif checked is not None:
             left, right = self.operand(call, 0), self.operand(call, 1)
-            if self.session.scope_of(call).stays_in_range(checked[0], left, right, checked[1] == NSW):
+            if self.evolution.scope(call).stays_in_range(checked[0], left, right, checked[1] == NSW):
                 self.cheaper.append((call, checked[0], checked[1]))
 
     def _arithmetic(self, instruction: Instruction) -> None:
@@ -238,14 +242,14 @@ class _Simplifier:
         if op.is_division(opcode):
             self._division(instruction, left, right)
         elif opcode == op.ASHR:
-            if self.session.scope_of(instruction).is_non_negative(left):
+            if self.evolution.scope(instruction).is_non_negative(left):
                 self.cheaper.append((instruction, op.LSHR, instruction.flags))
         elif (
             op.ROWS[opcode].is_ring
             and instruction.flags != NSW | NUW
-            and self.session.expression(instruction).is_affine
+            and self.evolution.expression(instruction).is_affine
         ):
-            scope = self.session.scope_of(instruction)
+            scope = self.evolution.scope(instruction)
             flags = instruction.flags
             for flag in (NSW, NUW):
                 if not flags & flag and scope.stays_in_range(opcode, left, right, flag == NSW):
@@ -253,7 +257,7 @@ class _Simplifier:
             self.plan.set_flags(instruction, flags)
 
     def _division(self, division: Instruction, dividend: Expression, divisor: Expression) -> None:
-        scope = self.session.scope_of(division)
+        scope = self.evolution.scope(division)
         opcode = division.opcode
         signed = opcode == op.SDIV or opcode == op.SREM
         is_remainder = opcode == op.UREM or opcode == op.SREM

@@ -10,9 +10,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.evolution.evolution import scalar_evolution
+from midend.analysis.evolution.evolution import ScalarEvolution, scalar_evolution
 from midend.analysis.evolution.expression import Expression
-from midend.analysis.evolution.session import Session
 from midend.cfg.loops import Loop, loops
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -59,8 +58,8 @@ class _Twin:
 
 
 def widen_counters(function: Function, nest: list[Loop]) -> None:
-    with scalar_evolution(function).session as session:
-        planner = _Planner(session)
+    with scalar_evolution(function) as evolution:
+        planner = _Planner(evolution)
         for loop in nest:
             for phi in loop.header.phis():
                 # Not a single bit: comparisons are replaced, so none may be an operand of a twin.
@@ -105,9 +104,9 @@ def _increment_chain(loop: Loop, phi: Phi) -> list[Instruction]:
 
 @final
 class _Planner:
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.algebra = session.algebra
+    def __init__(self, evolution: ScalarEvolution) -> None:
+        self.evolution = evolution
+        self.algebra = evolution.algebra
         # In an order in which operands come first, but for those of header phis.
         self.twins: dict[Value, _Twin] = {}
         self.extensions: list[tuple[Instruction, _Twin]] = []
@@ -121,7 +120,7 @@ class _Planner:
         for member in family if chain else []:
             for user in instruction_users(member):
                 if user.opcode == op.SEXT or user.opcode == op.ZEXT:
-                    if self.session.function.layout.is_native_width(user.type.width):
+                    if self.evolution.function.layout.is_native_width(user.type.width):
                         extensions.append(user)
                 elif _is_widenable(user) and user not in seen and len(family) < _LARGEST_FAMILY:
                     seen[user] = True
@@ -140,7 +139,7 @@ class _Planner:
 
     def _add_counter(self, loop: Loop, phi: Phi, chain: list[Instruction], type: Type, signed: bool) -> bool:
         algebra = self.algebra
-        if self.session.expression(phi).loop is not loop or any(link in self.twins for link in chain):
+        if self.evolution.expression(phi).loop is not loop or any(link in self.twins for link in chain):
             return False
         is_promised = all(_promises(link, signed) for link in chain)
         steps: list[Expression] = []
@@ -167,16 +166,16 @@ class _Planner:
         return signed or (isinstance(operand, ConstantInt) and not _promises(user, False))
 
     def _extension(self, value: Value, at: Instruction, type: Type, signed: bool) -> Expression:
-        return self.algebra.extend(self.session.seen_from(value, at.block), type.width, signed)
+        return self.algebra.extend(self.evolution.expression(value, at.block), type.width, signed)
 
     def _is_extension_at(self, twin: _Twin, signed: bool, at: Instruction) -> bool:
         if twin.is_extension and twin.signed == signed:
             return True
-        narrow = self.session.seen_from(twin.narrow, at.block)
-        scope = self.session.scope_of(at)
+        narrow = self.evolution.expression(twin.narrow, at.block)
+        scope = self.evolution.scope(at)
         if twin.is_extension:
             return scope.is_non_negative(narrow)
-        loop = self.session.forest.loop_of(twin.narrow.block)
+        loop = loops(self.evolution.function).loop_of(twin.narrow.block)
         is_visible = twin.narrow.opcode != op.PHI or twin.narrow is at
         if not is_visible or loop is None or not loop.contains(at.block):
             return False
@@ -243,7 +242,7 @@ class _Planner:
 
     def _is_worth_a_twin(self, member: Instruction, sources: list[_Twin]) -> bool:
         """Not if another operand would have to be extended in the same loop, or if the twin's expression is foreign."""
-        forest = self.session.forest
+        forest = loops(self.evolution.function)
         loop = forest.loop_of(member.block)
         if member.opcode == op.PHI:
             return sources[0].is_extension and member.block.insertion_point() is not None
@@ -274,7 +273,7 @@ class _Planner:
                 if operand.twin is not None and not operand.twin.is_needed:
                     operand.twin = None
             if any(operand.twin is twin for operand in operands):
-                loop = self.session.forest.loop_of(test.block)
+                loop = loops(self.evolution.function).loop_of(test.block)
                 costs = [
                     each
                     for each in operands
