@@ -22,6 +22,7 @@ HERE = Path(__file__).resolve().parent / "programs"
 COMPILERS = {"midend": ["midend", "cc"], "llvm": ["clang-22"]}
 TEXT_BYTES = 6_000_000
 RUNS = 7
+RUST_FLAGS = "-Cno-prepopulate-passes -Cpasses=name-anon-globals -Clinker-plugin-lto -Clinker=midend-link"
 
 
 def run(command, folder, **variables):
@@ -43,15 +44,16 @@ def source_of(package, work):
     if not any(folder.glob("*/debian")):
         options = {
             "Etc::SourceList": "/dev/null",
-            "Etc::SourceParts": state,
+            "Etc::SourceParts": state / "parts",
             "State::Lists": state,
             "Cache": state,
         }
         apt = ["apt-get", "-qq", *[f"-oDir::{name}={value}" for name, value in options.items()]]
         if not any(state.glob("*Sources*")):
-            (state / "partial").mkdir(parents=True, exist_ok=True)
+            for name in ("partial", "parts"):
+                (state / name).mkdir(parents=True, exist_ok=True)
             listed = Path("/etc/apt/sources.list.d/debian.sources").read_text()
-            (state / "debian.sources").write_text(re.sub("(?m)^Types: .*", "Types: deb-src", listed))
+            (state / "parts/debian.sources").write_text(re.sub("(?m)^Types: .*", "Types: deb-src", listed))
             run([*apt, "update"], work)
         folder.mkdir(parents=True, exist_ok=True)
         run([*apt, "source", package], folder)
@@ -87,7 +89,7 @@ def build_rust(entry, who, work, folder):
     lines += ["[[bin]]", 'name = "main"', f'path = "{HERE / entry["main"][0][6:]}"', "[dependencies]"]
     lines += [f'{name[5:]} = {{ path = "{source_of(name, work)}" }}' for name in entry["crates"]]
     (folder / "Cargo.toml").write_text("\n".join([*lines, "[profile.release]", "codegen-units = 1", ""]))
-    run("cargo build --release --offline", folder, RUSTC_WRAPPER="midend-rustc" if who == "midend" else "")
+    run("cargo build --release --offline", folder, RUSTFLAGS=RUST_FLAGS if who == "midend" else "")
     return folder / "target/release/main"
 
 

@@ -1,4 +1,3 @@
 /* In place of the file that PicoSAT's configure script completes. */
 const char *picosat_version(void) { return ""; }
 const char *picosat_config(void) { return ""; }
-const char *picosat_copyright(void) { return ""; }

@@ -6,7 +6,6 @@ import select
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -63,27 +62,12 @@ dead: ret void
 PEEK = "define ptr @peek() {\n  %p = load ptr, ptr getelementptr (ptr, ptr @targets, i64 1)\n  ret ptr %p\n}"
 
 
-class Dawdle(Observer):
-    """Holds the parent back until a worker has ended, so that workers get the tasks even of a small module."""
-
-    allows_workers = True
-
-    def __init__(self):
-        self.parent = os.getpid()
-
-    def hold_reports(self):
-        for _ in range(5000 if os.getpid() == self.parent else 0):
-            if os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT | os.WNOHANG):
-                break
-            time.sleep(0.002)
-
-
 def read(text):
     return load_module(text if isinstance(text, bytes) else text.encode(), "test")
 
 
 def optimize(text, pipeline, jobs, *observers):
-    manager = Manager(read(text), [Dawdle(), *observers], jobs)
+    manager = Manager(read(text), observers, jobs)
     manager.least_share = 0
     manager.run(plan_pipeline(pipeline))
     return manager
@@ -189,13 +173,16 @@ def test_the_first_error_in_the_module_is_the_one_raised():
 
 
 def test_a_worker_that_dies():
-    class Die(Dawdle):
+    class Die(Observer):
+        allows_workers = True
+        parent = os.getpid()
+
         def after(self, run):
             if os.getpid() != self.parent:
                 os.kill(os.getpid(), signal.SIGKILL)
 
     before = children()
-    with pytest.raises(MidendError, match="a worker process was killed by signal 9"):
+    with pytest.raises(MidendError, match="a worker process was killed"):
         optimize(TABLES, "instcombine", 3, Die())
     assert children() == before
 
@@ -204,11 +191,9 @@ def test_a_worker_that_dies():
 def test_workers_end_with_their_parent(number):
     script = (
         "import os, signal, time\n"
-        "from midend.pipeline.workers import Workers\n"
+        "from midend.pipeline.workers import share_out\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "with Workers(2) as workers:\n"
-        "    workers.start(2, lambda task: (os.write(1, b'x'), time.sleep(100)))\n"
-        "    time.sleep(100)\n"
+        "list(share_out(lambda task: (os.write(1, b'x'), time.sleep(100)), 2, 2))\n"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

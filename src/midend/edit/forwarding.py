@@ -24,6 +24,7 @@ from midend.ir.constants import (
     zero,
 )
 from midend.ir.deletion import erase_with_operands
+from midend.ir.effects import why_pinned
 from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess
@@ -219,7 +220,7 @@ def plan_forwarding(memory: MemorySSA) -> list[tuple[Load, Available]]:
     for block in tree.preorder():
         load = block.first
         while load is not None:
-            if isinstance(load, Load):
+            if isinstance(load, Load) and not why_pinned(load):
                 address = aliases.address(load.pointer)
                 loads = earlier.setdefault((address.origin(), address.offset >> 6), [])
                 while loads and not tree.dominates(loads[-1].block, block):

@@ -18,7 +18,7 @@ _LOCAL: Final = ("", "DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILo
 def clone_function(original: Function, name: str) -> tuple[Function, dict[Value, Value]]:
     """An internal copy, and what became of each value. No block may have its address taken."""
     copy = original.module.add_function(name, original.signature)
-    copy_heading(original, copy)
+    _copy_heading(original, copy)
     mapping = copy_body(original, copy)
     renew_scopes(copy.instructions)
     subprogram = original.get_metadata(md.DEBUG)
@@ -27,7 +27,13 @@ def clone_function(original: Function, name: str) -> tuple[Function, dict[Value,
     return copy, mapping
 
 
-def copy_heading(original: Function, copy: Function) -> None:
+def hand_over(original: Function, successor: Function) -> None:
+    """For a function that takes the place of another: it gets the heading, and the metadata too."""
+    _copy_heading(original, successor)
+    successor.metadata, original.metadata = original.metadata, []
+
+
+def _copy_heading(original: Function, copy: Function) -> None:
     """All but the metadata; and the copy is internal."""
     copy.attributes, copy.convention = original.attributes, original.convention
     copy.garbage_collector, copy.section, copy.alignment = (

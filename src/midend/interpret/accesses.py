@@ -6,12 +6,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from midend.interpret import choosers
+from midend.interpret.claims import check_type, set_type
+from midend.interpret.code import Step
 from midend.interpret.shapes import filled, read_value, size_of, write_value
 from midend.interpret.stops import Unsupported, misuse
 from midend.interpret.values import STACK, Pointer, Poison, Undef, any_bits, members
 from midend.ir import opcodes as op
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Atomic
+from midend.ir.instructions import Atomic, MemoryAccess
 from midend.ir.types import Type
 from midend.semantics.arithmetic import binary
 from midend.semantics.intrinsics import evaluate_intrinsic
@@ -37,6 +39,24 @@ def as_address(value: object) -> Pointer:
     if not isinstance(value, Pointer):
         raise misuse("memory access through", value)
     return value
+
+
+def perform(machine: Machine, site: MemoryAccess, step: Step, operands: list[object]) -> object:
+    if isinstance(site, Atomic):
+        return atomic(machine, site, operands)
+    is_load = site.opcode == op.LOAD
+    pointer = as_address(operands[0 if is_load else 1])
+    result: object = None
+    if is_load:
+        result = load(machine, site, pointer, site.type, step.alignment)
+    else:
+        store(machine, pointer, site.accessed_type, operands[0], step.alignment)
+    target = machine.memory.target_of(pointer)
+    if step.type_tag and target.accessible:
+        (check_type if is_load else set_type)(
+            target, pointer.address - target.address, step.size, step.type_tag
+        )
+    return result
 
 
 def load(machine: Machine, site: Instruction, address: object, type: Type, alignment: int) -> object:

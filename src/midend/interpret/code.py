@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.interpret.claims import Claim, claim_of
 from midend.interpret.operations import Term, address_terms
 from midend.interpret.promises import Promises, attribute_promises, metadata_promises
 from midend.interpret.stops import Unsupported
@@ -19,6 +20,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Compare, MemoryAccess, Phi, Switch
 from midend.ir.module import Module
 from midend.ir.value import Value
+from midend.semantics.type_tags import tag_of
 
 # The kinds of step that have a fast path. Any other has its opcode for a kind.
 INTEGER_BINARY: Final = 100
@@ -62,6 +64,8 @@ class Step:
         self.predicate = 0
         self.size = 0
         self.alignment = 1
+        self.type_tag = 0
+        self.claim: Claim | None = None
         # An alloca whose life begins only at `lifetime.start`.
         self.starts_dead = False
         self.terms: list[Term] = []
@@ -88,6 +92,7 @@ class Code:
         for argument in function.arguments:
             self._register(argument)
         self._ends: list[Step] = []
+        self._claims: dict[object, Claim] = {}
         self.entry = self._decode()
 
     def reached(self) -> set[Block]:
@@ -147,6 +152,7 @@ class Code:
         stated = metadata_promises(instruction)
         if stated is not None:
             step.promises.append(stated)
+        step.claim = claim_of(instruction, self._claims)
         if op.ROWS[opcode].is_integer_binary and instruction.type.is_int:
             step.kind = INTEGER_BINARY
         elif op.ROWS[opcode].is_resize and instruction.type.is_int:
@@ -178,7 +184,9 @@ class Code:
         type = access.accessed_type
         step.size = self.function.layout.store_size(type)
         step.alignment = max(access.alignment, 1)
-        if access.is_simple and not step.promises and (type.is_int or type.is_float or type.is_pointer):
+        step.type_tag = tag_of(access)
+        is_plain = access.is_simple and not step.promises and step.claim is None
+        if is_plain and (type.is_int or type.is_float or type.is_pointer):
             if access.opcode == op.STORE:
                 step.kind = STORE_SCALAR
             else:

@@ -17,6 +17,7 @@ from midend.interpret.stops import Aborted, UndefinedBehaviour, Unsupported, mis
 from midend.interpret.values import NOTHING, STACK, Pointer, Poison, Undef, any_bits, members, partly_undef
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import is_zero
+from midend.ir.metadata import MetadataNode, MetadataValue
 from midend.ir.types import StructType
 from midend.ir.value import Value
 from midend.semantics.arithmetic import format_of
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from midend.interpret.machine import Machine
 
 _NO_EFFECT: Final = frozenset(
-    "donothing va_end prefetch invariant.end experimental.noalias.scope.decl pseudoprobe fake.use var.annotation "
+    "donothing va_end prefetch invariant.end pseudoprobe fake.use var.annotation "
     "codeview.annotation dbg.value dbg.declare dbg.label dbg.assign".split()
 )
 _FIRST_ARGUMENT: Final = frozenset(
@@ -44,6 +45,12 @@ def call_intrinsic(machine: Machine, frame: Frame, call: Call, arguments: list[o
         return machine.operations.evaluate(call, arguments)
     if name == "lifetime.start" or name == "lifetime.end":
         _mark_lifetime(machine, arguments[-1], name == "lifetime.start")
+    elif name == "experimental.noalias.scope.decl":
+        declared = call.operands[0]
+        if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
+            frame.scope_history().declare(declared.metadata)
+    elif name.startswith("experimental.convergence."):
+        return 0
     elif call.intrinsic_row.is_plain_block_operation:
         _transfer(machine, call, arguments)
     elif name in OVERFLOW_INTRINSICS:
@@ -157,6 +164,7 @@ def _mark_lifetime(machine: Machine, pointer: object, starts: bool) -> None:
         target = machine.memory.target_of(pointer)
         if target.kind == STACK and not target.released:
             target.accessible = starts
+            target.types = None
             fill_bytes(target, 0, target.size, any_bits(8))
             machine.memory.changes += 1
 

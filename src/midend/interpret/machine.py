@@ -12,6 +12,7 @@ from typing import Final, final
 
 from midend.interpret import accesses, code, variadic
 from midend.interpret.choosers import Chooser, choose_zero
+from midend.interpret.claims import check_type, set_type
 from midend.interpret.code import Code, Edge, Program, Step
 from midend.interpret.frames import Frame
 from midend.interpret.intrinsics import call_intrinsic
@@ -39,7 +40,7 @@ from midend.ir.call import Call
 from midend.ir.constants import BlockAddress
 from midend.ir.function import Function
 from midend.ir.globals import Global
-from midend.ir.instructions import Alloca, Atomic, LandingPad, MemoryAccess
+from midend.ir.instructions import Alloca, LandingPad, MemoryAccess
 from midend.ir.types import VOID, Type
 from midend.ir.value import InlineAsm, Value
 from midend.semantics.arithmetic import cast, integer_binary, integer_compare
@@ -185,6 +186,8 @@ class Machine:
                 if isinstance(first, Pointer) and memory.target_of(first).accessible:
                     source = memory.reach(first, step.size, step.alignment, False)
                     offset = first.address - source.address
+                    if step.type_tag:
+                        check_type(source, offset, step.size, step.type_tag)
                     if kind == code.LOAD_BITS:
                         value = memory.read_bits(source, offset, step.size, step.width)
                     else:
@@ -196,6 +199,8 @@ class Machine:
                 pointer = accesses.as_address(registers[step.second])
                 target = memory.reach(pointer, step.size, step.alignment, True)
                 memory.write_scalar(target, pointer.address - target.address, step.size, first)
+                if step.type_tag:
+                    set_type(target, pointer.address - target.address, step.size, step.type_tag)
                 step = step.next
                 continue
             elif kind == code.JUMP:
@@ -285,7 +290,10 @@ class Machine:
         if op.ROWS[opcode].is_computation:
             result = self.operations.evaluate(site, operands)
         elif isinstance(site, MemoryAccess):
+            if step.claim is not None:
+                frame.begin_claim(step.claim, self.memory)
             result = self._access(site, step, operands)
+            frame.end_claim(self.memory)
         elif isinstance(site, Alloca):
             result = self._allocate(frame, step, site, operands[0])
         elif opcode == op.SWITCH:
@@ -313,12 +321,7 @@ class Machine:
             self.memory.changes += 1
             if site.volatile and self.on_volatile is not None:
                 self.on_volatile(site, operands)
-        if isinstance(site, Atomic):
-            return accesses.atomic(self, site, operands)
-        if site.opcode == op.LOAD:
-            return accesses.load(self, site, operands[0], site.type, step.alignment)
-        accesses.store(self, operands[1], site.accessed_type, operands[0], step.alignment)
-        return None
+        return accesses.perform(self, site, step, operands)
 
     def _allocate(self, frame: Frame, step: Step, site: Alloca, count: object) -> Pointer:
         if not isinstance(count, int):
@@ -351,6 +354,8 @@ class Machine:
         for index, promises in enumerate(step.parameters):
             if promises is not None:
                 arguments[index] = self._keep(promises, arguments[index], call.operands[index].type, call)
+        if step.claim is not None:
+            frame.begin_claim(step.claim, self.memory)
         callee = call.operands[-1]
         if isinstance(callee, InlineAsm):
             # An empty one is a barrier for the optimizer, and does nothing.
@@ -361,7 +366,8 @@ class Machine:
         if not (isinstance(callee, Function) and callee.intrinsic):
             callee = self.function_at(registers[step.operands[-1]])
         is_elsewhere = callee.first is None and callee not in self.program.replacements
-        if is_elsewhere or (self.interposes and callee.is_interposable):
+        # `alwaysinline` asks for the body that is here, whatever the linker would take.
+        if is_elsewhere or (self.interposes and callee.is_interposable and not call.stated.alwaysinline):
             self._continue_after(frame, self._call_external(frame, call, callee, arguments))
             return
         if callee.signature is not call.signature:
@@ -490,6 +496,7 @@ class Machine:
         step = frame.step
         call = step.instruction
         assert isinstance(call, Call)
+        frame.end_claim(self.memory)
         if call.stated.noreturn:
             raise UndefinedBehaviour("a 'noreturn' call returns")
         for promises in step.promises:
@@ -503,6 +510,7 @@ class Machine:
             frame = self.frames[-1]
             step = frame.step
             site = step.instruction
+            frame.end_claim(self.memory)
             if isinstance(site, Call) and site.stated.nounwind:
                 raise UndefinedBehaviour("an exception leaves a 'nounwind' call")
             if step.opcode == op.INVOKE:

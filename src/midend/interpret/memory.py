@@ -13,6 +13,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import Final, Literal, final
 
+from midend.interpret.claims import Claim, ScopeHistory, set_type
 from midend.interpret.stops import LimitExceeded, UndefinedBehaviour, Unsupported, misuse
 from midend.interpret.values import (
     CODE,
@@ -65,6 +66,13 @@ class Restriction:
         self.arguments = arguments
         self.serial = serial
         self.name = name
+        # What marks the pointers that are based on the arguments; None if any pointer to their objects counts.
+        self.loans: list[Loan] | None = None
+
+    def is_argument(self, pointer: Pointer, target: Allocation, loans: list[Loan]) -> bool:
+        if self.loans is None or pointer.target is None:
+            return target in self.arguments
+        return any(loan in self.loans for loan in loans)
 
 
 @final
@@ -81,6 +89,8 @@ class Memory:
         # Whether the run may have depended on where an object happens to lie.
         self.address_observed = False
         self.restrictions: list[Restriction] = []
+        # The scopes of the access that is running, and of the calls that it is inside.
+        self.claims: list[tuple[ScopeHistory, Claim]] = []
         bits = min(layout.pointer_bits(PTR), 48)
         self._region_size = 1 << (bits - 2)
         self._heap_top = 1 << (bits // 3)
@@ -120,6 +130,7 @@ class Memory:
         allocation.accessible = False
         allocation.data = allocation.state = NOTHING.data
         allocation.tags = NOTHING.tags
+        allocation.types = None
         if allocation.exposed:
             index = bisect_right(self._exposed_addresses, allocation.address) - 1
             del self._exposed[index]
@@ -163,12 +174,18 @@ class Memory:
             if not target.writable:
                 raise UndefinedBehaviour(f"write to {target.describe()}, which is constant")
             self.changes += 1
+            if target.types is not None:
+                set_type(target, offset, size, 0)
+        for history, claim in self.claims:
+            history.note(claim, target, pointer.address, size, writes)
         if pointer.loan is not None or target.exclusive is not None or len(self.restrictions) > 0:
             self._check_promises(pointer, target, size, writes)
         return target
 
     def note_outside_read(self, pointer: Pointer, size: int) -> None:
         """Code in another module reads these bytes, and `noalias` binds it as it does any other reader."""
+        for history, claim in self.claims:
+            history.note(claim, self.target_of(pointer), pointer.address, size, False)
         for exclusive in self.target_of(pointer).exclusive or []:
             loan = pointer.loan
             while loan is not None and loan is not exclusive:
@@ -208,7 +225,7 @@ class Memory:
                     break
                 # What may be written may also be read, if to no effect.
                 needed = WRITE_OTHER if writes else READ_OTHER | WRITE_OTHER
-                if target in restriction.arguments:
+                if restriction.is_argument(pointer, target, loans):
                     needed |= WRITE_ARGUMENTS if writes else READ_ARGUMENTS | WRITE_ARGUMENTS
                 if not restriction.access & needed:
                     raise UndefinedBehaviour(

@@ -79,6 +79,9 @@ def partly_undef(width: int, bits: int, free: int) -> object:
     return Undef(width, bits, free) if free else bits
 
 
+_NO_TYPES: Final[list[int]] = []
+
+
 @final
 class Allocation:
     """One object in memory. `memory` says what `state` and `tags` hold."""
@@ -99,6 +102,9 @@ class Allocation:
         self.exposed = False
         # The `noalias` arguments into it, of calls that are running.
         self.exclusive: list[Loan] | None = None
+        # For each byte, the place in `palette` of the type tag that it was stored with.
+        self.types: bytearray | None = None
+        self.palette: list[int] = _NO_TYPES
 
     def describe(self) -> str:
         owner = self.owner

@@ -90,6 +90,7 @@ class AttributeSet:
         self.noinline = "noinline" in named
         self.inlinehint = "inlinehint" in named
         self.cold = "cold" in named
+        self.hot = "hot" in named
         self.optnone = "optnone" in named
         self.optsize = "optsize" in named
         self.minsize = "minsize" in named

@@ -28,6 +28,7 @@ _ACROSS_FUNCTIONS: Final = [
     ("@pipeline-early-simplification", "0" + _ALL),
     ("always-inline", "0" + _ALL),
     ("ipsccp", _ALL),
+    ("called-value-propagation", _FAST),
     ("function-specialization", _FAST),
     ("globalopt", _ALL),
     ("deadargelim", _ALL),
@@ -35,7 +36,7 @@ _ACROSS_FUNCTIONS: Final = [
 # Bottom-up over the call graph: a function is tidied, so that its size is known, before it is inlined.
 _INLINE: Final = [
     ("inline", "12sz"),
-    ("inline<threshold=250>", "3"),
+    ("inline<threshold=250;hot-threshold=525>", "3"),
 ]
 _TIDY: Final = [
     ("sroa", _ALL),
@@ -55,6 +56,8 @@ _OPTIMIZE: Final = [
     ("jump-threading", _FULL),
     ("correlated-propagation", _FULL),
     ("simplifycfg", _ALL),
+    ("aggressive-instcombine", _FULL),
+    ("constraint-elimination", "3"),
     ("reassociate", _ALL),
     ("loop-rotate", "123s"),
     ("licm", _ALL),
@@ -68,6 +71,7 @@ _OPTIMIZE: Final = [
     ("loop-unroll-full<O3>", "3"),
     ("@loop-optimizer-end", _ALL),
     ("sroa", _ALL),
+    ("mldst-motion", "3"),
     ("gvn<no-rotate-loads>", _FULL),
     ("bdce", "3"),
     ("instcombine", _ALL),
@@ -91,6 +95,7 @@ _SHRINK: Final = [
 ]
 # What would hide a function's meaning from the other passes comes last.
 _FINISH: Final = [
+    ("float2int", _FULL),
     ("lower-constant-intrinsics", _ALL),
     ("loop-rotate", _FAST),
     ("@vectorizer-start", _ALL),
@@ -107,6 +112,7 @@ _FINISH: Final = [
     ("vector-combine", _ALL),
     ("instcombine", "23s"),
     ("@peephole", _ALL),
+    ("div-rem-pairs", _FULL),
 ]
 _LAST: Final = [
     ("globaldce", _ALL),
@@ -172,7 +178,7 @@ def standard_pipeline(
         _joined(*[row for row in part if _name(row) not in omitted])
         for part in _parts(level, extensions or {})
     )
-    bottom_up = _group("cgscc", _joined(inline, _group("function", early), summarize))
+    bottom_up = _group("cgscc", _group("devirt<4>", _joined(inline, _group("function", early), summarize)))
     return _joined(
         prepare, _group("function", clean_up), across, bottom_up, shrink, _group("function", optimize), last
     )

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any, Final
 
-from midend.analysis.calls.call_graph import bottom_up_waves
+from midend.analysis.calls.call_graph import bottom_up_waves, count_indirect_calls
 from midend.analysis.memory.escapes import hidden_variables
 from midend.ir.function import Function
 from midend.ir.module import Module
@@ -110,7 +110,7 @@ class Manager:
         self._watched = self._has_users_passes or bool(self.observers)
         self._forks = (
             self.jobs > 1
-            and hasattr(os, "fork")
+            and _can_fork()
             and not (self._has_users_passes or REPORTS.traced)
             and all(observer.allows_workers for observer in self.observers)
         )
@@ -146,19 +146,38 @@ class Manager:
     def _run_bottom_up(self, group: Group) -> None:
         """Each item runs on a whole wave before the next, so that a `function(...)` has functions to share out."""
         for wave in bottom_up_waves(self.module):
-            for item in group.items:
-                if isinstance(item, Step):
-                    stage = Stage(item)
-                    for component in wave:
-                        if component := _with_bodies(component):
-                            self._apply(stage, component, component)
-                    continue
-                functions = _with_bodies([function for component in wave for function in component])
-                if isinstance(item, Group):
-                    self._run_on_functions(item, functions)
-                else:
-                    for function in functions:
-                        verify_function(function)
+            for _ in range(group.repeats + 1):
+                indirect = self._run_on_wave(group, wave)
+                wave = [
+                    component
+                    for component in wave
+                    if any(
+                        count_indirect_calls(each) < indirect[each] for each in component if each in indirect
+                    )
+                ]
+                if not wave:
+                    break
+
+    def _run_on_wave(self, group: Group, wave: list[list[Function]]) -> dict[Function, int]:
+        """Gives how many calls through pointers the functions had when the function passes began."""
+        indirect: dict[Function, int] = {}
+        for item in group.items:
+            if isinstance(item, Step):
+                stage = Stage(item)
+                for component in wave:
+                    if component := _with_bodies(component):
+                        self._apply(stage, component, component)
+                continue
+            functions = _with_bodies([function for component in wave for function in component])
+            if isinstance(item, Group):
+                for function in functions if group.repeats else []:
+                    if function not in indirect and (calls := count_indirect_calls(function)):
+                        indirect[function] = calls
+                self._run_on_functions(item, functions)
+            else:
+                for function in functions:
+                    verify_function(function)
+        return indirect
 
     def _run_on_functions(self, group: Group, functions: list[Function]) -> None:
         kinds = [step.kind for step in group.steps()]
@@ -182,7 +201,7 @@ class Manager:
             shared = SharedGroup(self.module, stages, functions, self.observers)
             worker_count = min(self.jobs - 1, shared.useful_workers(self.least_share))
             if worker_count > 0:
-                shared.run(worker_count)
+                shared.run(worker_count + 1)
                 self.sent_back += shared.sent_back
                 return
         for function in functions:
@@ -214,6 +233,12 @@ class Manager:
             raise
         for observer in reversed(observers):
             observer.after(run)
+
+
+def _can_fork() -> bool:
+    import multiprocessing
+
+    return hasattr(os, "fork") and not multiprocessing.current_process().daemon
 
 
 def _with_bodies(functions: list[Function]) -> list[Function]:

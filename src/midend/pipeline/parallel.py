@@ -7,6 +7,7 @@ A function that a worker cannot finish or cannot send back is still untouched he
 
 from __future__ import annotations
 
+import contextlib
 import marshal
 from typing import TYPE_CHECKING, Any, Final
 
@@ -19,7 +20,7 @@ from midend.ir.packing.bodies import pack_body, unpack_body
 from midend.ir.packing.heritage import Heritage
 from midend.ir.value import ACTIVITY, Value
 from midend.pipeline.stages import FunctionStages
-from midend.pipeline.workers import Workers
+from midend.pipeline.workers import share_out
 from midend.support.errors import MidendError
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 # Sending a body back costs about as much as this many passes, so a shorter group gains nothing.
 _SENDING_COST: Final = 3
+_BATCHES_PER_WORKER: Final = 24
 
 
 class _Outcome:
@@ -59,7 +61,7 @@ class SharedGroup:
         self.sent_back = 0
 
     def useful_workers(self, least_share: int) -> int:
-        """How many workers would each save this much work, in instructions times passes; with 0, all that fit."""
+        """How many workers beyond the first would each save this much work, in instructions times passes; with 0, all that fit."""
         if not self._tasks or any(_lends_addresses(function) for function in self._kept):
             return 0
         total = sum(self._sizes.values())
@@ -76,14 +78,17 @@ class SharedGroup:
                 stage.load()  # Once, and not in each process.
         heritage = Heritage(self._module, self._tasks)
         try:
-            with Workers(len(self._tasks)) as workers:
-                workers.start(worker_count, lambda task: self._optimize_for_parent(task, heritage))
-                for function in self._kept:
-                    self._optimize(function)
-                for task in workers.tasks():
-                    self._optimize(self._tasks[task])
-                    self._accept(workers, heritage, wait=False)
-                self._accept(workers, heritage, wait=True)
+            for function in self._kept:
+                self._optimize(function)
+            batches = self._batches(_BATCHES_PER_WORKER * worker_count)
+
+            def work(task: int) -> bytes:
+                return marshal.dumps([self._optimize_for_parent(each, heritage) for each in batches[task]])
+
+            with contextlib.closing(share_out(work, len(batches), worker_count)) as results:
+                for task, data in results:
+                    for function, result in zip(batches[task], marshal.loads(data)):
+                        self._accept(function, result, heritage)
         finally:
             outcomes = [self._outcomes[each] for each in self._functions if each in self._outcomes]
             for outcome in outcomes:
@@ -93,6 +98,19 @@ class SharedGroup:
                 observer.add_reports(reports)
             if outcome.error is not None:
                 raise outcome.error
+
+    def _batches(self, count: int) -> list[list[Function]]:
+        """Small functions go together, since each message costs time."""
+        size = sum(self._sizes.values()) // count
+        batches: list[list[Function]] = []
+        room = 0
+        for function in self._tasks:
+            if room <= 0:
+                batches.append([])
+                room = size
+            batches[-1].append(function)
+            room -= self._sizes[function]
+        return batches
 
     def _optimize(self, function: Function) -> _Outcome:
         outcome = self._outcomes[function] = _Outcome()
@@ -108,9 +126,8 @@ class SharedGroup:
             outcome.reports = [observer.take_reports() for observer in self._observers]
         return outcome
 
-    def _optimize_for_parent(self, task: int, heritage: Heritage) -> bytes:
+    def _optimize_for_parent(self, function: Function, heritage: Heritage) -> bytes:
         """Empty if the parent must do it. It then meets any error itself, with its traceback."""
-        function = self._tasks[task]
         composites: list[Value] = []
         ACTIVITY.composites = composites
         outcome = self._optimize(function)
@@ -121,16 +138,14 @@ class SharedGroup:
         except MidendError:
             return b""
 
-    def _accept(self, workers: Workers, heritage: Heritage, wait: bool) -> None:
-        for task, result in workers.results(wait):
-            function = self._tasks[task]
-            if result:
-                outcome = self._outcomes[function] = _Outcome()
-                packed, outcome.reports = marshal.loads(result)
-                outcome.added = unpack_body(heritage, function, packed)
-                self.sent_back += 1
-            else:
-                self._optimize(function)
+    def _accept(self, function: Function, result: bytes, heritage: Heritage) -> None:
+        if result:
+            outcome = self._outcomes[function] = _Outcome()
+            packed, outcome.reports = marshal.loads(result)
+            outcome.added = unpack_body(heritage, function, packed)
+            self.sent_back += 1
+        else:
+            self._optimize(function)
 
 
 def _addresses_of(function: Function) -> list[Value]:

@@ -78,12 +78,15 @@ class Group:
         self.kind = kind
         self.implicit = implicit
         self.items: list[Step | Check | Group] = []
+        # How often a call-graph cycle may go through it again, when a call has become direct.
+        self.repeats = 0
         # Of a whole pipeline: the passes of LLVM that it names and midend lacks.
         self.lacking: list[str] = []
 
     def add(self, item: Step | Check | Group) -> None:
         kind = item.kind if item.kind in (MODULE, CGSCC) else FUNCTION
         if isinstance(item, Group) and (kind == self.kind or item.kind == LOOP):
+            self.repeats = max(self.repeats, item.repeats)
             for inner in item.items:
                 self.add(inner)
         elif isinstance(item, Group) or kind == self.kind:
@@ -107,7 +110,7 @@ class Group:
         inner = ",".join(f"loop({item.text})" if item.kind == LOOP else item.text for item in self.items)
         if self.kind == MODULE:
             return ",".join(filter(None, [inner, *self.lacking]))
-        return f"{self.kind}({inner})"
+        return f"{self.kind}(devirt<{self.repeats}>({inner}))" if self.repeats else f"{self.kind}({inner})"
 
 
 class _Planner:
@@ -119,6 +122,7 @@ class _Planner:
         self.extensions = extensions
         self.steps = 0
         self.lacking: dict[str, None] = {}
+        self._postponed: list[Step] = []
 
     def fill(self, group: Group, elements: list[Element], text: str, standard: bool) -> None:
         for element in elements:
@@ -128,20 +132,21 @@ class _Planner:
             if element.children is None:
                 self._add_pass(group, element, text, standard)
             elif element.name == "repeat":
-                count = element.parameters or ""
-                if not (
-                    count.isascii() and count.isdigit() and len(count) < 9 and int(count) <= _MOST_REPEATS
-                ):
-                    raise pipeline_error(text, element.column, f"expected repeat<N>, N up to {_MOST_REPEATS}")
+                count = _count(element, text)
                 # What is repeated no times is still checked.
-                target = group if int(count) else Group(group.kind)
-                for _ in range(max(int(count), 1) if element.children else 0):
+                target = group if count else Group(group.kind)
+                for _ in range(max(count, 1) if element.children else 0):
                     self.fill(target, element.children, text, standard)
             elif element.name in _GROUPS:
                 inner = Group(_GROUPS[element.name])
+                inner.repeats = (
+                    _count(element, text) if element.name == "devirt" and element.parameters else 0
+                )
                 _check_fit(group, inner.kind, element, text)
                 self.fill(inner, element.children, text, standard)
                 group.add(inner)
+                while group.kind == MODULE and self._postponed:
+                    group.add(self._postponed.pop())
             else:
                 hint = suggestion(element.name, _GROUPS)
                 raise pipeline_error(text, element.column, f"'{element.name}' cannot hold other passes{hint}")
@@ -171,6 +176,10 @@ class _Planner:
             if info is None:
                 self._add_lacking(whole, element, text)
                 return
+            if group.kind == CGSCC and name == "argpromotion":
+                # LLVM runs it bottom-up. Here it needs the whole module, so it follows the group.
+                self._postponed = [Step(info, [], standard)]
+                return
             _check_fit(group, info.kind, element, text)
             written = [] if info.name == whole else [each for each in (parameters or "").split(";") if each]
             try:
@@ -187,6 +196,13 @@ class _Planner:
             hint = suggestion(whole, [*PASSES, "verify", "default<O2>", *llvm_passes()])
             raise pipeline_error(text, element.column, f"unknown pass name '{whole}'{hint}")
         self.lacking[name] = None
+
+
+def _count(element: Element, text: str) -> int:
+    count = element.parameters or ""
+    if not (count.isascii() and count.isdigit() and len(count) < 9 and int(count) <= _MOST_REPEATS):
+        raise pipeline_error(text, element.column, f"expected {element.name}<N>, N up to {_MOST_REPEATS}")
+    return int(count)
 
 
 def is_built_into_syntax(name: str) -> bool:

@@ -64,17 +64,18 @@ PASSES: Final[dict[str, PassInfo]] = {
         """always-inline argpromotion constmerge deadargelim elim-avail-extern function-specialization globaldce
         globalopt inferattrs""",
     )
-    + _rows(MODULE, "propagation", "ipsccp")
+    + _rows(MODULE, "propagation", "called-value-propagation ipsccp")
     + _rows(CGSCC, "module", "function-attrs inline")
     + _rows(
         FUNCTION,
         "scalar",
-        """adce bdce dce dse instcombine instsimplify jump-threading lower-constant-intrinsics lower-expect
-        mem2reg memcpyopt reassociate refcount-pairs simplifycfg sroa tailcallelim unreachableblockelim""",
+        """adce aggressive-instcombine bdce dce div-rem-pairs dse float2int instcombine instsimplify jump-threading
+        lower-constant-intrinsics lower-expect mem2reg memcpyopt mldst-motion
+        reassociate refcount-pairs simplifycfg sroa tailcallelim unreachableblockelim""",
     )
     + _rows(FUNCTION, "numbering", "early-cse gvn newgvn")
     + _rows(FUNCTION, "propagation", "correlated-propagation sccp")
-    + _rows(FUNCTION, "loop", "hardware-loops lcssa loop-simplify loop-unroll")
+    + _rows(FUNCTION, "loop", "constraint-elimination hardware-loops lcssa loop-simplify loop-unroll")
     + _rows(
         FUNCTION,
         "vector",

@@ -142,6 +142,7 @@ class Core:
         ):
             raise MidendError("the widths and sizes of a core must be positive")
         self.like = like
+        self.divides_with_remainder = like == "x86-64"
         self.issue_width = issue_width
         self.loads = loads
         self.stores = stores

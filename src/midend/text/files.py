@@ -15,19 +15,6 @@ from midend.text.reader import parse_bytes
 
 _NEWEST_VERSION: Final = 22
 _EMIT: Final = "make IR with 'clang -S -emit-llvm' or 'rustc --emit=llvm-ir'"
-_BINARY_FORMATS: Final[list[tuple[bytes, str]]] = [
-    (b"\x7fELF", f"an ELF object file or program; {_EMIT}"),
-    (b"\xcf\xfa\xed\xfe", f"a Mach-O object file or program; {_EMIT}"),
-    (b"\xca\xfe\xba\xbe", f"a Mach-O universal binary; {_EMIT}"),
-    (b"\x64\x86", f"a COFF object file; {_EMIT}"),
-    (b"MZ", f"a Windows program; {_EMIT}"),
-    (b"\0asm", f"a WebAssembly binary; {_EMIT}"),
-    (b"!<arch>\n", "a static library; extract its members first"),
-    (b"\x1f\x8b", "a gzip file; decompress it first"),
-    (b"\xfd7zXZ", "an xz file; decompress it first"),
-    (b"\x28\xb5\x2f\xfd", "a zstd file; decompress it first"),
-    (b"PK\x03\x04", "a zip archive; extract it first"),
-]
 _OTHER_LANGUAGES: Final[list[tuple[bytes, str]]] = [
     (rb"^\s*\.(text|file|section|globl)\b", f"assembly code; {_EMIT}"),
     (rb"^(pub )?fn \w+|^use \w+::", "Rust source; make IR with 'rustc --emit=llvm-ir'"),
@@ -47,9 +34,6 @@ def module_text(data: bytes, filename: str) -> bytes:
     text = as_utf8(data)
     if text is None:
         raise SourceError(f"{filename}: error: the file starts as UTF-16 or UTF-32 but is damaged")
-    for magic, description in _BINARY_FORMATS:
-        if data.startswith(magic):
-            raise SourceError(f"{filename}: error: this is not LLVM IR but {description}")
     return text if b"\n" in text else text.replace(b"\r", b"\n")
 
 
@@ -73,11 +57,22 @@ def _likely_cause(text: bytes) -> str:
     if producer is not None and int(producer[1]) > _NEWEST_VERSION:
         return f"this IR comes from LLVM {int(producer[1])}, and midend reads that of LLVM {_NEWEST_VERSION} and older"
     head = text[:4096]
+    if b"\0" in head or head.startswith(b"!<arch>"):
+        return f"this is not LLVM IR but a binary file{_kind_of(head)}; unpack it, or {_EMIT}"
     if re.search(rb"^(define |declare |target |source_filename|; ModuleID)", head, re.MULTILINE) is None:
         for pattern, description in _OTHER_LANGUAGES:
             if re.search(pattern, head, re.MULTILINE) is not None:
                 return f"this is not LLVM IR but looks like {description}"
     return ""
+
+
+def _kind_of(head: bytes) -> str:
+    import puremagic
+
+    try:
+        return f" ({puremagic.magic_string(head)[0].name})"
+    except puremagic.PureError:
+        return ""
 
 
 def encode_module(module: Module, bitcode: bool) -> bytes:

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import Metadata, MetadataNode, MetadataString, ValueMetadata
 from midend.ir.schema import metadata as md
+from midend.semantics.type_tags import is_weaker, number_of, says_nothing
 from midend.validate import terms as t
 from midend.validate.admission import constant_key, unmodelled_metadata
 from midend.validate.lanes import OWNER_WIDTH, SHAPE_WIDTH
 from midend.validate.memory import Area
 from midend.validate.terms import BOOLEAN, Term
-from midend.validate.type_tags import is_weaker, number_of, says_nothing
 
 if TYPE_CHECKING:
     from midend.validate.flow import Flow

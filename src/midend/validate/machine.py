@@ -16,6 +16,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
 from midend.ir.types import I8, Type, array_type
 from midend.ir.value import InlineAsm, Value
+from midend.semantics.type_tags import tag_of
 from midend.validate import events, integers, library, memory
 from midend.validate import terms as t
 from midend.validate.accesses import Accesses
@@ -45,7 +46,6 @@ from midend.validate.run import SHARED, Alive, Met, Run, Step, Stop
 from midend.validate.setting import Setting
 from midend.validate.storage import Storage, initial_memory
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
-from midend.validate.type_tags import tag_of
 from midend.validate.undef import Renaming, Shapes, derive, may_trap
 
 _IGNORED: Final = (

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Final, NamedTuple
 
+from midend.semantics.type_tags import are_apart
 from midend.validate import terms as t
 from midend.validate.lanes import ANYTHING, NO_OWNER, OWNER_WIDTH, SHAPE_WIDTH, Lane, merge_lane, refines
 from midend.validate.objects import OUTSIDE, reach, unknown_owner, without_guesses
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
-from midend.validate.type_tags import are_apart
 from midend.validate.undef import Renaming, Shapes, derive
 
 # Where a memory may hold undef.

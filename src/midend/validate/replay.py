@@ -16,12 +16,12 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.function import Function
+from midend.semantics.type_tags import are_apart, tag_of
 from midend.support.errors import MidendError
 from midend.text.printer import Names
 from midend.validate.admission import unmodelled_metadata
 from midend.validate.result import Counterexample, Result, Verdict
 from midend.validate.setting import SPARE_BITS, Setting
-from midend.validate.type_tags import are_apart, tag_of
 
 _STEPS: Final = 100_000
 _TRIALS: Final = 100

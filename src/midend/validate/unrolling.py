@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
+from midend.semantics.type_tags import are_apart
 from midend.validate import terms as t
 from midend.validate.lanes import Lanes
 from midend.validate.memory import PROBE, Area, Memory
@@ -20,7 +21,6 @@ from midend.validate.run import Stop
 from midend.validate.setting import Setting
 from midend.validate.solver import Model
 from midend.validate.terms import FALSE, Term
-from midend.validate.type_tags import are_apart
 from midend.validate.undef import Choice
 
 # Iterations in which nothing was left to chance cost no solver time, so they count for less.

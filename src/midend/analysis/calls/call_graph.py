@@ -22,6 +22,10 @@ def calls_in(function: Function) -> list[Call]:
     return calls
 
 
+def count_indirect_calls(function: Function) -> int:
+    return len([call for call in calls_in(function) if not call.callee.row.is_constant])
+
+
 def is_bound_to_return(call: Call) -> bool:
     """Whether a `ret` of this call's own value must follow it."""
     return call.tail == "musttail" or call.intrinsic == "experimental.deoptimize"

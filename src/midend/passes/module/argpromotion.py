@@ -7,7 +7,7 @@ from typing import Final
 from midend.analysis.calls.call_graph import all_calls_of
 from midend.analysis.memory.pointers import decompose
 from midend.analysis.memory.speculation import is_sanitized
-from midend.edit.function_cloning import copy_heading
+from midend.edit.function_cloning import hand_over
 from midend.ir import opcodes as op
 from midend.ir.attributes import EMPTY_SET, AttributeList
 from midend.ir.builder import Builder
@@ -81,7 +81,7 @@ def _parts(argument: Argument) -> _Parts:
     for (offset, type), loads in parts.items():
         # Nothing else writes what a `noalias` pointer reads.
         is_unchanged = stated.noalias or all(load in first for load in loads)
-        is_safe = 0 <= offset <= stated.number("dereferenceable") - layout.store_size(type)
+        is_safe = 0 <= offset <= stated.dereferenceable - layout.store_size(type)
         if not is_unchanged or not (is_safe or any(load in first for load in loads)):
             return {}
     return parts
@@ -114,9 +114,8 @@ def _promote(old: Function, calls: list[Call], promoted: dict[int, _Parts]) -> N
     new = module.add_function(
         f"{name}.argprom", function_type(old.signature.result, [type for each in groups for type in each])
     )
-    copy_heading(old, new)
+    hand_over(old, new)
     new.attributes = _widened(old.attributes, size, promoted)
-    new.metadata, old.metadata = old.metadata, []
     arguments = iter(new.arguments)
     mapping: dict[Value, Value] = {}
     values: dict[Load, Value] = {}

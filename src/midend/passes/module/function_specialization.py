@@ -45,7 +45,7 @@ def _is_called_in_loop(argument: Argument) -> bool:
 def _can_be_copied(function: Function) -> bool:
     calls = calls_in(function)
     is_plain = not any(
-        call.stated.convergent or call.has_attribute("noduplicate") or call.callee.opcode == op.INLINE_ASM
+        call.stated.convergent or call.stated.noduplicate or call.callee.opcode == op.INLINE_ASM
         for call in calls
     )
     return (

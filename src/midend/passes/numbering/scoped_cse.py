@@ -17,7 +17,7 @@ from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
 from midend.ir.deletion import erase_if_dead, is_removable
-from midend.ir.effects import MAY_LEAVE, READS, WRITES, effects
+from midend.ir.effects import MAY_LEAVE, READS, WRITES, effects, why_pinned
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, MemoryAccess, Phi
@@ -173,7 +173,9 @@ class _Walk:
             return
         if op.ROWS[opcode].is_computation:
             self.visit_pure(instruction, written)
-        elif isinstance(instruction, MemoryAccess) and instruction.is_unordered:
+        elif (
+            isinstance(instruction, MemoryAccess) and instruction.is_unordered and not why_pinned(instruction)
+        ):
             if opcode == op.LOAD:
                 self.visit_load(instruction)
             else:

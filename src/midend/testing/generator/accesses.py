@@ -3,6 +3,7 @@ bounds."""
 
 from __future__ import annotations
 
+from midend.testing.generator import vocabulary
 from midend.testing.generator.computations import condition
 from midend.testing.generator.writer import Callee, Operand, Writer, size_of, width_of
 
@@ -87,23 +88,23 @@ def _place(writer: Writer) -> tuple[Operand, str]:
 
 
 def access(writer: Writer) -> None:
-    _access_at(writer, _place(writer), writer.chance(0.5))
+    access_at(writer, _place(writer), writer.chance(0.5))
 
 
 def interference(writer: Writer) -> None:
     """Two accesses to one place, and between them something that may or may not touch it."""
     place = _place(writer)
-    _access_at(writer, place, writer.chance(0.3))
+    access_at(writer, place, writer.chance(0.3))
     if writer.chance(0.3):
         writer.one_of([call, transfer, access])(writer)
     else:
         arguments = [value for value in writer.in_scope("ptr") if value.text.startswith("%a")]
         other = writer.one_of(arguments) if arguments and writer.chance(0.6) else address(writer, place[1])
-        _access_at(writer, (other, place[1]), writer.chance(0.25))
-    _access_at(writer, place, writer.chance(0.7))
+        access_at(writer, (other, place[1]), writer.chance(0.25))
+    access_at(writer, place, writer.chance(0.7))
 
 
-def _access_at(writer: Writer, place: tuple[Operand, str], loads: bool) -> None:
+def access_at(writer: Writer, place: tuple[Operand, str], loads: bool) -> None:
     pointer, type = place
     size = size_of(type)
     alignment = f"align {min(size, pointer.alignment)}"
@@ -115,8 +116,20 @@ def _access_at(writer: Writer, place: tuple[Operand, str], loads: bool) -> None:
                 type, "atomicrmw", "", f"{operation} {pointer}, {writer.operand(type)} seq_cst, {alignment}"
             )
             return
+        if writer.chance(0.2):
+            values = f"{writer.steady(type)}, {writer.operand(type)}"
+            pair = writer.define(
+                f"{{ {type}, i1 }}", "cmpxchg", "", f"{pointer}, {values} acq_rel monotonic, {alignment}"
+            )
+            writer.scope.pop()
+            writer.define(type, "extractvalue", "", f"{pair}, 0")
+            return
+        if writer.chance(0.2):
+            writer.write(f"fence {writer.one_of(['acquire', 'release', 'seq_cst'])}")
         manner = " atomic"
-    ordering = " " + writer.one_of(["unordered", "monotonic", "seq_cst"]) if manner == " atomic" else ""
+    orderings = ["unordered", "monotonic", "seq_cst", "acquire" if loads else "release"]
+    ordering = " " + writer.one_of(orderings) if manner == " atomic" else ""
+    alignment += vocabulary.access_claims(writer, pointer.text)
     if loads:
         writer.define(
             type, "load", manner, f"{type}, {pointer}{ordering}, {alignment}{_metadata(writer, type)}"
@@ -203,4 +216,6 @@ def call(writer: Writer) -> None:
     type = writer.integer_type()
     takes_pointer = "argument" in kind or (not kind.startswith("pure") and writer.chance(0.4))
     argument = base_pointer(writer, 1) if takes_pointer else writer.steady(type)
-    writer.call(type, f"{kind}.{type}.{argument.type}", [argument], _EXTERNALS[kind])
+    # A function with convergence tokens may make no convergent call without one.
+    extra = "" if writer.style.regions["hazard"] else vocabulary.function_attribute(writer)
+    writer.call(type, f"{kind}.{type}.{argument.type}", [argument], f"{extra} {_EXTERNALS[kind]}")

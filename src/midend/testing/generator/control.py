@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from midend.testing.generator import accesses, computations
+from midend.testing.generator import accesses, computations, vocabulary
 from midend.testing.generator.computations import PREDICATES, condition
+from midend.testing.generator.hazards import HAZARDS
 from midend.testing.generator.writer import Callee, Label, Operand, Writer, size_of, width_of
 
 _STATEMENTS: dict[str, Callable[[Writer], object]] = {
@@ -73,6 +74,7 @@ class Body:
             "tangle": self.tangle,
             "dead": self.dead,
             "invoke": self.invoke,
+            "hazard": lambda: writer.one_of(HAZARDS)(self),
         }
 
     # Blocks and edges
@@ -187,6 +189,16 @@ class Body:
                 self.arm(arm, join)
         self.start(join)
 
+    def only_if(self, test: Operand, write: Callable[[], object]) -> None:
+        inside, join = self.label("then"), self.label("join")
+        scope = self.writer.scope.copy()
+        self.branch(test, inside, join)
+        self.open(inside)
+        write()
+        self.go_to(join)
+        self.open(join)
+        self.writer.scope = scope
+
     def switch(self) -> None:
         writer = self.writer
         tested = writer.steady(writer.integer_type())
@@ -288,6 +300,7 @@ class Body:
                 self.statements()
             self.loop_branch(predicate, counter.value, limit, inside, done, "")
             self.start(inside)
+        vocabulary.declare_scopes(writer)
         self.targets += [latch, done]
         self.sequence()
         del self.targets[-2:]
@@ -322,12 +335,13 @@ class Body:
 
     def loop_metadata(self) -> str:
         writer = self.writer
-        if not writer.chance(0.2):
+        properties = ['!{!"llvm.loop.mustprogress"}'] if writer.chance(0.2) else []
+        if writer.chance(writer.style.row_rate):
+            properties.append(writer.one_of(vocabulary.loop_hints()))
+        if not properties:
             return ""
         number = len(writer.declarations)
-        writer.declarations[f"!{number}"] = (
-            f'!{number} = distinct !{{!{number}, !{{!"llvm.loop.mustprogress"}}}}'
-        )
+        writer.declarations[f"!{number}"] = f"!{number} = distinct !{{!{number}, {', '.join(properties)}}}"
         return f", !llvm.loop !{number}"
 
     def loop_branch(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 
-from midend.testing.generator import accesses
+from midend.testing.generator import accesses, vocabulary
 from midend.testing.generator.control import Body
 from midend.testing.generator.writer import Callee, Operand, Style, Writer, size_of
 
@@ -68,7 +68,7 @@ class ModuleWriter:
             marks += writer.one_of(
                 ["", "", "", " nonnull", f" dereferenceable({value.room}) align {value.alignment}"]
             )
-            if writer.chance(0.15):
+            if writer.chance(0.35 if self.style.regions["hazard"] else 0.15):
                 marks += " noalias"
             elif is_helper and writer.chance(0.15):
                 marks = callee.marks[index] = " byval([32 x i8]) align 1"
@@ -89,6 +89,7 @@ class ModuleWriter:
         if (
             any(style.statements[kind] for kind in ("access", "interference", "transfer"))
             or style.regions["array_loop"]
+            or style.regions["hazard"]
         ):
             types += ["ptr"] * writer.one_of([0, 1, 2, 2])
         if style.statements["floating"]:
@@ -112,8 +113,12 @@ class ModuleWriter:
             writer.call("void", "llvm.lifetime.end.p0", [local])
         body.finish()
         attributes = " mustprogress" if writer.chance(0.25) else ""
-        if is_helper:
-            attributes += writer.one_of(["", "", "", " alwaysinline", " noinline"])
+        extra = "" if style.regions["hazard"] else vocabulary.function_attribute(writer)
+        attributes += extra or writer.one_of(
+            ["", "", "", " alwaysinline", " noinline"] if is_helper else [""]
+        )
+        if writer.chance(0.08):
+            attributes += " memory(argmem: readwrite, inaccessiblemem: readwrite)"
         attributes += self.cpu
         if writer.throws:
             self.declarations["personality"] = "declare i32 @__gxx_personality_v0(...)"
@@ -177,14 +182,20 @@ class ModuleWriter:
         body.branch(writer.compare("ne", depth, writer.number(depth.type, 0)), again, done)
         body.start(again)
         smaller = writer.binary("lshr", depth, (int(depth.type[1:]) + 3) // 4)
+        opcode = "musttail call" if not callee.marks and writer.chance(0.25) else "call"
+        if opcode != "call":
+            # The frame is gone by the time of the call.
+            writer.scope = [
+                each for each in writer.scope if each.type != "ptr" or each.text[:2] in ("%a", "@a")
+            ]
         start, _, arguments = accesses.call_text(writer, callee).partition("(")
         text = f"{start}({smaller}{',' + arguments.partition(',')[2] if len(callee.parameters) > 1 else ')'}"
         if callee.result == "void":
-            writer.write(f"call {text}")
+            writer.write(f"{opcode} {text}")
             writer.write("ret void")
         else:
-            value = writer.define(callee.result, "call", "", text)
-            if writer.chance(0.5):
+            value = writer.define(callee.result, opcode, "", text)
+            if opcode == "call" and writer.chance(0.5):
                 opcode = writer.one_of(["add", "mul", "sub", "xor"])
                 other = writer.one_of(
                     [each for each in writer.in_scope(value.type) if each is not value]

@@ -104,7 +104,11 @@ class Style:
             "tangle": some(0.15, 1),
             "dead": some(0.15, 1),
             "invoke": some(0.15, 1),
+            "hazard": some(0.3, 2, 4),
         }
+        self.row_rate = some(0.3, 0.2, 0.6)
+        self.has_type_tags = source.random() < 0.3
+        self.has_scopes = source.random() < 0.2
         self.has_quiet_loops = source.random() < 0.5
         self.has_locals = source.random() < 0.5
         self.regions_per_function = source.choice([1, 2, 3, 5, 8])
@@ -123,6 +127,8 @@ class Writer:
         self.counters: list[Operand] = []
         # The pointers that were loaded from or stored to, each with the type.
         self.accessed: list[tuple[Operand, str]] = []
+        self.claims: dict[str, str] = {}
+        self.has_declared_scopes = False
         self.loop_depth = 0
         self.throws = False
         self._names = 0

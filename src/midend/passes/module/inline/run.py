@@ -10,9 +10,12 @@ from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.calls.call_graph import calls_in
+from midend.cfg.loops import loops
 from midend.edit.inlining.inline import inline_call
 from midend.edit.inlining.legality import obstacle_at_call, obstacle_in_body
 from midend.ir import opcodes as op
+from midend.ir.block import Block
+from midend.ir.branch_weights import branch_weights
 from midend.ir.call import Call
 from midend.ir.function import Function
 from midend.ir.reachability import remove_unreachable_blocks
@@ -21,6 +24,7 @@ from midend.passes.module.inline.cost import PROHIBITIVE, inlining_cost, points_
 from midend.support.budget import Budget
 
 _COLD_THRESHOLD: Final = 45
+_BRANCHES_ABOVE: Final = 3
 _SIZE_THRESHOLD: Final = 50
 _MINIMUM_SIZE_THRESHOLD: Final = 5
 # Inlining the only call of a local function adds nothing, since the function then goes. LLVM allows ten times
@@ -39,6 +43,8 @@ _MOST_FOLLOWERS: Final = Budget("inline: most followers", 64)
 class Options:
     threshold: int = 225
     hint_threshold: int = 325
+    # For a call two loops deep, or of a `hot` function; with 0 those are like any other.
+    hot_threshold: int = 0
     only_mandatory: bool = False
 
 
@@ -54,6 +60,7 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
     stack_limit = _RECURSIVE_STACK_LIMIT if recursive else _STACK_LIMIT
     # Last first, so that splitting a block moves each instruction once.
     pending: list[tuple[Call, list[Function]]] = [(call, []) for call in calls if not call.intrinsic]
+    hot = {call for call, _ in pending if options.hot_threshold and _is_hot(call)}
     followers = 0
     while pending:
         call, history = pending.pop()
@@ -62,7 +69,7 @@ def _inline_into(caller: Function, component: list[Function], options: Options) 
         callee = None if call.erased else call.called_function
         if callee is None or callee.is_declaration or callee in history:
             continue
-        obstacle = _decide(call, callee, options, stack_limit)
+        obstacle = _decide(call, callee, options, stack_limit, call in hot)
         if wants_remarks():
             message = f"{callee.label()} is {'not ' if obstacle else ''}inlined into {caller.label()}"
             if obstacle:
@@ -89,7 +96,7 @@ def _knows_more(copy: Call, original: Call) -> bool:
     return False
 
 
-def _decide(call: Call, callee: Function, options: Options, stack_limit: int) -> str:
+def _decide(call: Call, callee: Function, options: Options, stack_limit: int, is_hot: bool) -> str:
     """Why the call is not to be inlined; empty if it is."""
     if call.attributes.function.noinline:
         return "the call is `noinline`"
@@ -100,7 +107,7 @@ def _decide(call: Call, callee: Function, options: Options, stack_limit: int) ->
             return "it is not `alwaysinline`"
         if callee.block_count > _MOST_SHARED_BLOCKS and not callee.has_one_use():
             return "it is too large"
-        threshold = _threshold(call, callee, options)
+        threshold = _threshold(call, callee, options, is_hot)
         cost = inlining_cost(call, callee, threshold, stack_limit)
         if cost == PROHIBITIVE:
             return "it needs too much of the stack, or a varying amount"
@@ -109,15 +116,17 @@ def _decide(call: Call, callee: Function, options: Options, stack_limit: int) ->
     return obstacle_at_call(call, callee) or obstacle_in_body(callee, call.stated.alwaysinline)
 
 
-def _threshold(call: Call, callee: Function, options: Options) -> int:
+def _threshold(call: Call, callee: Function, options: Options, is_hot: bool) -> int:
     caller = call.function
     threshold = options.threshold
     if caller.stated.minsize:
         threshold = min(threshold, _MINIMUM_SIZE_THRESHOLD)
     elif caller.stated.optsize:
         threshold = min(threshold, _SIZE_THRESHOLD)
-    elif call.stated.cold:
+    elif call.stated.cold or _is_seldom_reached(call.block):
         threshold = min(threshold, _COLD_THRESHOLD)
+    elif is_hot:
+        threshold = max(threshold, options.hot_threshold)
     elif callee.stated.inlinehint:
         threshold = max(threshold, options.hint_threshold)
     onward = call.successors[0] if call.opcode == op.INVOKE else call.block
@@ -126,3 +135,22 @@ def _threshold(call: Call, callee: Function, options: Options) -> int:
     if callee.block_count == 1:
         threshold += threshold // 2
     return threshold + _LAST_CALL_BONUS if callee.is_local and callee.has_one_use() else threshold
+
+
+def _is_hot(call: Call) -> bool:
+    loop = loops(call.function).loop_of(call.block)
+    return call.stated.hot or (loop is not None and loop.parent is not None)
+
+
+def _is_seldom_reached(block: Block) -> bool:
+    """Whether a branch just above it, by its weights, comes this way less than once in fifty times."""
+    for _ in range(_BRANCHES_ABOVE):
+        source = block.single_predecessor()
+        if source is None:
+            break
+        weights = branch_weights(source.terminator)
+        if weights is not None and len(weights) == len(source.successors):
+            if 50 * weights[source.successors.index(block)] < sum(weights):
+                return True
+        block = source
+    return False

@@ -116,7 +116,9 @@ class _Loads:
                         accesses.append(instruction)
                     if isinstance(instruction, Load) and instruction.is_unordered and not block.is_entry:
                         clobber = self.memory.clobber(instruction)
-                        if clobber.block is not block or clobber.kind == MERGE:
+                        if (clobber.block is not block or clobber.kind == MERGE) and not why_pinned(
+                            instruction
+                        ):
                             loads.append(instruction)
                 instruction = instruction.next
         return loads

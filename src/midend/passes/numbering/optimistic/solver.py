@@ -18,6 +18,7 @@ from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import TRUE, ConstantInt, is_undef_or_poison
+from midend.ir.effects import why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess, Phi, Store, Switch
 from midend.ir.types import VOID
@@ -195,7 +196,7 @@ class Solver:
                 self.partition.place(node, None)
         elif instruction.row.is_arithmetic:
             self._visit_operation(node, instruction)
-        elif isinstance(instruction, Load) and instruction.is_simple:
+        elif isinstance(instruction, Load) and instruction.is_simple and not why_pinned(instruction):
             self._visit_load(node, instruction)
         elif isinstance(instruction, Call) and is_repeatable_call(instruction):
             self._visit_operation(node, instruction)

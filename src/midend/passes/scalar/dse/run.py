@@ -11,6 +11,7 @@ from midend.analysis.memory.memory_ssa import MemorySSA
 from midend.ir.function import Function
 from midend.passes.scalar.dse.idle import remove_idle_writes
 from midend.passes.scalar.dse.unread import remove_unread_writes
+from midend.passes.scalar.dse.zeroing import use_calloc
 from midend.support.budget import Budget
 
 # A removed store may take a load along, which had kept an earlier store alive.
@@ -18,6 +19,7 @@ _MOST_ROUNDS: Final = Budget("dse: most rounds", 2)
 
 
 def run(function: Function) -> None:
+    use_calloc(function)
     memory = MemorySSA(function)
     for _ in range(_MOST_ROUNDS.size):
         epoch = function.epoch

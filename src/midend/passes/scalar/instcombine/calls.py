@@ -25,6 +25,7 @@ from midend.ir.value import Value
 from midend.passes.scalar.instcombine.allocations import remove_if_unread
 from midend.passes.scalar.instcombine.combiner import Combiner
 from midend.passes.scalar.instcombine.library.table import combine_library_call
+from midend.passes.scalar.instcombine.processors import combine_processor_intrinsic
 from midend.semantics.intrinsics import OVERFLOW_INTRINSICS
 
 _WORD_SIZES: Final = (1, 2, 4, 8)
@@ -71,6 +72,13 @@ def _intrinsic(name: str, call: Call, combiner: Combiner) -> Value | None:
             return combiner.set_operand(call, 1, TRUE)
     elif name in OVERFLOW_INTRINSICS and operands[0].type.is_int:
         return _without_overflow_check(name, call, combiner)
+    elif name.startswith(("x86.", "aarch64.")):
+        previous = call.previous
+        found = combine_processor_intrinsic(name, call)
+        if found is not None:
+            combiner.replace_uses(call, found)
+            combiner.push_between(previous, call)
+            return combiner.erase(call)
     return None
 
 

@@ -9,7 +9,7 @@ from midend.analysis.memory.pointers import is_identified_object
 from midend.analysis.memory.speculation import is_dereferenceable, is_sanitized
 from midend.ir import opcodes as op
 from midend.ir.builder import Builder
-from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, effects
+from midend.ir.effects import ACCESSES_MEMORY, MAY_LEAVE, OBSERVABLE, WRITES, effects, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess, Store
 from midend.ir.layout import DataLayout
@@ -64,7 +64,7 @@ def _earlier_access(access: MemoryAccess, layout: DataLayout) -> MemoryAccess | 
 
 
 def combine_load(load: Load, combiner: Combiner) -> Value | None:
-    if not load.is_simple:
+    if not load.is_simple or why_pinned(load):
         return None
     earlier = _earlier_access(load, combiner.layout)
     if isinstance(earlier, Store):

@@ -1,6 +1,6 @@
-"""TBAA access tags, in a form that two modules can share."""
+"""What `!tbaa` means, for the interpreter and the validator. Two modules share the numbers of their tags."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from midend.ir.instruction import Instruction
@@ -38,7 +38,7 @@ _numbers: dict[Tag, int] = {}
 _tags: list[Tag] = []
 
 
-@cache
+@lru_cache(4096)
 def number_of(node: MetadataNode | None) -> int:
     """0 for none that we can read."""
     if node is None:
@@ -104,3 +104,10 @@ def are_apart(first: int, second: int) -> bool:
     one, other = _tags[first - 1], _tags[second - 1]
     common = next((each for each in _ancestors(one.access) if each in _ancestors(other.access)), None)
     return common is not None and not _within(one, other, common) and not _within(other, one, common)
+
+
+def name_of_tag(number: int) -> str:
+    tag = _tags[number - 1]
+    return repr(tag.access.name) + (
+        "" if tag.base == tag.access else f" at {tag.offset} in {tag.base.name!r}"
+    )

@@ -1,0 +1,1 @@
+"""`aggressive-instcombine`: idioms that span many instructions."""
