@@ -14,6 +14,7 @@ from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
 HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis simplify edit passes".split()
+HOT_FILES = "pipeline/stages workbench/views workbench/editing workbench/making workbench/placing".split()
 # These run too seldom to be worth their compile time.
 COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "rules/trees.py", "/printers/"]
 # mypyc cannot compile a subclass of `threading.local`.
@@ -64,7 +65,7 @@ def extensions():
     paths = sorted(
         path.as_posix() for layer in HOT_LAYERS for path in Path("src/midend", layer).rglob("*.py")
     )
-    paths.append("src/midend/pipeline/stages.py")
+    paths += [f"src/midend/{name}.py" for name in HOT_FILES]
     paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
     paths = [path for path in paths if not EXCEPTION_CLASS.search(Path(path).read_text("utf-8"))]
     found = mypycify(

@@ -61,7 +61,7 @@ class SharedGroup:
         self.sent_back = 0
 
     def useful_workers(self, least_share: int) -> int:
-        """How many workers beyond the first would each save this much work, in instructions times passes; with 0, all that fit."""
+        """How many further workers would each save this many instructions times passes; with 0, all that fit."""
         if not self._tasks or any(_lends_addresses(function) for function in self._kept):
             return 0
         total = sum(self._sizes.values())

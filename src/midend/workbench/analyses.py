@@ -15,7 +15,8 @@ from midend.support import ranges
 from midend.support.errors import IRError, StaleAnalysisError
 from midend.workbench import core
 from midend.workbench.editing import block_in, check_inside, defined, finished
-from midend.workbench.views import ReadOnly, expect, function_of, label_of, unwrap, view, view_as
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import expect, function_of, label_of, unwrap, view, view_as
 
 _ACCESS_KINDS = {
     memory.LIVE_ON_ENTRY: "entry",

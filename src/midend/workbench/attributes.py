@@ -11,8 +11,10 @@ from midend.verify.globals import function_fault
 from midend.workbench import core
 from midend.workbench.editing import editing, fault_of
 from midend.workbench.making import with_attributes
-from midend.workbench.values import Value, replace_uses
-from midend.workbench.views import ReadOnly, alive, expect, label_of, view
+from midend.workbench.placing import replace_uses
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.values import Value
+from midend.workbench.views import alive, expect, label_of, view
 
 
 class HasAttributes(ReadOnly):

@@ -14,6 +14,7 @@ from midend.ir import opcodes as op
 from midend.support.errors import IRError
 from midend.text.printer import print_value
 from midend.workbench import core
+from midend.workbench.containers import survivors
 from midend.workbench.editing import (
     block_in,
     drop_unreachable_blocks,
@@ -23,8 +24,9 @@ from midend.workbench.editing import (
     transaction,
 )
 from midend.workbench.making import as_name
+from midend.workbench.read_only import ReadOnly
 from midend.workbench.values import rename_local
-from midend.workbench.views import ReadOnly, alive, as_html, is_erased, label_of, survivors, unwrap, view
+from midend.workbench.views import alive, as_html, is_erased, label_of, unwrap, view
 
 
 class Block(ReadOnly):

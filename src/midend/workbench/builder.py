@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Protocol, cast
 
 from midend.ir import builder as plain
@@ -30,10 +31,11 @@ from midend.ir.types import (
 from midend.support.errors import IRError
 from midend.workbench import core
 from midend.workbench.blocks import Block
-from midend.workbench.editing import branch_target, check_available, check_position, editing, fault_of
+from midend.workbench.editing import branch_target, editing
 from midend.workbench.globals import Function
 from midend.workbench.instructions import Instruction
-from midend.workbench.making import as_constant, as_flags, as_name, as_operand, as_type, one_of
+from midend.workbench.making import as_constant, as_flags, as_name, as_type, one_of
+from midend.workbench.placing import insert, operand, pair
 from midend.workbench.value_types import Type
 from midend.workbench.values import Value
 from midend.workbench.views import alive, expect, label_of, unwrap, view
@@ -56,8 +58,8 @@ def _binary(word: str) -> _Binary:
     def method(
         self: Builder, left: Operand, right: Operand, flags: str = "", *, name: str = ""
     ) -> Instruction:
-        bits, operands = as_flags(flags), self._pair(left, right)
-        return self._insert(core.Instruction(op.BY_NAME[word], operands[0].type, operands, bits), name)
+        bits, operands = as_flags(flags), pair(self._core, left, right)
+        return insert(self._core, core.Instruction(op.BY_NAME[word], operands[0].type, operands, bits), name)
 
     method.__name__, method.__doc__ = word, f"Insert `{word}`."
     return cast(_Binary, method)
@@ -67,8 +69,10 @@ def _cast(word: str) -> _Cast:
     def method(
         self: Builder, value: Value, type: Type | str, flags: str = "", *, name: str = ""
     ) -> Instruction:
-        made = core.Instruction(op.BY_NAME[word], self._type(type), [self._value(value)], as_flags(flags))
-        return self._insert(made, name)
+        made = core.Instruction(
+            op.BY_NAME[word], self._type(type), [operand(self._core, value)], as_flags(flags)
+        )
+        return insert(self._core, made, name)
 
     method.__name__, method.__doc__ = word, f"Insert `{word}` of a value to a type."
     return cast(_Cast, method)
@@ -150,13 +154,15 @@ class Builder:
 
     def fneg(self, value: Value, flags: str = "", *, name: str = "") -> Instruction:
         """Flip the sign of a float."""
-        operands = [self._value(value)]
-        return self._insert(core.Instruction(op.FNEG, operands[0].type, operands, as_flags(flags)), name)
+        operands = [operand(self._core, value)]
+        return insert(
+            self._core, core.Instruction(op.FNEG, operands[0].type, operands, as_flags(flags)), name
+        )
 
     def freeze(self, value: Value, *, name: str = "") -> Instruction:
         """Turn undef or poison into some fixed value."""
-        operands = [self._value(value)]
-        return self._insert(core.Instruction(op.FREEZE, operands[0].type, operands), name)
+        operands = [operand(self._core, value)]
+        return insert(self._core, core.Instruction(op.FREEZE, operands[0].type, operands), name)
 
     def icmp(
         self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = ""
@@ -165,23 +171,25 @@ class Builder:
         code = predicates.INTEGER_BY_NAME[
             one_of(predicate, predicates.INTEGER_BY_NAME, "an integer predicate")
         ]
-        first, second = self._pair(left, right)
-        return self._insert(kinds.Compare(code, first, second, as_flags(flags)), name)
+        first, second = pair(self._core, left, right)
+        return insert(self._core, kinds.Compare(code, first, second, as_flags(flags)), name)
 
     def fcmp(
         self, predicate: str, left: Operand, right: Operand, flags: str = "", *, name: str = ""
     ) -> Instruction:
         """Compare floats, with `oeq`, `olt`, `uno` and so on."""
         code = predicates.FLOAT_BY_NAME[one_of(predicate, predicates.FLOAT_BY_NAME, "a float predicate")]
-        first, second = self._pair(left, right)
-        return self._insert(kinds.Compare(code, first, second, as_flags(flags)), name)
+        first, second = pair(self._core, left, right)
+        return insert(self._core, kinds.Compare(code, first, second, as_flags(flags)), name)
 
     def select(
         self, condition: Value, if_true: Operand, if_false: Operand, flags: str = "", *, name: str = ""
     ) -> Instruction:
         """Choose between two values."""
-        operands = [self._value(condition), *self._pair(if_true, if_false)]
-        return self._insert(core.Instruction(op.SELECT, operands[1].type, operands, as_flags(flags)), name)
+        operands = [operand(self._core, condition), *pair(self._core, if_true, if_false)]
+        return insert(
+            self._core, core.Instruction(op.SELECT, operands[1].type, operands, as_flags(flags)), name
+        )
 
     def phi(
         self, type: Type | str, incoming: Mapping[Block, Operand] | None = None, *, name: str = ""
@@ -207,9 +215,9 @@ class Builder:
     ) -> Instruction:
         """Reserve stack memory for so many values of a type."""
         element, layout = self._sized(self._type(type)), self._function.layout
-        number = self._value(count, None if isinstance(count, Value) else I32)
+        number = operand(self._core, count, None if isinstance(count, Value) else I32)
         align = _alignment(align, layout.preferred_alignment(element))
-        return self._insert(kinds.Alloca(element, number, align, layout.alloca_address_space), name)
+        return insert(self._core, kinds.Alloca(element, number, align, layout.alloca_address_space), name)
 
     def load(
         self,
@@ -224,16 +232,16 @@ class Builder:
         """Read memory; atomically if there is an `ordering`."""
         result, ordering = self._sized(self._type(type)), _ordering(ordering)
         align = _alignment(align, self._function.layout.alignment(result))
-        made = kinds.Load(result, self._value(pointer), align)
+        made = kinds.Load(result, operand(self._core, pointer), align)
         return self._access(made, volatile, ordering, name)
 
     def store(
         self, value: Value, pointer: Value, *, align: int = 0, volatile: bool = False, ordering: str = ""
     ) -> Instruction:
         """Write memory; atomically if there is an `ordering`."""
-        stored, ordering = self._value(value), _ordering(ordering)
+        stored, ordering = operand(self._core, value), _ordering(ordering)
         align = _alignment(align, self._function.layout.alignment(self._sized(stored.type)))
-        made = kinds.Store(stored, self._value(pointer), align)
+        made = kinds.Store(stored, operand(self._core, pointer), align)
         return self._access(made, volatile, ordering, "")
 
     def atomicrmw(
@@ -248,7 +256,7 @@ class Builder:
     ) -> Instruction:
         """Combine memory with a value, by `add`, `xchg` and so on; gives what was there."""
         one_of(operation, _ATOMIC_OPERATIONS.split(), "an atomic operation")
-        operands, ordering = [self._value(pointer), self._value(value)], _ordering(ordering)
+        operands, ordering = [operand(self._core, pointer), operand(self._core, value)], _ordering(ordering)
         type = operands[1].type
         made = kinds.Atomic(op.ATOMICRMW, type, operands, self._atomic_alignment(type))
         made.operation = operation
@@ -268,7 +276,7 @@ class Builder:
     ) -> Instruction:
         """Compare and exchange; gives a struct of what was there and whether it was replaced."""
         success, failure = _ordering(success), _ordering(failure)
-        operands = [self._value(pointer), *self._pair(expected, new)]
+        operands = [operand(self._core, pointer), *pair(self._core, expected, new)]
         type = operands[1].type
         made = kinds.Atomic(op.CMPXCHG, struct_type([type, I1]), operands, self._atomic_alignment(type))
         made.failure_ordering, made.weak = failure, bool(weak)
@@ -276,7 +284,7 @@ class Builder:
 
     def fence(self, ordering: str = "seq_cst") -> Instruction:
         """Order the memory accesses around it."""
-        return self._insert(kinds.Fence(_ordering(ordering)))
+        return insert(self._core, kinds.Fence(_ordering(ordering)))
 
     def gep(
         self,
@@ -288,50 +296,57 @@ class Builder:
         name: str = "",
     ) -> Instruction:
         """`getelementptr`. A Python integer is an `i32`, as a field number must be, if it fits one."""
-        element, operands = self._type(type), [self._value(base)]
+        element, operands = self._type(type), [operand(self._core, base)]
         for index in indices:
             small = isinstance(index, int) and abs(index) < 1 << 31
-            operands.append(self._value(index, None if isinstance(index, Value) else I32 if small else I64))
+            operands.append(
+                operand(self._core, index, None if isinstance(index, Value) else I32 if small else I64)
+            )
         if fault := address_fault(element, operands):
             raise IRError(f"cannot build this `getelementptr`: {fault}")
-        return self._insert(kinds.GetElementPtr(element, operands, as_flags(flags)), name)
+        return insert(self._core, kinds.GetElementPtr(element, operands, as_flags(flags)), name)
 
     def extractvalue(self, aggregate: Value, *indices: int, name: str = "") -> Instruction:
         """A member of a struct or an array."""
         self._member(aggregate, indices)
-        return self._insert(kinds.MemberAccess([self._value(aggregate)], list(indices)), name)
+        return insert(self._core, kinds.MemberAccess([operand(self._core, aggregate)], list(indices)), name)
 
     def insertvalue(self, aggregate: Value, member: Operand, *indices: int, name: str = "") -> Instruction:
         """A struct or an array with one member replaced."""
-        operands = [self._value(aggregate), self._value(member, self._member(aggregate, indices))]
-        return self._insert(kinds.MemberAccess(operands, list(indices)), name)
+        operands = [
+            operand(self._core, aggregate),
+            operand(self._core, member, self._member(aggregate, indices)),
+        ]
+        return insert(self._core, kinds.MemberAccess(operands, list(indices)), name)
 
     def extractelement(self, vector: Value, index: Value | int, *, name: str = "") -> Instruction:
         """A lane of a vector."""
-        operands = [self._value(vector), self._lane(index)]
-        return self._insert(core.Instruction(op.EXTRACTELEMENT, operands[0].type.scalar, operands), name)
+        operands = [operand(self._core, vector), self._lane(index)]
+        return insert(
+            self._core, core.Instruction(op.EXTRACTELEMENT, operands[0].type.scalar, operands), name
+        )
 
     def insertelement(
         self, vector: Value, element: Operand, index: Value | int, *, name: str = ""
     ) -> Instruction:
         """A vector with one lane replaced."""
-        whole = self._value(vector)
-        operands = [whole, self._value(element, whole.type.scalar), self._lane(index)]
-        return self._insert(core.Instruction(op.INSERTELEMENT, whole.type, operands), name)
+        whole = operand(self._core, vector)
+        operands = [whole, operand(self._core, element, whole.type.scalar), self._lane(index)]
+        return insert(self._core, core.Instruction(op.INSERTELEMENT, whole.type, operands), name)
 
     def shufflevector(
         self, first: Value, second: Value, mask: Value | Sequence[int | str], *, name: str = ""
     ) -> Instruction:
         """Lanes of two vectors, picked by a list of numbers and `"poison"`."""
         if isinstance(mask, Value):
-            lanes = self._value(mask)
+            lanes = operand(self._core, mask)
         else:
             lanes = as_constant(vector_type(I32, max(len(mask), 1)), list(mask))
-        operands, shape = [*self._pair(first, second), lanes], lanes.type
+        operands, shape = [*pair(self._core, first, second), lanes], lanes.type
         if not isinstance(shape, VectorType) or not operands[0].type.is_vector:
             raise IRError("`shufflevector` takes two vectors and a mask")
         type = vector_type(operands[0].type.scalar, shape.count, shape.scalable)
-        return self._insert(core.Instruction(op.SHUFFLEVECTOR, type, operands), name)
+        return insert(self._core, core.Instruction(op.SHUFFLEVECTOR, type, operands), name)
 
     def call(
         self,
@@ -352,7 +367,7 @@ class Builder:
         self, stem: str, result: Type | str, arguments: Iterable[Value], *, name: str = ""
     ) -> Instruction:
         """Call `llvm.STEM`, which is declared if need be: `builder.intrinsic("smax", "i32", [a, b])`."""
-        values = [self._value(each) for each in arguments]
+        values = [operand(self._core, each) for each in arguments]
         signature = function_type(self._type(result), [each.type for each in values])
         row = find_intrinsic(expect(stem, str, "the stem"))
         overloads = None if row is None else row.overloads(signature)
@@ -370,39 +385,42 @@ class Builder:
 
     def va_arg(self, arguments: Value, type: Type | str, *, name: str = "") -> Instruction:
         """The next argument of a variable list."""
-        return self._insert(
-            core.Instruction(op.VA_ARG, self._sized(self._type(type)), [self._value(arguments)]), name
+        return insert(
+            self._core,
+            core.Instruction(op.VA_ARG, self._sized(self._type(type)), [operand(self._core, arguments)]),
+            name,
         )
 
     def ret(self, value: Operand | None = None) -> Instruction:
         """Return from the function."""
-        operands = [] if value is None else [self._value(value, self._function.signature.result)]
-        return self._insert(core.Instruction(op.RET, VOID, operands))
+        operands = [] if value is None else [operand(self._core, value, self._function.signature.result)]
+        return insert(self._core, core.Instruction(op.RET, VOID, operands))
 
     def br(self, target: Block) -> Instruction:
         """Always go to a block."""
-        return self._insert(kinds.branch(self._target(target)))
+        return insert(self._core, kinds.branch(self._target(target)))
 
     def br_if(self, condition: Value, if_true: Block, if_false: Block) -> Instruction:
         """The conditional `br`."""
         targets = self._target(if_true), self._target(if_false)
-        return self._insert(kinds.conditional_branch(self._value(condition, I1), *targets))
+        return insert(self._core, kinds.conditional_branch(operand(self._core, condition, I1), *targets))
 
     def switch(self, value: Value, default: Block, cases: Mapping[int, Block]) -> Instruction:
         """Go to the block for an integer's value."""
-        tested = self._value(value)
-        operands = [tested, *(self._value(number, tested.type) for number in cases)]
-        return self._insert(kinds.Switch(operands, self._targets([default, *cases.values()])))
+        tested = operand(self._core, value)
+        operands = [tested, *(operand(self._core, number, tested.type) for number in cases)]
+        return insert(self._core, kinds.Switch(operands, self._targets([default, *cases.values()])))
 
     def indirectbr(self, address: Value, targets: Iterable[Block]) -> Instruction:
         """Go to an address from `Block.address`."""
-        return self._insert(
-            core.Instruction(op.INDIRECTBR, VOID, [self._value(address)], 0, self._targets(targets))
+        return insert(
+            self._core,
+            core.Instruction(op.INDIRECTBR, VOID, [operand(self._core, address)], 0, self._targets(targets)),
         )
 
     def unreachable(self) -> Instruction:
         """End a block that control never gets to the end of."""
-        return self._insert(kinds.unreachable())
+        return insert(self._core, kinds.unreachable())
 
     def invoke(
         self,
@@ -437,79 +455,54 @@ class Builder:
     ) -> Instruction:
         """Receive an exception. A clause of array type is a `filter`, and any other a `catch`."""
         made = kinds.LandingPad(
-            self._sized(self._type(type)), [self._value(each) for each in clauses], bool(cleanup)
+            self._sized(self._type(type)), [operand(self._core, each) for each in clauses], bool(cleanup)
         )
-        return self._insert(made, name)
+        return insert(self._core, made, name)
 
     def resume(self, exception: Value) -> Instruction:
         """Go on unwinding."""
-        return self._insert(core.Instruction(op.RESUME, VOID, [self._value(exception)]))
+        return insert(self._core, core.Instruction(op.RESUME, VOID, [operand(self._core, exception)]))
 
     def catchswitch(
         self, parent: Value | None, handlers: Iterable[Block], unwind: Block | None = None, *, name: str = ""
     ) -> Instruction:
         """Choose among funclets. None stands for no parent pad, and for unwinding to the caller."""
         targets = self._targets([*handlers] if unwind is None else [*handlers, unwind])
-        return self._insert(
-            kinds.CatchSwitch(TOKEN, self._value(parent, TOKEN), targets, unwind is None), name
+        return insert(
+            self._core,
+            kinds.CatchSwitch(TOKEN, operand(self._core, parent, TOKEN), targets, unwind is None),
+            name,
         )
 
     def catchpad(self, switch: Value, arguments: Iterable[Value] = (), *, name: str = "") -> Instruction:
         """Begin a handler of a `catchswitch`."""
-        operands = [self._value(switch, TOKEN), *map(self._value, arguments)]
-        return self._insert(core.Instruction(op.CATCHPAD, TOKEN, operands), name)
+        operands = [operand(self._core, switch, TOKEN), *map(partial(operand, self._core), arguments)]
+        return insert(self._core, core.Instruction(op.CATCHPAD, TOKEN, operands), name)
 
     def cleanuppad(
         self, parent: Value | None, arguments: Iterable[Value] = (), *, name: str = ""
     ) -> Instruction:
         """Begin a cleanup funclet."""
-        operands = [self._value(parent, TOKEN), *map(self._value, arguments)]
-        return self._insert(core.Instruction(op.CLEANUPPAD, TOKEN, operands), name)
+        operands = [operand(self._core, parent, TOKEN), *map(partial(operand, self._core), arguments)]
+        return insert(self._core, core.Instruction(op.CLEANUPPAD, TOKEN, operands), name)
 
     def catchret(self, pad: Value, target: Block) -> Instruction:
         """Leave a handler."""
-        return self._insert(
-            core.Instruction(op.CATCHRET, VOID, [self._value(pad, TOKEN)], 0, [self._target(target)])
+        return insert(
+            self._core,
+            core.Instruction(op.CATCHRET, VOID, [operand(self._core, pad, TOKEN)], 0, [self._target(target)]),
         )
 
     def cleanupret(self, pad: Value, unwind: Block | None = None) -> Instruction:
         """Leave a cleanup funclet, for another pad or for the caller."""
         targets = self._targets([] if unwind is None else [unwind])
-        return self._insert(core.Instruction(op.CLEANUPRET, VOID, [self._value(pad, TOKEN)], 0, targets))
-
-    def _insert(self, instruction: core.Instruction, name: str = "") -> Instruction:
-        try:
-            function, name, opcode = editing(self._function), as_name(name), instruction.opcode
-            self._check_place(instruction)
-            # Some checks need to know the block, but a terminator cannot simply be taken back.
-            if not instruction.is_terminator:
-                self._core.insert(instruction, name)
-            if fault := fault_of(instruction, function):
-                raise IRError(f"cannot build this `{instruction.opname}`: {fault}")
-            if instruction.is_terminator:
-                self._core.insert(instruction, name)
-        except Exception:
-            # It is among the users of its operands already.
-            instruction.erase()
-            raise
-        function.unverified |= instruction.is_terminator or op.is_pad(opcode)
-        return view(instruction)
-
-    def _check_place(self, instruction: core.Instruction) -> None:
-        block, before = self._core.block, self._core.before
-        if instruction.is_terminator and (before is not None or block.is_terminated):
-            raise IRError(
-                f"a `{instruction.opname}` must end its block; inside `with midend.CfgEdit(function):`, erase the "
-                "old terminator, and build `at_end`"
-            )
-        if before is not None:
-            check_position(before)
-        elif block.is_terminated:
-            raise IRError(f"{label_of(block)} has its terminator; use `Builder(before=block.terminator)`")
+        return insert(
+            self._core, core.Instruction(op.CLEANUPRET, VOID, [operand(self._core, pad, TOKEN)], 0, targets)
+        )
 
     def _access(self, access: core.MemoryAccess, volatile: bool, ordering: str, name: str) -> Instruction:
         access.volatile, access.ordering = bool(volatile), ordering
-        return self._insert(access, name)
+        return insert(self._core, access, name)
 
     def _call(
         self,
@@ -521,7 +514,7 @@ class Builder:
         funclet: Value | None,
         name: str,
     ) -> Instruction:
-        target = self._value(callee, None if isinstance(callee, Function) else PTR)
+        target = operand(self._core, callee, None if isinstance(callee, Function) else PTR)
         type: core.Type
         if signature is not None:
             type = self._type(signature)
@@ -534,30 +527,27 @@ class Builder:
         given, count = list(arguments), len(type.parameters)
         if len(given) < count or (len(given) > count and not type.variadic):
             raise IRError(f"{label_of(target)} takes {count} arguments, not {len(given)}")
-        operands = [*map(self._value, given, type.parameters), *map(self._value, given[count:])]
-        pads = [] if funclet is None else [self._value(funclet, TOKEN)]
+        operands = [
+            *map(partial(operand, self._core), given, type.parameters),
+            *map(partial(operand, self._core), given[count:]),
+        ]
+        pads = [] if funclet is None else [operand(self._core, funclet, TOKEN)]
         bundles = [("funclet", 1)] * len(pads)
         call = core.Call(type, [*operands, *pads, target], opcode=opcode, successors=targets, bundles=bundles)
         if isinstance(target, core.Function):
             call.set_convention(target.convention)
             if type is target.signature and not target.intrinsic:
                 call.set_attributes(_passing(target.attributes))
-        return self._insert(call, name)
-
-    def _value(self, operand: object, type: core.Type | None = None) -> core.Value:
-        value = as_operand(operand, type, self._function)
-        check_available(value, (self._core.block, self._core.before))
-        return value
-
-    def _pair(self, left: Operand, right: Operand) -> list[core.Value]:
-        type = next((each._core.type for each in (left, right) if isinstance(each, Value)), None)
-        return [self._value(left, type), self._value(right, type)]
+        return insert(self._core, call, name)
 
     def _lane(self, index: Value | int) -> core.Value:
-        return self._value(index, None if isinstance(index, Value) else I64)
+        return operand(self._core, index, None if isinstance(index, Value) else I64)
 
     def _member(self, aggregate: Value, indices: Sequence[int]) -> core.Type:
-        path, whole = [expect(index, int, "an index") for index in indices], self._value(aggregate).type
+        path, whole = (
+            [expect(index, int, "an index") for index in indices],
+            operand(self._core, aggregate).type,
+        )
         type = member_type(whole, path) if path and min(path) >= 0 else None
         if type is None:
             raise IRError(f"{whole} has no member at {path}")

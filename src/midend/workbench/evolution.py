@@ -16,7 +16,8 @@ from midend.workbench.editing import block_in, check_inside, defined, finished
 from midend.workbench.expressions import Expression, Unknown, unwrap_expression, view_answer, view_expression
 from midend.workbench.loops import unwrap_loop
 from midend.workbench.making import check_module_of, one_of
-from midend.workbench.views import ReadOnly, label_of, unwrap, view, view_as
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import label_of, unwrap, view, view_as
 
 
 @dataclass(frozen=True)

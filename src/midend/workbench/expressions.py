@@ -13,7 +13,8 @@ from midend.analysis.evolution.evolution import scalar_evolution
 from midend.support.errors import IRError, StaleAnalysisError
 from midend.workbench import core
 from midend.workbench.loops import unwrap_loop, view_loop
-from midend.workbench.views import ReadOnly, alive, expect, names_in, view, view_as
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import alive, expect, names_in, view, view_as
 
 # The algebra recurses, and a compiled recursion cannot stop itself.
 _LARGEST_SIZE = 4 * nodes.LARGEST_SIZE

@@ -14,6 +14,7 @@ from midend.support.errors import IRError
 from midend.verify.globals import global_fault
 from midend.workbench import core
 from midend.workbench.attributes import HasAttributes
+from midend.workbench.containers import survivors
 from midend.workbench.editing import (
     block_in,
     check_not_running,
@@ -26,7 +27,7 @@ from midend.workbench.editing import (
 )
 from midend.workbench.making import as_constant, as_name, check_module_of, one_of
 from midend.workbench.values import Constant
-from midend.workbench.views import alive, expect, names_in, survivors, unwrap, view
+from midend.workbench.views import alive, expect, names_in, unwrap, view
 
 LINKAGES = """external internal private weak weak_odr linkonce linkonce_odr available_externally extern_weak common
     appending""".split()

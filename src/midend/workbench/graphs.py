@@ -9,7 +9,8 @@ import midend
 from midend.analysis.drawing import draw_cfg, draw_dominators
 from midend.workbench.editing import defined, finished
 from midend.workbench.making import one_of
-from midend.workbench.views import ReadOnly, view_as
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import view_as
 
 
 class Graph(ReadOnly):

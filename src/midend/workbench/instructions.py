@@ -15,7 +15,7 @@ from midend.ir.predicates import name_of
 from midend.ir.stated_facts import drop_facts_for_speculation
 from midend.support.errors import IRError
 from midend.text.printer import print_instruction
-from midend.workbench import core
+from midend.workbench import core, placing
 from midend.workbench.attributes import HasAttributes
 from midend.workbench.editing import (
     block_in,
@@ -31,7 +31,8 @@ from midend.workbench.editing import (
 )
 from midend.workbench.making import as_flags, as_operand
 from midend.workbench.metadata import Attachments
-from midend.workbench.values import Value, replace_uses
+from midend.workbench.placing import replace_uses
+from midend.workbench.values import Value
 from midend.workbench.views import alive, expect, is_erased, label_of, names_in, unwrap, view, view_as
 
 Kind = TypeVar("Kind", bound=core.Instruction)
@@ -213,20 +214,7 @@ class Instruction(Value, HasAttributes):
 
     def replace_with(self, value: Value | int | float) -> None:
         """Replace all its uses, and erase it. An instruction that has no name takes over this one's."""
-        instruction = alive(self._core)
-        new = as_operand(value, instruction.type, instruction.function)
-        if new is instruction:
-            return
-        if isinstance(new, core.Instruction) and instruction in new.operands:
-            raise IRError(
-                f"cannot erase {label_of(instruction)}: its replacement {label_of(new)} uses it; call "
-                "`replace_all_uses_with`, which keeps it"
-            )
-        if instruction.is_terminator:
-            editing_edges(instruction.function, "replace a terminator")
-        replace_uses(instruction, view(new))
-        instruction.function.unverified |= instruction.row.is_pad
-        instruction.replace_with(new)
+        placing.replace(self._core, value)
 
     def erase(self) -> None:
         """Remove it for good. It must have no users, and a terminator needs a `CfgEdit`."""

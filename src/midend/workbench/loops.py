@@ -13,18 +13,10 @@ from midend.cfg.tree import BlockTree
 from midend.ir.debug_info import source_position
 from midend.support.errors import IRError, StaleAnalysisError
 from midend.workbench import core
+from midend.workbench.containers import survivors
 from midend.workbench.editing import block_in, check_inside, defined
-from midend.workbench.views import (
-    ReadOnly,
-    alive,
-    expect,
-    is_erased,
-    label_of,
-    survivors,
-    unwrap,
-    view,
-    view_as,
-)
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import alive, expect, is_erased, label_of, unwrap, view, view_as
 
 
 def _block(block: core.Block | None) -> midend.Block | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import Any
 
 import midend
 from midend.ir import constants
@@ -19,14 +20,15 @@ from midend.text.reading.parser import Parser
 from midend.text.reading.types import read_result_type
 from midend.workbench import core
 from midend.workbench.editing import check_inside
-from midend.workbench.views import ReadOnly, expect, label_of, unwrap
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import expect, label_of, unwrap
 
 
-def one_of(word: str, known: Iterable[str], role: str) -> str:
-    words = list(known)
-    if expect(word, str, role) not in words:
+def one_of(word: Any, known: Collection[str], role: str) -> str:
+    if expect(word, str, role) not in known:
+        words = list(known)
         raise IRError(f"'{word}' is not {role}{suggestion(word, words) or ': use ' + ', '.join(words)}")
-    return word
+    return str(word)
 
 
 def as_name(name: object) -> str:
@@ -37,7 +39,7 @@ def as_name(name: object) -> str:
     return str(text)
 
 
-def as_flags(words: str | Iterable[str]) -> int:
+def as_flags(words: Any) -> int:
     bits = 0
     for word in words.split() if isinstance(words, str) else words:
         bits |= flag_bits.BY_NAME[one_of(word, flag_bits.BY_NAME, "a flag")]
@@ -78,7 +80,7 @@ def _check_type(type: core.Type, module: core.Module | None) -> core.Type:
     return type
 
 
-def with_attributes(old: AttributeSet, text: str, place: int, module: core.Module) -> AttributeSet:
+def with_attributes(old: AttributeSet, text: Any, place: int, module: core.Module) -> AttributeSet:
     parser, groups = _parser(expect(text, str, "an attribute"), "<attribute>", module), list[int]()
     added = read_attributes(parser, place, groups)
     _check_read(parser, text, "an attribute", module)
@@ -89,6 +91,8 @@ def with_attributes(old: AttributeSet, text: str, place: int, module: core.Modul
 
 def as_constant(type: core.Type, value: object) -> core.Constant:
     made = _constant(type, value)
+    if not made.operands:
+        return made
     level: set[core.Value] = {made}
     for _ in range(DEEPEST_NESTING):
         level = {each for part in level if isinstance(part, constants.Composite) for each in part.operands}
@@ -130,6 +134,8 @@ def _constant(type: core.Type, value: object) -> core.Constant:
 def check_module_of(value: core.Value, module: core.Module) -> None:
     """A constant may mention only this module's globals and named types."""
     _check_type(value.type, module)
+    if not value.tracked:
+        return
     pending, seen = [value], {value}
     while pending:
         part = pending.pop()

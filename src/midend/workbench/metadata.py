@@ -13,7 +13,8 @@ from midend.support.errors import IRError
 from midend.verify.attachments import attachment_fault
 from midend.workbench import core
 from midend.workbench.editing import editing
-from midend.workbench.views import ReadOnly, adopt, alive, expect, label_of, unwrap, view, view_as
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import adopt, alive, expect, label_of, unwrap, view, view_as
 
 
 class Metadata(ReadOnly):

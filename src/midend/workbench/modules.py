@@ -19,6 +19,7 @@ from midend.text.printer import print_module
 from midend.verify.globals import global_fault
 from midend.verify.loading import load_module
 from midend.workbench import core
+from midend.workbench.containers import ByName, survivors
 from midend.workbench.editing import (
     check_not_running,
     editing_names,
@@ -29,7 +30,8 @@ from midend.workbench.editing import (
 )
 from midend.workbench.globals import LINKAGES, free_name
 from midend.workbench.making import as_constant, as_name, as_type, check_module_of, one_of
-from midend.workbench.views import ByName, ReadOnly, adopt, as_html, expect, survivors, unwrap, view
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import adopt, as_html, expect, unwrap, view
 
 
 class Module(ReadOnly):

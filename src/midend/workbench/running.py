@@ -16,7 +16,8 @@ from midend.support.errors import MidendError
 from midend.workbench import core
 from midend.workbench.editing import defined, frozen, verified
 from midend.workbench.making import check_module_of
-from midend.workbench.views import ReadOnly, expect, unwrap, view_as
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import expect, unwrap, view_as
 
 
 @dataclass(frozen=True)

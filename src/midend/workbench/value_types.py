@@ -8,7 +8,8 @@ from midend.ir.types import ArrayType, StructType, VectorType
 from midend.support.errors import IRError
 from midend.workbench import core
 from midend.workbench.making import as_type
-from midend.workbench.views import ReadOnly, expect, unwrap, view
+from midend.workbench.read_only import ReadOnly
+from midend.workbench.views import expect, unwrap, view
 
 
 class Type(ReadOnly):

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import midend
 from midend.ir import opcodes as op
 from midend.ir.constants import ConstantBytes, ConstantFloat, as_int, member_of
-from midend.ir.types import PTR, TOKEN
+from midend.ir.types import PTR
 from midend.ir.value import Handle as CoreHandle
 from midend.ir.value import InlineAsm
 from midend.semantics.arithmetic import format_of
 from midend.support.errors import IRError
 from midend.text.printer import print_value
 from midend.workbench import core
-from midend.workbench.editing import check_available, editing, point_of_use
-from midend.workbench.making import as_constant, as_name, as_operand, as_type
+from midend.workbench.containers import survivors
+from midend.workbench.editing import editing
+from midend.workbench.making import as_constant, as_name, as_type
+from midend.workbench.read_only import ReadOnly
 from midend.workbench.views import (
-    ReadOnly,
     alive,
     as_html,
     expect,
@@ -26,10 +27,10 @@ from midend.workbench.views import (
     is_erased,
     label_of,
     names_in,
-    survivors,
+    operands_of,
+    users_of,
     view,
     view_as,
-    views,
 )
 
 _OPNAMES = {
@@ -104,7 +105,7 @@ class Value(ReadOnly):
     @property
     def operands(self) -> tuple[Value, ...]:
         """The values that it is made of. Blocks are not among them, and a call's last is its callee."""
-        return tuple(views(alive(self._core).operands))
+        return operands_of(self._core)
 
     @property
     def erased(self) -> bool:
@@ -118,9 +119,7 @@ class Value(ReadOnly):
 
     def users(self) -> tuple[Value, ...]:
         """What uses it, each once. Only a global has users that are not instructions."""
-        value = alive(self._core)
-        users = dict.fromkeys(value.users())
-        return survivors([each for each in users if not is_erased(each)] if value.row.is_constant else users)
+        return survivors(users_of(self._core))
 
     def label(self) -> str:
         """How it is written as an operand: `%x`, `%7`, `@f` or `42`."""
@@ -155,26 +154,6 @@ def rename_local(value: core.Value, name: str) -> None:
     editing(function)
     value.name = name
     forget_names()
-
-
-def replace_uses(old: core.Instruction | core.Argument, replacement: object) -> None:
-    function = alive(old).function
-    new = as_operand(replacement, old.type, function)
-    if new is old:
-        return
-    if old.type is TOKEN:
-        raise IRError(f"{label_of(old)} is a token, and cannot be replaced")
-    own = []
-    for use in old.uses():
-        assert isinstance(use.user, core.Instruction)
-        if use.user is new:
-            own.append(use.index)
-        else:
-            check_available(new, point_of_use(use.user, use.index))
-    editing(function)
-    old.replace_all_uses_with(new)
-    for index in own:
-        new.set_operand(index, old)
 
 
 class Constant(Value):

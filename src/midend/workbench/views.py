@@ -6,15 +6,15 @@ An object has one view at a time, so `is` works on views, and they may be keys.
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, Final, TypeVar, cast, overload
 from weakref import WeakValueDictionary
 
 import midend
-from midend.pipeline.options import suggestion
 from midend.text.printer import Names
 from midend.workbench import core
+from midend.workbench.read_only import ReadOnly
 
 Kind = TypeVar("Kind")
 Made = TypeVar("Made", bound="ReadOnly")
@@ -32,45 +32,16 @@ _PUBLIC_NAMES: dict[type, str] = {
     core.Module: "Module",
     core.Type: "Type",
 }
+_PUBLIC_CLASSES: Final[dict[type, Any]] = {}
+_make: Final[Any] = object.__new__
+_set_subject: Final = vars(ReadOnly)["_core"].__set__
 # A view keeps its subject alive, so the subject's address is not reused while the entry lasts.
 _VIEWS: WeakValueDictionary[tuple[type, int], Any] = WeakValueDictionary()
 
 
-class ReadOnly:
-    """The base of the objects that the API hands out."""
-
-    __slots__ = ("__weakref__", "_core")
-    _core: Any
-
-    def __init__(self) -> None:
-        raise TypeError(
-            f"{type(self).__name__} objects are not made directly; see help(midend.{type(self).__name__})"
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"{self!r} cannot be copied or pickled apart from its module; copy the module")
-
-    # Hidden, or a type checker would allow any assignment.
-    if not TYPE_CHECKING:
-
-        def __setattr__(self, name, value):
-            if not name.startswith("_") and getattr(getattr(type(self), name, None), "fset", None) is None:
-                _refuse_assignment(self, name)
-            object.__setattr__(self, name, value)
-
-
-def _refuse_assignment(subject: object, name: str) -> NoReturn:
-    kind = type(subject).__name__
-    if hasattr(type(subject), name):
-        raise AttributeError(f"`{name}` cannot be assigned; help(midend.{kind}) lists the methods that edit")
-    raise AttributeError(
-        f"this {kind} has no field `{name}`; keep your own data in a dictionary, with it as key"
-    )
-
-
 def view_as(kind: type[Made], subject: object) -> Made:
     found = _VIEWS.get((kind, id(subject)))
-    return adopt(object.__new__(kind), subject, kind) if found is None else cast(Made, found)
+    return adopt(_make(kind), subject, kind) if found is None else cast(Made, found)
 
 
 def move_view(kind: type, old: object, new: object) -> None:
@@ -81,14 +52,17 @@ def move_view(kind: type, old: object, new: object) -> None:
 
 
 def adopt(made: Made, subject: object, kind: type) -> Made:
-    made._core = subject
+    _set_subject(made, subject)
     _VIEWS[kind, id(subject)] = made
     return made
 
 
-@cache
 def _public_class(kind: type) -> Any:
-    return getattr(midend, next(name for base, name in _PUBLIC_NAMES.items() if issubclass(kind, base)))
+    found = _PUBLIC_CLASSES.get(kind)
+    if found is None:
+        names = [name for base, name in _PUBLIC_NAMES.items() if issubclass(kind, base)]
+        found = _PUBLIC_CLASSES[kind] = getattr(midend, names[0])
+    return found
 
 
 @overload
@@ -115,12 +89,14 @@ def view(subject: object) -> Any:
     if not isinstance(subject, core.Value) or not subject.tracked:
         return view_as(_public_class(kind), subject)
     if subject.view is None:
-        subject.view = made = object.__new__(_public_class(kind))
-        object.__setattr__(made, "_core", subject)
+        subject.view = made = _make(_public_class(kind))
+        _set_subject(made, subject)
     return subject.view
 
 
 def views(values: Iterable[core.Value]) -> list[Any]:
+    if not isinstance(values, list):
+        values = list(values)
     return [view(each) if each.view is None else each.view for each in values]
 
 
@@ -132,7 +108,7 @@ def expect(value: object, kind: type[Kind], role: str) -> Kind:
 
 def unwrap(value: object, kind: type[Kind], role: str) -> Kind:
     """What a view stands for, if that is of this class and has not been erased."""
-    if not isinstance(value, _public_class(kind)):  # type: ignore[arg-type]
+    if not isinstance(value, _public_class(kind)):
         expect(value, _public_class(cast(type, kind)), role)
     subject: Any = value._core  # type: ignore[attr-defined]
     return alive(subject) if isinstance(subject, core.Value) else subject  # type: ignore[return-value]
@@ -150,6 +126,21 @@ def is_erased(value: core.Value) -> bool:
     return value.erased or (function is not None and function.erased)
 
 
+def not_erased(made: Any) -> bool:
+    return not is_erased(made._core)
+
+
+def operands_of(value: core.Value) -> tuple[Any, ...]:
+    return tuple(views(alive(value).operands))
+
+
+def users_of(value: core.Value) -> list[core.Value]:
+    users = alive(value).users()
+    if value.row.is_constant:
+        users = [each for each in users if not is_erased(each)]
+    return users if len(users) < 2 else list(dict.fromkeys(users))
+
+
 Living = TypeVar("Living", bound=core.Value)
 
 
@@ -160,46 +151,6 @@ def alive(value: Living) -> Living:
     if (function := function_of(value)) is not None:
         function.check_alive()
     return value
-
-
-class _Survivors(tuple[Any, ...]):
-    """Iterating skips what has been erased by its turn."""
-
-    __slots__ = ()
-
-    def __iter__(self) -> Iterator[Any]:
-        return (each for each in super().__iter__() if not is_erased(each._core))
-
-
-def survivors(values: Iterable[core.Value]) -> tuple[Any, ...]:
-    return _Survivors(views(values))
-
-
-class ByName(Mapping[str, Kind]):
-    """Globals by name. It follows edits, also while it is iterated."""
-
-    def __init__(self, table: Mapping[str, core.Global]) -> None:
-        self._table = table
-
-    def __getitem__(self, name: str) -> Kind:
-        if name not in self._table:
-            raise KeyError(f"there is no @{name}{suggestion(str(name).removeprefix('@'), self._table)}")
-        return cast(Kind, view(self._table[name]))
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self._table else default
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._table
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for name in list(self._table) if name in self._table)
-
-    def __len__(self) -> int:
-        return len(self._table)
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
 
 
 def names_in(function: core.Function) -> Names:

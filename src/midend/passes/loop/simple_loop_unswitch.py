@@ -29,6 +29,7 @@ from midend.edit.loops.batches import (
 from midend.edit.loops.form import CLOSED, SIMPLIFIED
 from midend.ir import opcodes as op
 from midend.ir.block import Block
+from midend.ir.branch_weights import branch_weights, set_branch_weights
 from midend.ir.builder import Builder
 from midend.ir.cfg_edit import branch_always, decided_successor, replace_terminator, split_edge
 from midend.ir.constants import FALSE, TRUE, const_bool
@@ -315,7 +316,11 @@ class _TwoCopies(LoopChange):
         body.close_scopes()
         mapping: dict[Value, Value] = {}
         clones = clone_region(body.blocks, mapping, ".us", body.preheader)
-        replace_terminator(body.preheader, conditional_branch(self.choice, clones[0], body.header))
+        decision = conditional_branch(self.choice, clones[0], body.header)
+        for block in body.blocks:
+            if block.terminator.opcode == op.BR and block.terminator.operands == [self.condition]:
+                set_branch_weights(decision, branch_weights(block.terminator))
+        replace_terminator(body.preheader, decision)
         latch = mapped_block(body.latch, mapping).terminator
         identity = loop_identity(latch)
         if identity is not None:
