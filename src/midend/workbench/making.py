@@ -34,7 +34,7 @@ def one_of(word: Any, known: Collection[str], role: str) -> str:
 def as_name(name: object) -> str:
     text = expect(name, str, "a name")
     # The other surrogates stand for bytes that are not UTF-8.
-    if any(each == "\0" or "\ud800" <= each < "\udc80" or "\udcff" < each <= "\udfff" for each in text):
+    if any(each == "\0" or 0xD800 <= ord(each) < 0xDC80 or 0xDCFF < ord(each) <= 0xDFFF for each in text):
         raise IRError(f"{text!r} cannot be a name: it holds a NUL or a lone surrogate")
     return str(text)
 
