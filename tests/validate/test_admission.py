@@ -43,8 +43,7 @@ def test_a_wrong_rewrite_is_not_proved(path, long_profile):
     if path.name.startswith("twin-") and not long_profile and "alias" not in path.name:
         pytest.skip("slow; run with --long")
     paths = dict.fromkeys([str(path), str(path).replace(".before.", ".after.")])
-    # The fault of that `memset` shows only on an array of 4 GB.
-    allowed = (1,) if path.name.startswith("twin-") and "memset" not in path.name else (1, 3)
+    allowed = (1,) if path.name.startswith("twin-") else (1, 3)
     assert (
         dispatch(["check", "--assume-copies", f"--timeout={20 if allowed == (1,) else 2}", *paths]) in allowed
     )

@@ -3,9 +3,11 @@
 import itertools
 import random
 
+import islpy
 import pytest
 
 import midend
+from midend.analysis.dependence.inequalities import may_be_solved
 
 
 def nest(sizes, accesses):
@@ -91,3 +93,24 @@ def test_every_real_dependence_is_listed(start, long_profile):
         listed += len(found)
         real += len({each[:2] for each in expected})
     assert 0 < listed <= 2.5 * real
+
+
+def test_inequalities_against_isl(long_profile):
+    """That there is no solution must be right, and should be said of most systems that have none."""
+    empty = found = 0
+    for seed in range(20_000 if long_profile else 300):
+        source = random.Random(seed)
+        rows = [
+            {variable: factor for variable in range(1, 5) if (factor := source.choice([0, 0, 1, -1, 2, -3]))}
+            | {0: source.randint(-6, 6)}
+            for _ in range(source.randint(2, 8))
+        ]
+        sums = [
+            " + ".join(f"{factor}" + f" * x{variable}" * bool(variable) for variable, factor in row.items())
+            for row in rows
+        ]
+        has_none = islpy.BasicSet(f"{{ [x1, x2, x3, x4] : {' >= 0 and '.join(sums)} >= 0 }}").is_empty()
+        assert may_be_solved(rows) or has_none, seed
+        empty += has_none
+        found += not may_be_solved(rows)
+    assert found >= 0.9 * empty > 0

@@ -21,6 +21,7 @@ from midend.ir.types import element_count
 from midend.support.errors import MidendError
 from midend.validate.contracts import attribute_constraints
 from midend.validate.expansion import expanded, without_idle_calls
+from midend.validate.fills import with_fills_summed
 from midend.validate.flow import Flow
 from midend.validate.induction import Induction
 from midend.validate.isolation import last_finding
@@ -184,7 +185,20 @@ class _Check:
                     yield refuted
                     return
                 self.reason += runs.unreached()
+                for result in self._with_fills_summed():
+                    yield result
+                    return
             yield from self._unroll(0.95)
+
+    def _with_fills_summed(self) -> list[Result]:
+        """A counterexample, or none."""
+        summed = with_fills_summed(self._setting.source.function)
+        if summed is None:
+            return []
+        setting = Setting(summed, self._setting.target.function, self._setting.whole_copies)
+        return [
+            each for each in _Check(setting, self._solver, self._end)._unroll(0.4) if each.counterexample
+        ][:1]
 
     def prove(self, share: float) -> bool:
         if self._is_small:

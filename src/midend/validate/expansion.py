@@ -50,11 +50,16 @@ def expanded(source: Function, target: Function) -> Function | None:
             _allocate_on_stack(call)
         else:
             _splice(call)
+    forget_constants(copy)
+    return copy
+
+
+def forget_constants(copy: Function) -> None:
+    """Like any snapshot, an edited one must not count among the users of globals."""
     for instruction in copy.instructions:
         for index, operand in enumerate(instruction.operands):
             if operand.row.is_constant:
                 instruction.unlink_operand(index)
-    return copy
 
 
 def without_idle_calls(target: Function) -> Function:

@@ -17,6 +17,9 @@ from midend.ir.instructions import Alloca, Load, MemoryAccess
 from midend.ir.layout import DataLayout, common_alignment
 from midend.ir.schema import attributes as attr
 from midend.ir.schema import metadata as md
+from midend.ir.schema.payloads import ARGUMENT_MEMORY as ARGUMENT_MEMORY
+from midend.ir.schema.payloads import READ_OTHER as READ_OTHER
+from midend.ir.schema.payloads import WRITE_OTHER as WRITE_OTHER
 from midend.ir.value import Value
 from midend.support.budget import Budget
 
@@ -91,7 +94,7 @@ def is_dereferenceable(
         if type is None:
             if dereferenceable_bytes(base, layout) >= max(offset + size, 1):
                 if common_alignment(max(_base_alignment(base, layout), 1), offset) >= alignment:
-                    if _is_never_freed(base) or outlasts(base, at):
+                    if (_is_never_freed(base) or outlasts(base, at)) and _may_be_read(base, at):
                         return True
             break
         # Steps forward that end inside the object never left it, so no flag can make them poison.
@@ -103,6 +106,18 @@ def is_dereferenceable(
     else:
         _LONGEST_CHAIN.run_out()
     return at is not None and is_exact_place and _was_just_accessed(pointer, size, alignment, layout, at)
+
+
+def _may_be_read(base: Value, at: Instruction | None) -> bool:
+    """Whether the function's own attributes allow it. What they rule out is read only on paths that never run."""
+    if isinstance(base, Argument):
+        stated = base.attributes
+        return stated.byval is not None or (
+            base.function.stated.memory & ARGUMENT_MEMORY != 0 and stated.access != 0
+        )
+    if isinstance(base, GlobalVariable) and not base.is_constant and at is not None and at.parent is not None:
+        return at.function.stated.memory & (READ_OTHER | WRITE_OTHER) != 0
+    return True
 
 
 def _is_never_freed(base: Value) -> bool:

@@ -6,15 +6,18 @@ from typing import final
 
 from midend.analysis.dependence.tree import LOAD, STORE, Step
 from midend.edit.lanes import concatenate, share_facts, shuffle
+from midend.edit.loops.nests.packing import BUFFER_BYTES
 from midend.edit.loops.nests.shapes import SAME, SCATTERED, WINDOW, Shape, is_masked
 from midend.edit.loops.nests.widening import Lanes, Widener
+from midend.ir import opcodes as op
 from midend.ir.attributes import EMPTY_SET, NO_ATTRIBUTES
-from midend.ir.constants import poison
+from midend.ir.builder import Builder
+from midend.ir.constants import const_int, poison
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.schema import attributes as attr
 from midend.ir.schema import metadata as md
-from midend.ir.types import I64, VOID, vector_type
+from midend.ir.types import I8, I64, VOID, array_type, vector_type
 from midend.ir.value import Value
 
 
@@ -55,6 +58,52 @@ class Accesses:
         self.code = widener.code
         # What is known to be in memory: the last window stored and those loaded since, each for its block.
         self._windows: dict[object, Value] = {}
+        # While a loop runs on packed loads: the buffer, the trip that it begins with, the bytes that a trip takes, and
+        # where among those each copy of each load is.
+        self._buffer: Value | None = None
+        self._first: Value | None = None
+        self._stride = 0
+        self._slots: dict[tuple[Step, int], int] = {}
+
+    def lay_out(self, loads: list[Step]) -> int:
+        """Give packed loads their places. Gives how many trips the buffer holds."""
+        assert self.widener.lanes is not None
+        self._slots, self._stride = {}, 0
+        for load in loads:
+            for copy in self.widener.copies_of(load):
+                self._slots[load, copy] = self._stride
+                self._stride += load.size * self.widener.lanes.count
+        return BUFFER_BYTES // self._stride
+
+    def begin_buffer(self, first: Value) -> None:
+        self._first = first
+        if self._buffer is None:
+            entry = self.code.function.entry
+            self._buffer = Builder(before=entry.first_non_phi()).alloca(
+                array_type(I8, BUFFER_BYTES), 64, "packed"
+            )
+
+    def end_buffer(self) -> None:
+        self._slots = {}
+
+    def fill_buffer(self) -> None:
+        """For the trip that is open."""
+        widener = self.widener
+        assert widener.lanes is not None
+        for load, copy in self._slots:
+            widener.copy = copy
+            parts = [
+                part for lane in range(widener.lanes.count) if (part := self._one(load, lane)) is not None
+            ]
+            self.code.here().store(widener.packed(parts), self._slot_of(load), load.size)
+        widener.copy = 0
+
+    def _slot_of(self, load: Step) -> Value:
+        code = self.code
+        assert self._buffer is not None and self._first is not None and load.parent is not None
+        trips = code.binary(op.SUB, code.symbols[load.parent.trip], self._first)
+        row = code.offset(self._buffer, code.multiply(trips, const_int(I64, self._stride)))
+        return code.offset(row, const_int(I64, self._slots[load, self.widener.copy & load.varies]))
 
     def make(self, access: Step) -> None:
         widener, code = self.widener, self.code
@@ -97,6 +146,10 @@ class Accesses:
 
     def _wide(self, access: Step, lanes: Lanes, shape: Shape) -> Value | None:
         widener = self.widener
+        if (access, widener.copy & access.varies) in self._slots:
+            return self.code.here().load(
+                vector_type(access.type, lanes.count), self._slot_of(access), access.size
+            )
         if shape.kind == WINDOW and access not in lanes.by_lane:
             return self._window(access, lanes, shape)
         if is_masked(access, lanes.node):

@@ -164,11 +164,49 @@ class Looper:
                 assert limit is not None
                 left = code.binary(op.SUB, limit, progress.trip)
                 code.begin_if(code.compare(predicates.UGE, left, count * copies))
-            self._stage(Stage(widener, node, count, copies), progress, limit)
+            packed = (
+                []
+                if lanes is None
+                else [each for each in self.plan.packed(lanes.node) if each.parent is node]
+            )
+            if packed and node.width == 1 and limit is not None:
+                self._packed_stage(Stage(widener, node, count, copies), progress, limit, packed)
+            else:
+                self._stage(Stage(widener, node, count, copies), progress, limit)
             if not is_certain:
                 progress.assign(code.end_if(progress.values(), skipped))
         code.location = outer_location
         return progress
+
+    def _packed_stage(self, stage: Stage, progress: _Progress, end: Value, loads: list[Step]) -> None:
+        code, node, start = self.code, stage.node, progress.trip
+        middle = node.parent
+        assert middle is not None
+        room = self._accesses.lay_out(loads)
+        is_first = code.compare(predicates.EQ, code.symbols[middle.trip], self.span(middle)[0])
+        is_long = code.compare(predicates.UGT, code.binary(op.SUB, end, start), room)
+        must_fill = code.binary(op.OR, is_first, is_long)
+        depth = code.begin_loop()
+        first = code.loop_phi(depth, start)
+        held = {key: code.loop_phi(depth, value) for key, value in progress.phis.items()}
+        stop = code.here().intrinsic("umin", [I64], I64, [code.plus(first, room), end])
+        self._accesses.begin_buffer(first)
+        code.begin_if(must_fill)
+        trip = code.symbols[node.trip] = code.loop_phi(code.begin_loop("pack"), first)
+        self._accesses.fill_buffer()
+        after = code.plus(trip, 1)
+        code.end_loop(
+            code.compare(predicates.NE, after, stop), {trip: after}, [], finished_identity(None, True)
+        )
+        code.end_if([], [])
+        progress.trip = first
+        progress.phis.update(held)
+        self._stage(stage, progress, stop)
+        self._accesses.end_buffer()
+        following: dict[Phi, Value] = {first: stop}
+        following.update({phi: progress.phis[key] for key, phi in held.items()})
+        repeats = code.compare(predicates.NE, stop, end)
+        progress.assign(code.end_loop(repeats, following, progress.values(), finished_identity(None, True)))
 
     def _stage(self, stage: Stage, progress: _Progress, limit: Value | None) -> None:
         widener, code, node = self.widener, self.code, stage.node

@@ -27,6 +27,7 @@ from midend.analysis.memory.speculation import is_dereferenceable, is_sanitized
 from midend.edit.lanes import works_by_lane
 from midend.edit.loops.nests.carried import Carried, users_in
 from midend.edit.loops.nests.narrowing import Narrowing
+from midend.edit.loops.nests.packing import packable
 from midend.edit.loops.nests.shapes import WINDOW, Shape, shapes_for, steps_by_lane
 from midend.ir import opcodes as op
 from midend.ir.call import intrinsic_row_of
@@ -56,6 +57,7 @@ class Plan:
         self._shapes: dict[Node, dict[Step, Shape]] = {}
         self._narrowings: dict[Node, Narrowing] = {}
         self._by_lane: dict[Node, set[Step]] = {}
+        self._packed: dict[Node, dict[Step, Conditions]] = {}
 
     def draft(self) -> Plan:
         """A copy to change, and then to `check`. Its nodes are in the same order."""
@@ -64,6 +66,7 @@ class Plan:
     def refresh(self) -> None:
         self.tree.refresh()
         self._users, self._carried, self._shapes, self._narrowings, self._by_lane = None, {}, {}, {}, {}
+        self._packed = {}
 
     def check(self, change: str) -> Plan:
         self.refresh()
@@ -103,6 +106,14 @@ class Plan:
         if node not in self._by_lane:
             self._by_lane[node] = steps_by_lane(node, self.shapes(node), self.users())
         return self._by_lane[node]
+
+    def packed(self, node: Node) -> dict[Step, Conditions]:
+        if node not in self._packed:
+            shapes = {
+                load: shape for load, shape in self.shapes(node).items() if load not in self.by_lane(node)
+            }
+            self._packed[node] = packable(self.pairs, node, shapes) if node.children() else {}
+        return self._packed[node]
 
     def totals(self) -> set[Step]:
         """The steps of reductions that are split over lanes or copies."""
@@ -268,7 +279,12 @@ def _widen(plan: Plan, widths: dict[Node, tuple[int, int]], reorders: bool) -> P
             if not selection.is_any and trip_bits(selection.phis) == 32:
                 if not draft.conditions.not_negative(single(node.trip).scaled(-1).offset(_COUNTED_IN_A_WORD)):
                     raise Declined("it makes too many trips to number them")
-    return draft.check("")
+    draft.check("")
+    for node in widened:
+        for load, needs in (draft.packed(node) if node.lanes > 1 else {}).items():
+            draft.conditions.take(needs)
+            draft.changes.append(f"packed what {place_of(load.value)} reads")
+    return draft
 
 
 def trip_bits(phis: list[Step]) -> int:

@@ -107,6 +107,9 @@ class _Body:
             for outer in path_to(access):
                 apart |= 0 if access.form.coefficient(outer.trip).is_constant else outer.trip.mask
             costs = self._costs
+            if costs.node is not None and access in costs.plan.packed(costs.node):
+                _add(self.pointers, 0, 1)
+                return
             shape = None if costs.node is None else costs.plan.shapes(costs.node).get(access)
             is_strided = shape is not None and shape.kind == STRIDED and apart & costs.mask
             _add(self.pointers, apart, costs.lanes if is_strided else 1)

@@ -151,6 +151,8 @@ class StepCosts:
         shape = self.plan.shapes(node)[access]
         is_load = access.kind == LOAD
         plain = "load" if is_load else "store"
+        if access in self.plan.packed(node):
+            return operation_cost(target, plain, type, lanes)
         if is_masked(access, node):
             name = plain if shape.kind == WINDOW else "gather" if is_load else "scatter"
             cost = operation_cost(target, f"masked.{name}", type, lanes)
