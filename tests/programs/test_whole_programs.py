@@ -66,3 +66,10 @@ def test_what_other_producers_write(path, tool):
     assert as_llvm_sees(str(module).encode())[0] == as_llvm_sees(path.read_bytes())[0]
     midend.optimize(module)
     assert b"invalid" not in as_llvm_sees(str(module).encode())[1]
+
+
+def test_a_store_may_change_the_type_of_memory(tool, tmp_path):
+    tool("clang-22")
+    source = Path(__file__).with_name("changing_types.c")
+    subprocess.run([tool("midend"), "cc", "-O3", source, "-o", tmp_path / "program"], check=True)
+    assert subprocess.check_output([tmp_path / "program"], text=True) == "200 20100 20300 42\n"

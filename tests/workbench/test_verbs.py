@@ -209,3 +209,28 @@ def test_a_pass_that_never_fires_is_called_out():
     midend.loop_pass("idle")(lambda loop: None)
     with pytest.warns(UserWarning, match="NEVER FIRED"):
         assert " 0 changed" in midend.check_pass("idle", examples=10)
+
+
+def test_a_load_is_not_moved_past_a_store_that_may_change_it():
+    module = midend.parse("""define i32 @f(ptr dereferenceable(4) align 4 %p, ptr %q, ptr noalias %own) {
+      %first = load i32, ptr %p
+      store i32 1, ptr %own
+      store i32 0, ptr %q
+      %second = load i32, ptr %p
+      %sum = add i32 %first, %second
+      ret i32 %sum
+    }""")
+    first, apart, store, second, total, _ = module.functions["f"].instructions
+    assert not midend.can_speculate(second, store)
+    with pytest.raises(midend.MidendError, match="may change what it reads"):
+        midend.sink(first, total)
+    with pytest.raises(midend.MidendError, match="may change what it reads"):
+        midend.merge([first, second], total)
+    midend.sink(first, store)
+    assert module.functions["f"].instructions[:2] == (apart, first)
+
+
+def test_a_standard_level_runs_on_one_function():
+    function = midend.parse("define i32 @f(i32 %x) {\n %y = sub i32 %x, %x\n ret i32 %y\n}").functions["f"]
+    midend.optimize_function(function, "default<O2>")
+    assert [str(each).strip() for each in function.instructions] == ["ret i32 0"]

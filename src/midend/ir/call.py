@@ -8,6 +8,8 @@ from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_ACCESS, NO_ATTRIBUTES, Attribute, AttributeList, AttributeSet
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
+from midend.ir.metadata import location_node
+from midend.ir.schema import metadata as md
 from midend.ir.schema.intrinsics import NO_INTRINSIC, Intrinsic
 from midend.ir.schema.metadata import bundle_row
 from midend.ir.types import FunctionType
@@ -130,6 +132,19 @@ class Call(Instruction):
             result.append((tag, self.operands[start : start + count]))
             start += count
         return result
+
+    def set_operand(self, index: int, value: Value) -> None:
+        super().set_operand(index, value)
+        # A call that has become direct could be inlined, and then needs a location.
+        if (
+            self.location is None
+            and self.parent is not None
+            and value.opcode == op.FUNCTION
+            and value is self.callee
+        ):
+            subprogram = self.function.get_metadata(md.DEBUG)
+            if subprogram is not None:
+                self.location = location_node(0, 0, [subprogram])
 
     def set_attributes(self, attributes: AttributeList) -> None:
         self.check_alive()

@@ -190,3 +190,9 @@ def _joined(*texts: str) -> str:
 
 def _group(kind: str, text: str) -> str:
     return f"{kind}({text})" if text else ""
+
+
+def function_pipeline(level: str) -> str:
+    """The passes of a level that work on one function."""
+    _, clean_up, _, _, early, _, _, optimize, _ = _parts(level, {})
+    return _joined(*clean_up, *early, *optimize)

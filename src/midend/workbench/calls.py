@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 import midend
 from midend.analysis.calls.call_graph import bottom_up_components, calls_in
 from midend.edit.inlining.inline import inline_call
 from midend.edit.inlining.legality import obstacle_at_call, obstacle_in_body
+from midend.pipeline.levels import function_pipeline
 from midend.pipeline.manager import Manager
 from midend.pipeline.plan import plan_pipeline
 from midend.support.errors import IRError
@@ -51,4 +54,5 @@ def optimize_function(function: midend.Function, pipeline: str) -> None:
 
 
 def run_on(function: core.Function, pipeline: str) -> None:
+    pipeline = re.sub(r"default<(O[123sz])>", lambda level: function_pipeline(level[1]), pipeline)
     Manager(function.module).run_on(function, plan_pipeline(f"function({pipeline})"))

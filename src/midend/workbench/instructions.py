@@ -122,6 +122,16 @@ class Instruction(Value, HasAttributes):
         return self._as(core.MemoryAccess, _ACCESS).is_simple
 
     @property
+    def is_volatile(self) -> bool:
+        """Of a load, a store or an atomic operation."""
+        return self._as(core.MemoryAccess, _ACCESS).volatile
+
+    @property
+    def ordering(self) -> str:
+        """Of a load, a store or an atomic operation: `acquire`, `seq_cst` and so on; empty if it is not atomic."""
+        return self._as(core.MemoryAccess, _ACCESS).ordering
+
+    @property
     def alignment(self) -> int:
         """Of an `alloca`, a load, a store or an atomic operation: in bytes."""
         instruction = alive(self._core)
@@ -146,7 +156,7 @@ class Instruction(Value, HasAttributes):
 
     @property
     def callee(self) -> Value:
-        """Of a call: a function, or any other pointer."""
+        """Of a call: a function, or any other pointer. `set_operand(-1, function)` redirects the call."""
         return view(self._as(core.Call, "call").callee)
 
     @property

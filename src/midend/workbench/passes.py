@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import midend
+from midend.cfg.loop_metadata import loop_location
 from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.ir import reporting
 from midend.pipeline import table
@@ -162,10 +163,14 @@ def _matches(pattern: Pattern, candidates: list[core.Instruction]) -> Iterator[t
                 )
 
 
-def remark(at: midend.Instruction, message: str, *, missed: bool = False, name: str = "Remark") -> None:
-    """Say what the running pass did at an instruction, or with `missed` why it did not."""
-    kind, place = reporting.MISSED if missed else reporting.PASSED, unwrap(at, core.Instruction, "`at`")
-    reporting.remark(kind, expect(name, str, "the name"), place, str(message))
+def remark(
+    at: midend.Instruction | midend.Loop, message: str, *, missed: bool = False, name: str = "Remark"
+) -> None:
+    """Say what the running pass did at an instruction or a loop, or with `missed` why it did not."""
+    location = loop_location(at._now()) if isinstance(at, midend.Loop) else None
+    place = unwrap(at.header.terminator if isinstance(at, midend.Loop) else at, core.Instruction, "`at`")
+    kind = reporting.MISSED if missed else reporting.PASSED
+    reporting.remark(kind, expect(name, str, "the name"), place, str(message), location)
 
 
 def check_pass(

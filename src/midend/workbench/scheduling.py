@@ -168,7 +168,9 @@ def dependences(loop: Loop) -> tuple[Dependence, ...]:
             found = listing.dependences(Nest(twins, keeps_loads=True))
             ends = [[originals.get(each.source), originals.get(each.sink)] for each in found]
     except Declined as reason:
-        raise IRError(f"the dependences of {loop!r} are not known: {reason}") from None
+        raise IRError(
+            f"the dependences of the loop at {loop.header.label()} are not known: {reason}"
+        ) from None
     return tuple(
         Dependence(
             view(source),

@@ -31,8 +31,9 @@ class Pairs:
         return pair
 
     def are_in_other_objects(self, first: Step, second: Step) -> bool:
-        root = self.nest.roots[0]
-        return self.aliases.alias(self._location(first), self._location(second), root.header) == NO_ALIAS
+        """Whether the second cannot touch what the first has."""
+        earlier = self._location(first).untyped() if first.kind == LOAD else self._location(first)
+        return self.aliases.alias(earlier, self._location(second), self.nest.roots[0].header) == NO_ALIAS
 
     def _location(self, access: Step) -> Location:
         location = self._locations.get(access)

@@ -81,6 +81,16 @@ class Location:
             self.scopes = metadata.get(md.ALIAS_SCOPE)
             self.noalias = metadata.get(md.NOALIAS)
 
+    def untyped(self) -> Location:
+        """For a read that is to follow a store which it came before.
+
+        Type tags say only that a read does not see an earlier store. A later one may give the bytes another type.
+        """
+        place = Location(self.pointer, self.size)
+        place.address, place.scopes, place.noalias = self.address, self.scopes, self.noalias
+        place.is_written = self.is_written
+        return place
+
 
 def location_of(access: MemoryAccess) -> Location:
     """What a load, a store or an atomic operation accesses."""

@@ -128,9 +128,7 @@ def _repeated_byte(loop: Loop, value: Value, size: int) -> Value | None:
 
 def _untyped(start: Value, extent: int, access: Instruction | None) -> Location:
     """The bytes of all trips. Their type tag does not count, since a loop may give them another type in place."""
-    location = Location(start, extent, access)
-    location.type_tag = None
-    return location
+    return Location(start, extent, access).untyped()
 
 
 @final

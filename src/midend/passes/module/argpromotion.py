@@ -35,12 +35,13 @@ _Parts = dict[tuple[int, Type], list[Load]]
 def run(module: Module) -> None:
     for function in module.definitions():
         calls = all_calls_of(function)
-        if not calls or function.signature.variadic or is_sanitized(function):
+        if not calls or function.signature.variadic or is_sanitized(function) or function.type is not PTR:
             continue
         promoted = {each.index: parts for each in function.arguments if (parts := _parts(each))}
         if (
             promoted
             and not is_fixed(function, calls)
+            and all(_passes_alike(call.function, function) for call in calls)
             and all(call.function is not function for call in calls)
         ):
             is_free = module.lookup(f"{function.name}.argprom") is None and not function.comdat
@@ -103,6 +104,12 @@ def _widened(attributes: AttributeList, size: int, promoted: dict[int, _Parts]) 
         for at in range(size)
     ]
     return AttributeList(attributes.function, attributes.result, [each for group in groups for each in group])
+
+
+def _passes_alike(caller: Function, callee: Function) -> bool:
+    """Which registers a float or a vector travels in depends on the features of the processor."""
+    mine, theirs = caller.stated, callee.stated
+    return mine.target_cpu == theirs.target_cpu and mine.target_features == theirs.target_features
 
 
 def _promote(old: Function, calls: list[Call], promoted: dict[int, _Parts]) -> None:

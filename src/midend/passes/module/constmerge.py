@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from midend.ir import opcodes as op
 from midend.ir.constants import ConstantBytes
 from midend.ir.globals import GlobalVariable
 from midend.ir.module import Module
@@ -42,4 +43,5 @@ def run(module: Module) -> None:
 
 def _listed(module: Module, name: str) -> list[object]:
     variable = module.variables.get(name)
-    return [] if variable is None or variable.initializer is None else list(variable.initializer.operands)
+    entries = [] if variable is None or variable.initializer is None else variable.initializer.operands
+    return [each.operands[0] if each.opcode == op.EXPRESSION else each for each in entries]

@@ -28,7 +28,13 @@ def run(module: Module) -> None:
     for function in module.definitions():
         called = [each for each in function.arguments if each.type is PTR and _is_called_in_loop(each)]
         calls = all_calls_of(function) if called else None
-        if calls and not wants_small_code(function) and not function.stated.optnone and not function.comdat:
+        if (
+            calls
+            and not wants_small_code(function)
+            and not function.stated.optnone
+            and not function.comdat
+            and function.type is PTR
+        ):
             if _SIZE.allows(size_of_blocks(function.blocks, _SIZE.size)) and _can_be_copied(function):
                 _specialize(function, called[0].index, calls)
 

@@ -110,7 +110,7 @@ def _as_block_operation(aliases: AliasAnalysis, store: Store) -> Call | None:
     if is_zero(value) and may_introduce_call(store.function, "memset"):
         made = builder.memset(store.pointer, const_int(I8, 0), const_int(I64, size), store.alignment)
     elif isinstance(value, Load) and value.is_simple and value.has_one_use():
-        source = aliases.location(value)
+        source = aliases.location(value).untyped()
         between = _between(value, store)
         if between is None or any(
             memory_effects(each) and aliases.mod_ref(each, source) & WRITES for each in between
@@ -166,7 +166,7 @@ def _trace(memory: MemorySSA, reader: Call, source: Location, length: Value) -> 
     if writer.intrinsic == "memset":
         return _Origin(writer.operands[1])
     # The earlier copy's source must have stayed as it was, through that copy too.
-    earlier = argument_location(writer, 1)
+    earlier = argument_location(writer, 1).untyped()
     change = memory.clobber_of_location(access.previous, earlier)
     if not (
         memory.dominates(change, clobber.previous) or (change is clobber and writer.intrinsic == "memcpy")

@@ -109,6 +109,8 @@ def _is_alone(
     gaps: Gaps = {(outer.trip, outer.trip): (0, 0) for outer in path_to(node) if not outer.tile}
     needs = Conditions()
     for other in others:
+        if access.kind == LOAD and plan.pairs.of(other, access).is_independent:
+            continue  # The load only moves up, and cannot see that store.
         if gap is not None:
             # What a load is followed by on its own trip is no matter to it.
             gaps[node.trip, node.trip] = (gap[0], gap[1] - (access.position < other.position))

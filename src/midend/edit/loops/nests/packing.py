@@ -31,7 +31,7 @@ def packable(pairs: Pairs, node: Node, shapes: dict[Step, Shape]) -> dict[Step, 
     gaps: Gaps = {(outer.trip, outer.trip): (0, 0) for outer in path_to(node) if not outer.tile}
     for load in loads:
         needs = Conditions()
-        for store in stores:
+        for store in [each for each in stores if not pairs.of(each, load).is_independent]:
             apart = pairs.of(load, store).excluded_if(gaps)
             if apart is None:
                 break

@@ -6,6 +6,7 @@ from midend.analysis.dependence.guards import selection
 from midend.analysis.dependence.polynomials import ZERO, Polynomial, single
 from midend.analysis.dependence.reasons import Declined, place_of
 from midend.analysis.dependence.tree import (
+    CARRIED,
     COMPUTE,
     COUNTER,
     OUTER,
@@ -47,8 +48,10 @@ def _check_free(node: Node) -> None:
     if node.trip.last is None or node.tile:
         raise Declined(f"the trips of {loop_name(node)} cannot be counted")
     for step in node.carried + node.results:
+        # A phi has no line, but what it is given has.
+        shown = step.operands[-1] if step.kind == CARRIED else step
         raise Declined(
-            f"{loop_name(node)} hands {place_of(step.value)} on, to its next trip or to what follows"
+            f"{loop_name(node)} hands {place_of(shown.value)} on, to its next trip or to what follows"
         )
 
 
@@ -61,6 +64,8 @@ def inner_of(outer: Node) -> Node:
         if step.kind == STORE:
             raise Declined(f"{place_of(step.value)} stands between the loops")
     if children[0].guard is not None:
+        if children[0].control & outer.trip.mask:
+            raise Declined(f"the trips of {loop_name(children[0])} depend on {loop_name(outer)}")
         raise Declined(f"{loop_name(children[0])} runs on some trips only")
     return children[0]
 

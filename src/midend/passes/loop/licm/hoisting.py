@@ -114,6 +114,7 @@ def _is_repeated_call(survey: Survey, call: Call, found: int) -> bool:
 
 def _is_only_writer(survey: Survey, writer: Instruction, location: Location) -> bool:
     """Whether nothing else writes the location, and whatever reads it does so after the writer."""
+    location = location.untyped()
     for group in (survey.writers(), survey.readers()):
         for other in group:
             access = 0 if other is writer else survey.access_by(other, location)

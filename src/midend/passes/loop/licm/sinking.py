@@ -96,7 +96,7 @@ def _can_read_later(survey: Survey, reader: Instruction) -> bool:
         for writer in survey.writers():
             if survey.holds(writer) and not (isinstance(writer, Store) and writer.is_unordered):
                 return False
-    return survey.reads_same_memory(reader)
+    return survey.reads_same_memory(reader, True)
 
 
 def _move_to_exits(instruction: Instruction, closing: ExitValues) -> None:

@@ -96,7 +96,7 @@ class Survey:
             return ACCESSES_MEMORY
         return self.aliases.mod_ref(instruction, location, self.header)
 
-    def reads_same_memory(self, reader: Instruction) -> bool:
+    def reads_same_memory(self, reader: Instruction, sinks: bool = False) -> bool:
         """Whether nothing in the loop changes what a load or a call reads."""
         if not effects(reader) & READS or reader.get_metadata(md.INVARIANT_LOAD) is not None:
             return True
@@ -106,10 +106,14 @@ class Survey:
         location = self.aliases.location(reader) if isinstance(reader, Load) else None
         if location is not None and self.aliases.is_constant(location):
             return True
+        if location is not None and sinks:
+            location = location.untyped()
         for index in range(len(writers)):
             writer = writers[index]
             if location is not None:
                 interferes = self.access_by(writer, location) & WRITES != 0
+            elif sinks and reader.get_metadata(md.TBAA) is not None:
+                interferes = True
             else:
                 interferes = writer is not reader and self._may_change_result(writer, reader)
             if interferes:

@@ -85,9 +85,7 @@ def can_join(
                 return True
             assert isinstance(passed, MemoryAccess)
             moving.append(location_of(passed))
-            # A later store may change the type of the bytes, so tags cannot say that it misses them.
-            untyped.append(location_of(passed))
-            untyped[-1].type_tag = None
+            untyped.append(location_of(passed).untyped())
         elif not passed.row.is_pure and passed not in ignored:
             effect = effects(passed)
             if effect & MAY_LEAVE and (storing or not downward):

@@ -186,8 +186,7 @@ def _store_one_lane(store: Store, insertion: Instruction) -> bool:
     if not load.is_simple or not _has_addressable_lanes(store) or not _names_a_lane(index, store):
         return False
     aliases = AliasAnalysis(store.function)
-    location = location_of(load)
-    location.type_tag = None  # A store between the two may change the type of the other lanes.
+    location = location_of(load).untyped()
     between = load.next
     steps = 0
     while between is not store:

@@ -1,0 +1,44 @@
+// A store may give allocated memory another type, so no read may come to follow a store that it came before.
+#include <stdio.h>
+#include <stdlib.h>
+
+#define APART __attribute__((noinline))
+enum { COUNT = 200 };
+
+APART int last_read(int *old, float *new, int n) {
+  int last = 0;
+  for (int i = 0; i < n; i++) last = old[i], new[i] = i + 0.5f;
+  return last;
+}
+
+APART int first_read(int *old, float *new, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; i++) sum += old[i], *new = 3;
+  return sum;
+}
+
+APART int read_ahead(int *old, float *new, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; i++) new[i] = 1.5f, sum += old[i + 1];
+  return sum;
+}
+
+// A float goes in another register than its address would.
+APART static int truncated(const double *place) { return *place; }
+#ifdef __x86_64__
+__attribute__((target("general-regs-only")))
+#endif
+APART int without_floats(const double *place) { return truncated(place) + 1; }
+
+int main(void) {
+  int (*volatile tests[])(int *, float *, int) = {last_read, first_read, read_ahead};
+  for (int test = 0; test < 3; test++) {
+    int *memory = malloc(sizeof(int[COUNT + 1]));
+    for (int i = 0; i <= COUNT; i++) memory[i] = i + 1;
+    printf("%d ", tests[test](memory, (float *)memory, COUNT));
+    free(memory);
+  }
+  static double number = 41;
+  const double *volatile place = &number;
+  printf("%d\n", without_floats(place));
+}
