@@ -4,7 +4,7 @@ import random
 import time
 
 from midend.validate import terms as t
-from midend.validate.isolation import last_finding
+from midend.validate.isolation import Search
 from midend.validate.solver import Solver, _Cvc5
 
 BINARY = ["and", "or", "xor", "shl", "lshr", "ashr", "udiv", "urem", "sdiv", "srem"]
@@ -66,5 +66,5 @@ def test_a_search_that_ignores_its_limit_is_stopped():
         time.sleep(600)
         yield "second"
 
-    assert last_finding(stubborn, 0.5) in ("first", None)
-    assert last_finding(lambda: iter(["first", "second"]), 60) == "second"
+    assert Search(stubborn, 0.5).last_finding() in ("first", None)
+    assert Search(lambda: iter(["first", "second"]), 60).last_finding() == "second"

@@ -21,20 +21,57 @@ void product(double *c, const double *a, const double *b, long rows, long column
 """
 
 
-def test_the_result_is_the_same_to_the_bit(tool):
+TWO_LOOPS = SOURCE.replace(
+    "      c[i",
+    "      for (long k = 0; k < depth; k++) sum += b[i * depth + k] * a[j * depth + k];\n      c[i",
+)
+RECURSIVE = "void again(void);" + SOURCE.replace("  for (long i", "  again();\n  for (long i")
+MOVING_ROW = """
+void product(long *restrict shifts, double *restrict c, const double *a, const double *b, long n) {
+  for (long j = 0; j < 64; j++)
+    for (long i = 0; i < n; i++) {
+      const double *row = b + shifts[j + 5 * 64] + j * n;
+      double sum = 0;
+      for (long k = 0; k < n; k++) sum += a[i * n + k] * row[k];
+      shifts[i * 64 + j] = i;
+      c[i * 64 + j] = sum;
+    }
+}
+"""
+
+
+def before_and_after(source, tool):
     if platform.machine() != "x86_64":
         pytest.skip("the plan is that for x86")
     flags = "-O2 -ffp-contract=off -Xclang -disable-llvm-passes -S -emit-llvm -xc - -o -".split()
-    text = subprocess.check_output([tool("clang-22"), *flags], input=SOURCE, text=True)
+    text = subprocess.check_output([tool("clang-22"), *flags], input=source, text=True)
     plain, planned = midend.parse(text), midend.parse(text)
     midend.optimize(planned, "default<O3>")
+    return plain, planned
+
+
+def test_no_buffer_where_the_stack_could_hold_many(tool):
+    assert "%packed = alloca" not in str(before_and_after(RECURSIVE, tool)[1])
+
+
+def test_a_row_that_moves_through_memory(tool):
+    a, b = np.random.default_rng(0).random((2, 4000))
+    results = [np.zeros(4000), np.zeros(4000)]
+    for module, c in zip(before_and_after(MOVING_ROW, tool), results):
+        midend.jit(module).product(np.zeros(4000, np.int64), c, a, b, 30)
+    assert results[0].tobytes() == results[1].tobytes()
+
+
+@pytest.mark.parametrize("source", [SOURCE, TWO_LOOPS], ids=["one loop", "two loops"])
+def test_the_result_is_the_same_to_the_bit(source, tool):
+    plain, planned = before_and_after(source, tool)
     assert "%packed = alloca" in str(planned)
     programs = [midend.jit(plain), midend.jit(planned)]
-    source = np.random.default_rng(0)
+    numbers = np.random.default_rng(0)
     for rows, columns, depth, overlaps in itertools.product(
         [1, 5, 13], [3, 17], [0, 1, 511, 513, 2049], [False, True]
     ):
-        start = source.random((3, 20 * max(depth, 20)))
+        start = numbers.random((3, 20 * max(depth, 20)))
         results = [start.copy(), start.copy()]
         for program, (c, a, b) in zip(programs, results):
             program.product(b if overlaps else c, a, b, rows, columns, depth)

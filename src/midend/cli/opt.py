@@ -115,7 +115,7 @@ def observers_for(flags: Flags, remarks: Observer | None = None) -> list[Observe
         from midend.pipeline.validation import DEFAULT_TIMEOUT, ReportedValidation
 
         timeout = flags.number("validate-timeout", DEFAULT_TIMEOUT)
-        found.append(ReportedValidation(timeout, flags.get("validate") == "revert"))
+        found.append(ReportedValidation(timeout, flags.get("validate") == "revert", flags.jobs))
     if flags.has("verify-analyses"):
         found.append(observers.VerifyAnalyses())
     if flags.has("verify-each"):

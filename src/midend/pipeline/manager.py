@@ -75,6 +75,9 @@ class Observer:
     def finish(self) -> None:
         """The pipeline has ended."""
 
+    def close(self) -> None:
+        """It has ended, or has failed."""
+
     def hold_reports(self) -> None:
         """A function is optimized out of its turn. Keep apart what is gathered, until `take_reports`."""
 
@@ -100,6 +103,13 @@ class Manager:
         self._forks = False
 
     def run(self, plan: Group) -> None:
+        try:
+            self._run(plan)
+        finally:
+            for observer in self.observers:
+                observer.close()
+
+    def _run(self, plan: Group) -> None:
         if plan.lacking:
             from midend.pipeline.lacking import refuse_if_needed, skipped_warning
 

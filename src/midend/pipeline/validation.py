@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, deque
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import Final
 
+from midend.analysis.calls.call_graph import calls_in
+from midend.ir.call import Call
 from midend.ir.copying import Snapshot
 from midend.ir.function import Function
+from midend.ir.value import Value
 from midend.pipeline.manager import Observer, Run
-from midend.pipeline.table import PRINTER
+from midend.pipeline.table import CGSCC, PRINTER
 from midend.support.errors import MidendError
-from midend.text.printer import print_module
-from midend.validate.check import Result, check_functions
+from midend.text.printer import print_function, print_module
+from midend.validate.check import Checking, Result
+from midend.validate.result import Verdict
 
 DEFAULT_TIMEOUT: Final = 10.0
 NOT_CHECKED: Final = "not checked"
 _MOST_LISTED: Final = 50
+_MOST_CALLEES: Final = 64
 _ASSUMING: Final = "proved assuming"
 _COLUMNS: Final = ("proved", _ASSUMING, "bounded", "unknown", "counterexample", NOT_CHECKED)
 
@@ -44,38 +50,123 @@ class Change:
         )
 
 
-class Validation(Observer):
-    """A function pass is checked. What a pass over several functions does may rest on the others, and is not."""
+@dataclass
+class _Pending:
+    run: Run
+    before: Snapshot
+    after: Snapshot
+    key: Hashable
+    # None if the same pair has been begun before.
+    checking: Checking | None
 
-    def __init__(self, timeout: float = DEFAULT_TIMEOUT, revert: bool = False) -> None:
+
+class Validation(Observer):
+    """A step is checked if the function that it changes is right by itself. Up to `jobs` are checked at once."""
+
+    def __init__(self, timeout: float = DEFAULT_TIMEOUT, revert: bool = False, jobs: int = 1) -> None:
         self.timeout = timeout
         self.revert = revert
         self.changes: list[Change] = []
+        # The next pass must not see a change that is to be undone.
+        self._jobs = 1 if revert else jobs
         self._snapshot: Snapshot | None = None
         self._taken_at = -1
+        self._callees: dict[Value, Function] = {}
+        self._pending: deque[_Pending] = deque()
+        self._decided: dict[Hashable, Result | None] = {}
 
     def before(self, run: Run) -> None:
-        if run.is_local and run.step.kind != PRINTER:
+        if _is_checked(run):
             function = run.functions[0]
             snapshot = self._snapshot
             if snapshot is None or snapshot.original is not function or self._taken_at != function.epoch:
                 self._snapshot = Snapshot(function)
                 self._taken_at = function.epoch
+            self._callees = {} if run.is_local else _bodies_at_risk(function)
 
     def after(self, run: Run) -> None:
         for function in run.changed_functions():
-            snapshot = self._snapshot if run.is_local else None
-            result = (
-                None if snapshot is None else check_functions(snapshot.function, function, self.timeout, True)
-            )
-            change = Change(run.name, function.name, result)
-            self.changes.append(change)
-            if snapshot is not None and change.verdict == "counterexample":
-                self.refuted(change, snapshot, function)
+            if self._snapshot is None or not _is_checked(run):
+                self._settle(0)
+                self.changes.append(Change(run.name, function.name, None))
+                continue
+            before, after = self._snapshot, Snapshot(function)
+            for holder in [before.function, *self._callees.values()] if self._callees else []:
+                _call_copies_of_erased(holder, self._callees)
+            key = _key(before.function, function)
+            is_new = key not in self._decided
+            self._decided.setdefault(key, None)
+            checking = Checking(before.function, function, self.timeout, True) if is_new else None
+            self._pending.append(_Pending(run, before, after, key, checking))
+            self._snapshot, self._taken_at = after, function.epoch
+            self._settle(self._jobs - 1)
 
-    def refuted(self, change: Change, snapshot: Snapshot, function: Function) -> None:
+    def _settle(self, left: int) -> None:
+        while len(self._pending) > left:
+            step = self._pending.popleft()
+            function = step.before.original
+            result = self._decided[step.key] if step.checking is None else step.checking.result()
+            assert result is not None
+            if result.verdict == Verdict.COUNTEREXAMPLE and not step.run.is_local:
+                result = Result(function.name, Verdict.UNKNOWN, "it may rest on what other functions do")
+            result = self._decided[step.key] = replace(result, name=function.name)
+            self.changes.append(Change(step.run.name, function.name, result))
+            if result.verdict == Verdict.COUNTEREXAMPLE:
+                self.refuted(self.changes[-1], step.before, step.after)
+
+    def refuted(self, change: Change, before: Snapshot, after: Snapshot) -> None:
         if self.revert:
-            snapshot.restore()
+            before.restore()
+
+    def finish(self) -> None:
+        self._settle(0)
+
+    def close(self) -> None:
+        for step in self._pending:
+            if step.checking is not None:
+                step.checking.search.stop()
+
+
+def _is_checked(run: Run) -> bool:
+    if run.is_local:
+        return run.step.kind != PRINTER
+    # Within a cycle of calls, each function's change may rest on the others'.
+    function = run.functions[0] if run.step.kind == CGSCC and len(run.functions) == 1 else None
+    return function is not None and all(call.callee is not function for call in calls_in(function))
+
+
+def _bodies_at_risk(caller: Function) -> dict[Value, Function]:
+    """Copies of the callees that the inliner may erase."""
+    copies: dict[Value, Function] = {}
+    callers = [caller]
+    for function in callers:
+        for callee in [call.called_function for call in calls_in(function)]:
+            if callee and callee.is_discardable and not callee.is_declaration and callee not in copies:
+                if len(callers) < _MOST_CALLEES:
+                    callers.append(callee)
+                    copies[callee] = Snapshot(callee).function
+    return copies
+
+
+def _call_copies_of_erased(snapshot: Function, copies: dict[Value, Function]) -> None:
+    for call in calls_in(snapshot):
+        if call.callee.erased and call.callee in copies:
+            call.set_operand(len(call.operands) - 1, copies[call.callee])
+
+
+def _key(before: Function, after: Function) -> Hashable:
+    """All that a verdict depends on: both texts but for the function's name, and the state of what they mention."""
+    parts: list[object] = []
+    for function in (before, after):
+        parts += [
+            print_function(function).replace(f"{function.label()}(", "(", 1),
+            function.attributes.function.text,
+        ]
+        for instruction in function.instructions:
+            parts += (instruction.metadata or {}).items()
+            parts += [instruction.attributes.function.text] if isinstance(instruction, Call) else []
+            parts += [(each, each.epoch) for each in instruction.operands if isinstance(each, Function)]
+    return after.module.epoch, *parts
 
 
 class ReportedValidation(Validation):
@@ -86,12 +177,12 @@ class ReportedValidation(Validation):
         if sys.stderr.isatty():
             sys.stderr.write(f"\r\x1b[K{len(self.changes)} changes checked; {run.name} on {run.unit[:40]}\r")
 
-    def refuted(self, change: Change, snapshot: Snapshot, function: Function) -> None:
+    def refuted(self, change: Change, before: Snapshot, after: Snapshot) -> None:
         assert change.result is not None
-        after = Snapshot(function)
+        function = before.original
         folder = tempfile.mkdtemp(prefix="midend-refuted-")
         # Each side is written within its whole module, so that `midend check` can read the pair.
-        for name, side in (("after", after), ("before", snapshot)):
+        for name, side in (("after", after), ("before", before)):
             side.restore()
             with open(f"{folder}/{name}.ll", "wb") as file:
                 file.write(print_module(function.module).encode("utf-8", "surrogateescape"))
@@ -104,6 +195,7 @@ class ReportedValidation(Validation):
         print(f"midend-opt: warning: {message}\nThe change is undone.", file=sys.stderr)
 
     def finish(self) -> None:
+        super().finish()
         tallies: dict[str, Counter[str]] = {}
         for change in self.changes:
             tallies.setdefault(change.pass_name, Counter())[change.column] += 1
@@ -121,6 +213,10 @@ class ReportedValidation(Validation):
             for each in change.result.assumptions
         )
         lines += [f"{count:6} assuming {assumption}" for assumption, count in assumed.most_common()]
+        if any(change.result is None for change in self.changes):
+            lines.append(
+                "not checked: what a pass does to the module or to a cycle of calls may rest on all of it"
+            )
         doubtful = [each for each in self.changes if each.result and each.verdict in ("bounded", "unknown")]
         for change in doubtful[:_MOST_LISTED]:
             assert change.result is not None

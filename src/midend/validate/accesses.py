@@ -112,8 +112,6 @@ class Accesses:
                 TRUE if is_legible is TRUE else t.any_of(is_legible, self.storage.is_allowed(pointer, True))
             )
             is_legible = path.simplify(is_legible)
-        if access.get_metadata("invariant.load"):
-            self.machine.require(path, self.storage.excused("!invariant.load", pointer))
         self.machine.accesses[area] = None
         self._claim(path, access, area, writes)
         if writes:
@@ -164,13 +162,20 @@ class Accesses:
         local = self.storage.locals.get(area.owner)
         argument = None if local is None else local.value
         if isinstance(argument, Argument) and argument.attributes.writable:
-            return
+            when = t.all_of(when, t.negate(self._is_within_promise(area, argument)))
         # No other thread may use what a `noalias` pointer writes, at any time during the call.
         allowed = may_write(area, None if local is not None else path.stretch)
         allowed = t.any_of(self.is_on_stack(Lane(area.owner, FALSE, area.owner)), allowed)
         allowed = t.implies(when, allowed)
         self.setting.doubts.update(dict.fromkeys(t.conjuncts(allowed), RACE))
         self.machine.require(path, allowed)
+
+    def _is_within_promise(self, area: Area, argument: Argument) -> Term:
+        """`writable` speaks only of the bytes that are known to be there."""
+        assert area.address is not None and area.length is not None
+        size = t.constant(argument.attributes.dereferenceable, area.address.width)
+        offset = t.subtract(area.address, self.machine.inputs[argument.index][0].bits)
+        return t.all_of(t.at_most(area.length, size), t.at_most(offset, t.subtract(size, area.length)))
 
     def finish_store(self, run: Run) -> None:
         store = run.position
@@ -236,6 +241,7 @@ class Accesses:
             area = area_at(pointer, size)
             assert area.length is not None
             needs = [t.negate(unsettled), self.objects.is_aligned(base, call.parameter_alignment(writes))]
+            needs.append(self.is_in_reach(call, base))
             self.machine.require(
                 path,
                 t.implies(is_on, t.all_of(*needs, self.accessible(run, path, pointer, area.length, writes))),

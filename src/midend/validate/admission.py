@@ -10,13 +10,13 @@ from dataclasses import replace
 from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.function import Function
 from midend.ir.globals import Comdat, Global
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
-from midend.ir.metadata import MetadataNode
+from midend.ir.metadata import MetadataNode, MetadataValue
 from midend.ir.schema import metadata as md
 from midend.ir.schema.kinds import HINT
 from midend.ir.types import PTR, ArrayType, StructType, Type
@@ -40,8 +40,8 @@ def _fields(modelled: str, inert: str, equal: str = "") -> Fields:
 
 _VALUE: Final = "row name tracked first_use erased erased_by handle readers mark view serial links"
 MODULE_FIELDS: Final = _fields(
-    "layout variables aliases functions structs comdats",
-    "identifier source_filename named_metadata epoch hidden_variables name_suffix wanted_names",
+    "layout variables aliases functions structs comdats named_metadata",
+    "identifier source_filename epoch hidden_variables name_suffix wanted_names",
     "triple cpu features relocation_model assembly",
 )
 GLOBAL_FIELDS: Final = _fields(
@@ -59,7 +59,7 @@ INSTRUCTION_FIELDS: Final = _fields(
 )
 # Loop metadata is checked here. The others make a value poison or an access undefined, and are encoded.
 _MODELLED_METADATA: Final = frozenset(
-    "align dereferenceable dereferenceable_or_null llvm.loop nofpclass nonnull noundef range invariant.load".split()
+    "align dereferenceable dereferenceable_or_null llvm.loop nofpclass nonnull noundef range".split()
 )
 
 
@@ -86,7 +86,12 @@ def changed_field(source: Global, target: Global, is_same_symbol: bool) -> str:
     for role in ("prefix", "prologue"):
         if constant_key(source.get_role(role)) != constant_key(target.get_role(role)):
             return role
-    if is_same_symbol and target.alignment < source.alignment:
+    # The linker may join what is in a named section into a table, which more alignment would pad.
+    if (
+        is_same_symbol
+        and target.alignment != source.alignment
+        and (source.section or target.alignment < source.alignment)
+    ):
         return "alignment"
     gives_up_address = target.unnamed_addr == "unnamed_addr" != source.unnamed_addr
     is_only_accessed = all(
@@ -166,8 +171,23 @@ def _check_scopes(source: Flow, target: Flow) -> None:
         return sum([_depth(flow, each) for each in declared]), len(users)
 
     (my_depth, my_users), (their_depth, their_users) = survey(source), survey(target)
-    if my_depth and their_users and (their_depth < my_depth or their_users > my_users):
+    has_moved = _early_users(source) != _early_users(target)
+    if their_users and (has_moved or (my_depth and (their_depth < my_depth or their_users > my_users))):
         raise NotModelled("noalias scopes that may span more than one trip of a loop")
+
+
+def _early_users(flow: Flow) -> int:
+    """How often a scope is named before it is declared, and so is that of the trip before."""
+    named: list[object] = []
+    early = 0
+    for each in flow.instructions:
+        declared = each.operands[0] if "noalias.scope.decl" in intrinsic_of(each) else None
+        if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
+            early += sum([named.count(scope) for scope in declared.metadata.operands])
+        for kind in (md.ALIAS_SCOPE, md.NOALIAS):
+            scopes = each.get_metadata(kind)
+            named += scopes.operands if scopes else []
+    return early
 
 
 def constant_key(value: Value | None) -> Hashable:

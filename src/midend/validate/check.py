@@ -24,7 +24,7 @@ from midend.validate.expansion import expanded, without_idle_calls
 from midend.validate.fills import with_fills_summed
 from midend.validate.flow import Flow
 from midend.validate.induction import Induction
-from midend.validate.isolation import last_finding
+from midend.validate.isolation import Search
 from midend.validate.lanes import NotModelled
 from midend.validate.loop_body import exit_tests
 from midend.validate.mode import Mode
@@ -35,7 +35,7 @@ from midend.validate.solver import Solver, load_first_solver
 from midend.validate.unrolling import Undecided, Unrolling
 from midend.validate.witness import explain
 
-__all__ = ["DEFAULT_TIMEOUT", "Result", "check_functions"]
+__all__ = ["DEFAULT_TIMEOUT", "Checking", "Result", "check_functions"]
 
 DEFAULT_TIMEOUT: Final = 10.0
 _VACUOUS: Final = (
@@ -57,17 +57,29 @@ def check_functions(
     With `assume_copies`, a rewrite that is right only if integer copies keep provenance and spread no poison is
     accepted, and the result says so.
     """
-    for function in (source, target):
-        if function.is_declaration:
-            raise MidendError(f"{function.label()} has no body to check")
-    if not timeout > 0:
-        raise MidendError(f"the time limit must be positive, not {timeout}")
-    load_first_solver()
-    end = time.monotonic() + timeout
-    finding = last_finding(lambda: _findings(source, target, end, assume_copies), timeout)
-    return finding or Result(
-        source.name, Verdict.UNKNOWN, _TIME_LIMIT if time.monotonic() >= end else "the solver stopped"
-    )
+    return Checking(source, target, timeout, assume_copies).result()
+
+
+class Checking:
+    """`check_functions`, while this process goes on."""
+
+    def __init__(self, source: Function, target: Function, timeout: float, assume_copies: bool) -> None:
+        for function in (source, target):
+            if function.is_declaration:
+                raise MidendError(f"{function.label()} has no body to check")
+        if not timeout > 0:
+            raise MidendError(f"the time limit must be positive, not {timeout}")
+        load_first_solver()
+        end = time.monotonic() + timeout
+        self._name = source.name
+        self.search = Search(lambda: _findings(source, target, end, assume_copies), timeout)
+
+    def result(self) -> Result:
+        finding = self.search.last_finding()
+        is_late = time.monotonic() >= self.search.end
+        return finding or Result(
+            self._name, Verdict.UNKNOWN, _TIME_LIMIT if is_late else "the solver stopped"
+        )
 
 
 def proves(source: Function, target: Function, timeout: float) -> bool:
@@ -84,7 +96,9 @@ def _findings(source: Function, target: Function, end: float, assume_copies: boo
         if written_out is not None:
             yield Result(source.name, Verdict.UNKNOWN, _TIME_LIMIT)
             with suppress(NotModelled):
-                check = _Check(Setting(written_out, lean, False), solver, end)
+                setting = Setting(written_out, lean, False)
+                setting.note_stack(source)
+                check = _Check(setting, solver, end)
                 if check.prove(0.6):
                     yield check.proof()
                     return

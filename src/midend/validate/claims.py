@@ -6,9 +6,9 @@ debts. So the target may claim of a byte only what the source has claimed of it.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import Metadata, MetadataNode, MetadataString, ValueMetadata
@@ -16,7 +16,7 @@ from midend.ir.schema import metadata as md
 from midend.semantics.type_tags import is_weaker, number_of, says_nothing
 from midend.validate import terms as t
 from midend.validate.admission import constant_key, unmodelled_metadata
-from midend.validate.lanes import OWNER_WIDTH, SHAPE_WIDTH
+from midend.validate.lanes import OWNER_WIDTH, SHAPE_WIDTH, Lanes
 from midend.validate.memory import Area
 from midend.validate.terms import BOOLEAN, Term
 
@@ -33,10 +33,12 @@ class Claim(NamedTuple):
     content: Hashable
 
 
-def _key(metadata: Metadata | None, open: tuple[MetadataNode, ...] = ()) -> Hashable:
+def metadata_key(metadata: Metadata | None, open: tuple[MetadataNode, ...] = ()) -> Hashable:
     if isinstance(metadata, MetadataNode):
         return (
-            None if metadata in open else tuple([_key(each, (*open, metadata)) for each in metadata.operands])
+            None
+            if metadata in open
+            else tuple([metadata_key(each, (*open, metadata)) for each in metadata.operands])
         )
     if isinstance(metadata, ValueMetadata):
         return constant_key(metadata.value)
@@ -68,15 +70,15 @@ class Claims:
             assert node is not None
             if kind == "tbaa.struct":
                 for at in range(0, len(node.operands) - 2, 3):
-                    tag = Claim(md.TBAA, number_of(node.node(at + 2)) or _key(node.node(at + 2)))
+                    tag = Claim(md.TBAA, number_of(node.node(at + 2)) or metadata_key(node.node(at + 2)))
                     found.append((node.integer(at) or 0, node.integer(at + 1) or 0, tag))
             elif kind == md.TBAA:
-                found.append((0, 0, Claim(kind, number_of(node) or _key(node))))
+                found.append((0, 0, Claim(kind, number_of(node) or metadata_key(node))))
             elif kind in _LISTS:
                 members = [self._member(flow, each) for each in node.operands or [node]]
                 found.append((0, 0, Claim(kind, frozenset(members))))
             else:
-                found.append((0, 0, Claim(kind, _key(node))))
+                found.append((0, 0, Claim(kind, metadata_key(node))))
         return [
             each for each in found if not (isinstance(each[2].content, int) and says_nothing(each[2].content))
         ]
@@ -108,11 +110,23 @@ class Claims:
                     area.owner, t.add_constant(area.address, offset), t.constant(size, area.address.width)
                 )
             touches = t.all_of(_has_probe(area), _has_probe(part))
-            # The source states each debt that its claim pays, so that most are paid by the very same term.
-            owed = [each for each in self._owed if _follows(each, claim)] if flow is self._source else [claim]
             for kind in {False, writes} if flow is self._source else {writes}:
-                needs += [t.implies(touches, _made(each, kind)) for each in owed]
+                needs += [t.implies(touches, _made(each, kind)) for each in self._stated(flow, claim)]
         return t.all_of(*needs)
+
+    def made_for(self, flow: Flow, instruction: Instruction, values: Mapping[Any, Lanes]) -> Term:
+        """Likewise for what is neither an access nor an event: it speaks of that operation on those operands."""
+        terms = [lane.bits for each in instruction.operands for lane in values.get(each, ())]
+        constants = tuple([constant_key(each) for each in instruction.operands if each.row.is_constant])
+        name = (instruction.opcode, constants, tuple([each.width for each in terms]))
+        stated = [each for claim in self.of(flow, instruction) for each in self._stated(flow, claim)]
+        return t.all_of(
+            *[t.apply(("claimed", each, name), BOOLEAN, t.constant(0, 1), *terms) for each in stated]
+        )
+
+    def _stated(self, flow: Flow, claim: Claim) -> list[Claim]:
+        """The source states each debt that its claim pays, so that most are paid by the very same term."""
+        return [each for each in self._owed if _follows(each, claim)] if flow is self._source else [claim]
 
 
 def _made(claim: Claim, writes: bool) -> Term:

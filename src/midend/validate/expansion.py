@@ -19,11 +19,13 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca
 from midend.ir.schema import metadata as md
+from midend.ir.schema.kinds import ABI, MEANING
 from midend.ir.types import I8, VOID, array_type
 from midend.ir.value import Value
 from midend.validate.flow import Flow
 
 _MOST_INSTRUCTIONS: Final = 2000
+_OF_THE_FRAME: Final = 'uwtable ssp sspstrong sspreq "frame-pointer" "min-legal-vector-width"'.split()
 _MOST_CALLS: Final = 32
 _LARGEST_ALLOCATION: Final = 1 << 16
 
@@ -128,21 +130,22 @@ def _can_be_spliced(call: Call, callee: Function) -> bool:
         for name in ("byval", "inalloca", "preallocated")
     ):
         return False
-    if any(
-        callee.has_attribute(name) != caller.has_attribute(name)
-        for name in ("null_pointer_is_valid", "strictfp", "naked")
+    if _manner(caller) != _manner(callee) or any(
+        "address" in intrinsic_of(each) for each in callee.instructions
     ):
-        return False
-    mine, theirs = (
-        {each.text for each in one.attributes.function.attributes if "fp-math" in each.name}
-        for one in (caller, callee)
-    )
-    if mine != theirs or any("address" in intrinsic_of(each) for each in callee.instructions):
         return False
     # The caller's promise of progress would come to cover its loops.
     if caller.stated.mustprogress and not callee.stated.mustprogress and Flow(callee).cycles:
         return False
     return all(block.address is None for block in callee.blocks)
+
+
+def _manner(function: Function) -> set[str]:
+    """The attributes that bear on what its instructions mean, or on how its calls pass values."""
+    stated = function.stated.attributes
+    return {
+        each.text for each in stated if each.row.fact in (ABI, MEANING) and each.name not in _OF_THE_FRAME
+    }
 
 
 def _splice(call: Call) -> None:

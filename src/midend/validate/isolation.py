@@ -11,39 +11,52 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from io import BytesIO
-from typing import Final, TypeVar
+from typing import Final, Generic, TypeVar
 
 Finding = TypeVar("Finding")
 # Memories and terms are searched recursively; interpreted Python does that on the heap.
 _RECURSION_LIMIT: Final = 50_000
 
 
-def last_finding(search: Callable[[], Iterator[Finding]], seconds: float) -> Finding | None:
-    """The last thing that `search` yields within the time."""
-    if not hasattr(os, "fork"):
-        return next(reversed(list(search())), None)
-    reader, writer = os.pipe()
-    child = os.fork()
-    if not child:
+class Search(Generic[Finding]):
+    """It begins at once, and sees this process as it is now."""
+
+    def __init__(self, search: Callable[[], Iterator[Finding]], seconds: float) -> None:
+        self.end = time.monotonic() + seconds
+        self._finding: Finding | None = None
+        self._child = 0
+        if not hasattr(os, "fork"):
+            self._finding = next(reversed(list(search())), None)
+            return
+        self._reader, writer = os.pipe()
+        self._child = os.fork()
+        if not self._child:
+            try:
+                os.close(self._reader)
+                _serve(search, writer, seconds)
+            finally:
+                os._exit(0)
+        os.close(writer)
+
+    def last_finding(self) -> Finding | None:
+        """The last thing that it yields within the time."""
         try:
-            os.close(reader)
-            _serve(search, writer, seconds)
+            received = _receive(self._reader, self.end) if self._child else BytesIO()
         finally:
-            os._exit(0)
-    os.close(writer)
-    try:
-        received = _receive(reader, time.monotonic() + seconds)
-    finally:
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
-        os.close(reader)
-    finding: Finding | None = None
-    try:
-        while True:
-            finding = pickle.load(received)
-    except (EOFError, pickle.UnpicklingError):
-        return finding
+            self.stop()
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._finding = pickle.load(received)
+        return self._finding
+
+    def stop(self) -> None:
+        if self._child:
+            os.kill(self._child, signal.SIGKILL)
+            os.waitpid(self._child, 0)
+            os.close(self._reader)
+            self._child = 0
 
 
 def _serve(search: Callable[[], Iterator[Finding]], writer: int, seconds: float) -> None:

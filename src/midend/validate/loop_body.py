@@ -143,7 +143,7 @@ class LoopBody:
         return not all(passed_on) and phi.unique_value() is None
 
     def stride(self, phi: Phi) -> Stride | None:
-        if not (phi.type.is_int or phi.type.is_pointer):
+        if not (phi.type.scalar.is_int or phi.type.is_pointer):
             return None
         latch = next(block for block in phi.blocks if block in self.cycle.blocks)
         value = phi.value_from(latch)

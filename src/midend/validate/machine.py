@@ -9,7 +9,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.flags import BY_NAME, FAST
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
@@ -20,6 +20,7 @@ from midend.semantics.type_tags import tag_of
 from midend.validate import events, integers, library, memory
 from midend.validate import terms as t
 from midend.validate.accesses import Accesses
+from midend.validate.claims import OVERCLAIM
 from midend.validate.contracts import (
     UNCONSTRAINED,
     Constraints,
@@ -344,6 +345,10 @@ class Machine:
         else:
             run.stop, run.operands = Stop.EVENT, self._event_operands(run, path, instruction)
         if run.stop == Stop.NONE:
+            if instruction.metadata and not _claims_bytes(instruction):
+                claimed = self.setting.claims.made_for(self.flow, instruction, run.values)
+                self.setting.doubts.update(dict.fromkeys(t.conjuncts(claimed), OVERCLAIM))
+                self.require(path, claimed)
             self.proceed(run)
 
     def _freeze(self, run: Run, path: Path, instruction: Instruction) -> None:
@@ -437,7 +442,7 @@ class Machine:
         elif call.intrinsic_row.is_plain_block_operation and not is_volatile(call):
             self.memory.transfer(run, path, call, arguments)
         elif call.intrinsic_row.is_masked:
-            self.define(run, call, self.memory.masked(run, path, call, arguments))
+            self.finish_call(run, path, call, self.memory.masked(run, path, call, arguments))
         elif library.known_function(call):
             self.finish_call(run, path, call, (self._library_call(run, path, call, arguments),))
         else:
@@ -587,3 +592,8 @@ class Machine:
                 self.require(path, t.is_zero(t.choose(is_power, t.binary("and", address, low_bits), address)))
             else:
                 raise NotModelled(f'the assumption "{tag}"')
+
+
+def _claims_bytes(instruction: Instruction) -> bool:
+    row = intrinsic_row_of(instruction)
+    return isinstance(instruction, MemoryAccess) or row.is_plain_block_operation or row.is_masked

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from midend.ir.function import Function
 from midend.ir.globals import Global
 from midend.ir.module import Module
 from midend.validate.admission import MODULE_FIELDS, changed_field, constant_key
+from midend.validate.claims import metadata_key
 from midend.validate.result import Result, Verdict
 
 
@@ -20,6 +23,8 @@ def module_differences(before: Module, after: Module) -> list[Result]:
         for name in MODULE_FIELDS.equal
         if str(getattr(before, name)) != str(getattr(after, name))
     ]
+    if _flags(before) != _flags(after):
+        found.append(Result("<module>", Verdict.UNKNOWN, "not modelled: a change of its flags"))
     mine, theirs = _symbols(before), _symbols(after)
     for name, symbol in mine.items():
         change = _change(symbol, theirs.get(name))
@@ -35,6 +40,14 @@ def module_differences(before: Module, after: Module) -> list[Result]:
         ):
             found.append(Result(name, Verdict.UNKNOWN, "only the second module defines it"))
     return found
+
+
+def _flags(module: Module) -> set[Hashable]:
+    """The other named metadata is inert, and so are the flags about debug information."""
+    flags = module.named_metadata.get("llvm.module.flags", [])
+    return {
+        metadata_key(each) for each in flags if each.string(1) not in ("Debug Info Version", "Dwarf Version")
+    }
 
 
 def _change(symbol: Global, twin: Global | None) -> str:

@@ -6,10 +6,13 @@ from collections.abc import Hashable
 from typing import Final
 
 from midend.ir import opcodes as op
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global, GlobalVariable
-from midend.ir.instructions import Fence, MemoryAccess
+from midend.ir.instruction import Instruction
+from midend.ir.instructions import Alloca, Fence, MemoryAccess
+from midend.ir.schema import metadata as md
+from midend.ir.schema.payloads import ANY_WRITE as ANY_WRITE
 from midend.ir.value import Value
 from midend.validate.additions import may_hide
 from midend.validate.admission import admit, constant_key, unmodelled_metadata
@@ -31,6 +34,7 @@ _KNOWN_LIBRARY: Final = re.compile(
     r"|nearbyint|fm(in|ax|od|a)|copysign|ldexp|frexp|fdim|erf|rem(quo|ainder)|ilogb|nan)[fl]?"
 )
 
+_SMALL_FRAME: Final = 256
 SPARE_BITS: Final = "the spare bits of a stored value"
 
 
@@ -62,13 +66,14 @@ class Setting:
         self._note_metadata()
         self._note_locals()
         self._note_calls()
+        self._note_surroundings()
         # The target must not pass on such a pointer even where the source passes poison.
         self.guards_captures = any(
             argument.attributes.has("captures") and find_uses(self.target, argument).escapes
             for argument in target.arguments
         )
         # The attribute holds throughout the call, so an access at its start does not show it.
-        self.gains_dereferenceable = not source.stated.nofree and any(
+        self.gains_dereferenceable = not (source.stated.nofree and source.stated.nosync) and any(
             _is_dereferenceable(theirs) and not _is_dereferenceable(mine)
             for mine, theirs in zip(source.arguments, target.arguments)
         )
@@ -88,11 +93,35 @@ class Setting:
     def assume(self, what: str) -> None:
         self.assumptions[what] = None
 
+    def _note_surroundings(self) -> None:
+        """What a callee or another thread could do to make a proof untrue."""
+        target = self.target
+        calls = [each for each in target.instructions if isinstance(each, Call) and not each.intrinsic]
+        if any(call.memory_access() & ANY_WRITE for call in calls):
+            if self.loaded_by_target and any(map(_is_dereferenceable, self.source.function.arguments)):
+                self.assume("dereferenceable: such an argument is not freed during the call")
+            if self.objects.shares_locals and any(map(_stores, target.instructions)):
+                self.assume("locals: no other thread is using one while the function runs")
+        self.note_stack(self.source.function)
+
+    def note_stack(self, source: Function) -> None:
+        mine, theirs = (
+            sum([max(each.size(), 0) for each in function.instructions if isinstance(each, Alloca)])
+            for function in (source, self.target.function)
+        )
+        if theirs > mine + _SMALL_FRAME:
+            self.assume("stack: there is room for the target's larger frame")
+
     def _note_metadata(self) -> None:
         for each in self.target.instructions:
             kind = self.claims.excess(self.target, each, None)
             if kind:
                 raise NotModelled(f"!{kind} that claims more than any in the source")
+        inexact = {each.opcode for each in self.target.instructions if each.get_metadata(md.FPMATH)}
+        if any(
+            each.opcode in inexact and not each.get_metadata(md.FPMATH) for each in self.source.instructions
+        ):
+            raise NotModelled("!fpmath, where the source also has an exact operation of that kind")
         for kind in {kind: None for each in self.source.instructions for kind in unmodelled_metadata(each)}:
             if not kind.startswith("tbaa"):
                 self.approximate(f"!{kind}")
@@ -230,3 +259,8 @@ def changes_copies(setting: Setting) -> bool:
         for flow in (setting.source, setting.target)
     )
     return repacked or (touches_memory and (units(setting.source) != units(setting.target) or theirs > mine))
+
+
+def _stores(instruction: Instruction) -> bool:
+    row = intrinsic_row_of(instruction)
+    return instruction.opcode == op.STORE or row.is_block_operation or row.is_masked

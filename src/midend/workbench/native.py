@@ -18,7 +18,7 @@ from midend.ir.types import VOID, ArrayType, Type
 from midend.pipeline.options import suggestion
 from midend.support.errors import MidendError
 from midend.text.printer import print_module
-from midend.validate.isolation import last_finding
+from midend.validate.isolation import Search
 from midend.workbench.editing import verified
 from midend.workbench.modules import Module, parse
 
@@ -196,7 +196,7 @@ class Compiled:
                 os.dup2(messages.fileno(), 2)
                 return generate()
 
-            code = last_finding(quietly if hasattr(os, "fork") else generate, math.inf)
+            code = Search(quietly if hasattr(os, "fork") else generate, math.inf).last_finding()
             messages.seek(0)
             said = messages.read().decode(errors="replace").strip()
         if code is None or "error:" in said:

@@ -126,7 +126,7 @@ def optimize(
     if validate:
         from midend.pipeline.validation import Validation
 
-        validation = Validation(as_seconds(timeout), validate == "revert")
+        validation = Validation(as_seconds(timeout), validate == "revert", jobs)
         observers.append(validation)
     before = print_module(subject)
     outer = reporting.REPORTS.remarks

@@ -14,7 +14,6 @@ from midend.cli.opt_flags import parse_flags
 from midend.cli.report.recording import Recorder
 from midend.cli.report.sources import demangled
 from midend.ir.copying import Snapshot
-from midend.ir.function import Function
 from midend.pipeline.manager import Manager
 from midend.pipeline.plan import plan_pipeline
 from midend.support.errors import MidendError
@@ -60,14 +59,14 @@ def main(arguments: list[str]) -> int:
         from midend.pipeline.validation import DEFAULT_TIMEOUT, Change, Validation
 
         class Shown(Validation):
-            def refuted(self, change: Change, snapshot: Snapshot, function: Function) -> None:
+            def refuted(self, change: Change, before: Snapshot, after: Snapshot) -> None:
                 """Before it may be undone."""
                 proof = change.result and change.result.describe()
                 print(f"the pass '{change.pass_name}' miscompiled {proof}", file=sys.stderr)
-                recorder.histories[function.name].record(
+                recorder.histories[change.function].record(
                     name=change.pass_name, verdict=change.verdict, proof=proof
                 )
-                super().refuted(change, snapshot, function)
+                super().refuted(change, before, after)
 
         checkers.append(
             Shown(flags.number("validate-timeout", DEFAULT_TIMEOUT), flags.get("validate") == "revert")

@@ -183,6 +183,10 @@ class Looper:
         middle = node.parent
         assert middle is not None
         room = self._accesses.lay_out(loads)
+        if not room:
+            self._accesses.end_buffer()
+            self._stage(stage, progress, end)
+            return
         is_first = code.compare(predicates.EQ, code.symbols[middle.trip], self.span(middle)[0])
         is_long = code.compare(predicates.UGT, code.binary(op.SUB, end, start), room)
         must_fill = code.binary(op.OR, is_first, is_long)

@@ -9,11 +9,13 @@ from __future__ import annotations
 from typing import Final
 
 from midend.analysis.calls.call_graph import calls_in
+from midend.analysis.calls.library import library_function
 from midend.analysis.dependence.conditions import Conditions
 from midend.analysis.dependence.pairs import Pairs
 from midend.analysis.dependence.subscripts import Gaps
 from midend.analysis.dependence.tree import LOAD, STORE, Node, Step, flattened, path_to
 from midend.edit.loops.nests.shapes import STRIDED, Shape
+from midend.ir.call import Call
 from midend.ir.function import Function
 
 BUFFER_BYTES: Final = 32 << 10
@@ -25,6 +27,8 @@ def packable(pairs: Pairs, node: Node, shapes: dict[Step, Shape]) -> dict[Step, 
     """The loads to pack if this loop has the lanes, each with the conditions under which nothing there writes it."""
     found: dict[Step, Conditions] = {}
     loads = [each for each, shape in shapes.items() if shape.kind >= STRIDED and _is_reused(each, node)]
+    # There is one buffer, and it must last from one trip of the middle loop to the next.
+    loads = [each for each in loads if each.parent is loads[0].parent]
     if not loads or len(loads) > _MOST_LOADS or _may_recurse(pairs.nest.function):
         return found
     stores = [each for each in flattened(node.body) if isinstance(each, Step) and each.kind == STORE]
@@ -52,7 +56,10 @@ def _is_reused(load: Step, laned: Node) -> bool:
         or load.guard is not None
     ):
         return False
-    if inner.children() or inner.trip.last is None or inner.diverges or inner.holds(load.operands[0]):
+    if inner.children() or inner.trip.last is None or inner.diverges:
+        return False
+    # What is computed in the middle loop may change through memory, even if it depends on no counter.
+    if middle.holds(load.operands[0]) or (inner.guard is not None and middle.holds(inner.guard)):
         return False
     if middle.tile or middle.diverges or middle.trip.high < _LEAST_REUSE:
         return False
@@ -66,5 +73,8 @@ def _is_reused(load: Step, laned: Node) -> bool:
 
 def _may_recurse(function: Function) -> bool:
     """The buffer would then be on the stack many times over."""
-    callees = [call.called_function for call in calls_in(function)]
-    return not function.stated.norecurse and any(each is None or not each.is_declaration for each in callees)
+    return not function.stated.norecurse and not all(_never_calls_back(call) for call in calls_in(function))
+
+
+def _never_calls_back(call: Call) -> bool:
+    return call.stated.nocallback or library_function(call) not in ("", "qsort", "bsearch")

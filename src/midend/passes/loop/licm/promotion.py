@@ -325,5 +325,5 @@ def _store_in_exits(survey: Survey, cell: _Cell, variable: SsaRepair) -> list[St
 
 def _tag(survey: Survey, cell: _Cell, access: MemoryAccess) -> None:
     """A type tag is a promise about an access that runs, so a speculated one gets none."""
-    if survey.is_certain(cell.first):
+    if survey.is_certain(cell.first) and (access.opcode == op.STORE or cell.first.opcode == op.LOAD):
         access.set_metadata(md.TBAA, _shared_location(cell, 1).type_tag)

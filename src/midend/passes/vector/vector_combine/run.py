@@ -6,6 +6,7 @@ from typing import Final
 
 from midend.analysis.facts.values import is_never_undef_or_poison, value_range
 from midend.analysis.memory.alias import AliasAnalysis, location_of
+from midend.analysis.memory.alias_tags import keeps_type
 from midend.cfg.dominators import dominators
 from midend.cfg.order import reverse_postorder
 from midend.edit.lanes import reshaped, share_part_facts, shuffle, works_by_lane
@@ -184,6 +185,8 @@ def _store_one_lane(store: Store, insertion: Instruction) -> bool:
     if not isinstance(load, Load) or load.parent is not store.parent or load.pointer is not store.pointer:
         return False
     if not load.is_simple or not _has_addressable_lanes(store) or not _names_a_lane(index, store):
+        return False
+    if not keeps_type(load, store):
         return False
     aliases = AliasAnalysis(store.function)
     location = location_of(load).untyped()
