@@ -78,3 +78,12 @@ def test_a_source_that_is_always_undefined_is_named():
     functions = parse_module(text.format("src", "poison") + text.format("tgt", "%p")).functions
     result = check_functions(functions["src"], functions["tgt"])
     assert result.verdict == "proved" and "reaches no exit" in result.reason
+
+
+def test_trust_in_nofree_is_named(tmp_path, capsys):
+    pair = tmp_path / "pair.ll"
+    pair.write_text("""declare void @unlock() nofree
+    define void @src(ptr %p) { %a = load i8, ptr %p call void @unlock() ret void }
+    define void @tgt(ptr %p) { %a = load i8, ptr %p call void @unlock() %b = load i8, ptr %p ret void }""")
+    assert dispatch(["check", str(pair)]) == 0
+    assert "assuming nofree" in capsys.readouterr().out

@@ -113,9 +113,7 @@ def _describe_call(call: Call) -> Event:
         call.tail == "musttail",
         contract.interface,
     )
-    # One that frees nothing itself may still let another thread do so.
-    is_quiet = call.stated.nosync or call.stated.nocallback or bool(call.intrinsic)
-    may_free = bool(access & ANY_WRITE) and not (call.stated.nofree and is_quiet)
+    may_free = bool(access & ANY_WRITE) and not call.stated.nofree
     return Event(signature, contract, not call.stated.nounwind, may_free)
 
 

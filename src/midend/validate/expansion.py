@@ -1,4 +1,4 @@
-"""Writes out in the source what the target no longer calls: the body of a callee, or an allocation that stays local.
+"""Writes out in the source what the target no longer calls: a callee, a local allocation, a trivial library call.
 
 The result does only what the source may do, and is defined wherever that is. So what refines it refines the source.
 Nothing here comes from the inliner, whose work this is meant to check.
@@ -10,14 +10,15 @@ from collections import Counter
 from typing import Final
 
 from midend.ir import opcodes as op
+from midend.ir import predicates
 from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.cfg_edit import CfgEdit, branch_always, split_block
-from midend.ir.constants import ConstantInt, is_zero
+from midend.ir.constants import ConstantInt, is_zero, zero
 from midend.ir.copying import Snapshot, copy_blocks
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction, instruction_users
-from midend.ir.instructions import Alloca
+from midend.ir.instructions import Alloca, Compare
 from midend.ir.schema import metadata as md
 from midend.ir.schema.kinds import ABI, MEANING
 from midend.ir.types import I8, VOID, array_type
@@ -50,6 +51,8 @@ def expanded(source: Function, target: Function) -> Function | None:
             break
         if call.callee.name == "malloc":
             _allocate_on_stack(call)
+        elif _is_settled(call):
+            _settle_library_call(call)
         else:
             _splice(call)
     forget_constants(copy)
@@ -109,7 +112,11 @@ def _is_gone(call: Call, kept: Counter[str]) -> bool:
         or call.tail == "musttail"
     ):
         return False
-    return _can_be_spliced(call, callee) if not callee.is_declaration else _stays_local(call)
+    return (
+        _can_be_spliced(call, callee)
+        if not callee.is_declaration
+        else _stays_local(call) or _is_settled(call)
+    )
 
 
 def _can_be_spliced(call: Call, callee: Function) -> bool:
@@ -176,6 +183,37 @@ def _splice(call: Call) -> None:
         if result is not None:
             call.replace_all_uses_with(result)
         call.erase()
+
+
+def _is_settled(call: Call) -> bool:
+    """Whether it is a call of the library whose arguments, or whose users, leave little for it to do."""
+    name, arguments = call.callee.name, call.arguments
+    pointers = [each.type.is_pointer for each in arguments]
+    if _is_withheld(call) or not call.type.is_int:
+        return False
+    if name in ("memcmp", "bcmp", "strncmp", "strcmp") and pointers[:2] == [True, True]:
+        return arguments[0] is arguments[1] or any(map(is_zero, arguments[2:]))
+    if name == "fwrite" and pointers == [True, False, False, True]:
+        return any(map(is_zero, arguments[1:3]))
+    return (
+        name == "strlen"
+        and pointers == [True]
+        and call.type.width >= 8
+        and all(map(_tests_for_zero, call.users()))
+    )
+
+
+def _tests_for_zero(user: Value) -> bool:
+    return isinstance(user, Compare) and predicates.is_equality(user.predicate) and is_zero(user.operands[1])
+
+
+def _settle_library_call(call: Call) -> None:
+    """A string is empty just when its first byte is zero."""
+    builder = Builder(before=call)
+    is_length = call.callee.name == "strlen"
+    call.replace_with(
+        builder.resize(builder.load(I8, call.operands[0], 1), call.type) if is_length else zero(call.type)
+    )
 
 
 def _stays_local(call: Call) -> bool:

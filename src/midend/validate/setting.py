@@ -100,6 +100,10 @@ class Setting:
         if any(call.memory_access() & ANY_WRITE for call in calls):
             if self.loaded_by_target and any(map(_is_dereferenceable, self.source.function.arguments)):
                 self.assume("dereferenceable: such an argument is not freed during the call")
+            if any(
+                call.stated.nofree and not (call.stated.nosync or call.stated.nocallback) for call in calls
+            ):
+                self.assume("nofree: such a callee does not let another thread free memory")
             if self.objects.shares_locals and any(map(_stores, target.instructions)):
                 self.assume("locals: no other thread is using one while the function runs")
         self.note_stack(self.source.function)
