@@ -1,6 +1,7 @@
 // A store may give allocated memory another type, so no read may come to follow a store that it came before.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define APART __attribute__((noinline))
 enum { COUNT = 200 };
@@ -23,6 +24,23 @@ APART int read_ahead(int *old, float *new, int n) {
   return sum;
 }
 
+// A store of the value that is there may still give it another type.
+APART int restored(int *old, float *new, int n) {
+  int first = *old;
+  *new = 1;
+  if (!n) return *old;
+  *old = first;
+  return 0;
+}
+
+APART int retyped(int *old, float *new, int *again) {
+  *old = 1, *new = 2;
+  int bits;
+  memcpy(&bits, again, sizeof bits);
+  *again = bits;
+  return *old;
+}
+
 // A float goes in another register than its address would.
 APART static int truncated(const double *place) { return *place; }
 #ifdef __x86_64__
@@ -38,6 +56,10 @@ int main(void) {
     printf("%d ", tests[test](memory, (float *)memory, COUNT));
     free(memory);
   }
+  void *volatile cell = calloc(1, sizeof(int));
+  restored(cell, cell, cell != NULL);
+  printf("%d ", *(int *)cell);
+  printf("%x ", retyped(cell, cell, cell));
   static double number = 41;
   const double *volatile place = &number;
   printf("%d\n", without_floats(place));

@@ -81,6 +81,11 @@ class Location:
             self.scopes = metadata.get(md.ALIAS_SCOPE)
             self.noalias = metadata.get(md.NOALIAS)
 
+    def key(self, detail: bool) -> object:
+        """Equal for two locations only if every answer about them is."""
+        kind = 2 * int(self.is_written and self.type_tag is not None) + int(detail)
+        return self.address or self.pointer, self.size, self.type_tag, self.scopes, self.noalias, kind
+
     def untyped(self) -> Location:
         """For a read that is to follow a store which it came before.
 

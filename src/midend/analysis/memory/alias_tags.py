@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.ir import opcodes as op
 from midend.ir.call import intrinsic_of
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
@@ -94,6 +95,11 @@ def keeps_type(earlier: Instruction, store: Instruction) -> bool:
     """Whether a store of the bytes that an earlier access left or found gives them no new type to be read by."""
     tag = earlier.get_metadata("tbaa")
     other = store.get_metadata("tbaa")
+    if earlier.opcode == op.LOAD and other is not None:
+        # A load with no tag, or with that of bytes, as of a union, does not tell what type it found.
+        access = None if tag is None else tag.node(1)
+        if access is None or (access.string(0) == "omnipotent char" and earlier.type.width != 8):
+            return False
     if tag is None or tag is other:
         return True
     return other is not None and tag.node(1) is not None and tag.node(1) is other.node(1)

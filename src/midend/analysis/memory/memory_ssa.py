@@ -167,8 +167,7 @@ class MemorySSA:
     def clobber_of_location(self, state: Access, location: Location, upward: bool = False) -> Access:
         """The nearest state, from this one upward, that may have changed the location. See `mod_ref`."""
         self._upward = upward
-        key = (location.pointer, location.size, location.type_tag, location.scopes, location.noalias, upward)
-        return self._walk(state, key, location, None)
+        return self._walk(state, location.key(upward), location, None)
 
     def _walk(self, start: Access, key: object, location: Location | None, call: Call | None) -> Access:
         self._refresh()

@@ -43,7 +43,7 @@ from midend.ir.loop_identity import (
     set_loop_identity,
 )
 from midend.ir.reporting import MISSED, PASSED, count, remark
-from midend.ir.types import TOKEN
+from midend.ir.types import I1, TOKEN
 from midend.ir.value import Value
 from midend.support.budget import Budget
 from midend.target.code_size import size_of_blocks, wants_small_code
@@ -272,7 +272,8 @@ class _CopyPlanner(LoopPlanner):
                 return self._plan_copy(loop, test, parts[0])
         for block in [] if loop.children else loop.blocks:
             for choice in block.instructions:
-                if choice.opcode == op.SELECT and _is_invariant_condition(loop, choice.operands[0]):
+                is_scalar = choice.opcode == op.SELECT and choice.operands[0].type is I1
+                if is_scalar and _is_invariant_condition(loop, choice.operands[0]):
                     # Only without the select can it be seen that the address has a stride.
                     if any(user.opcode == op.GETELEMENTPTR for user in instruction_users(choice)):
                         return self._plan_copy(loop, choice, choice.operands[0])

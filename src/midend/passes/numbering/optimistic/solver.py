@@ -21,6 +21,7 @@ from midend.ir.constants import TRUE, ConstantInt, is_undef_or_poison
 from midend.ir.effects import why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess, Phi, Store, Switch
+from midend.ir.schema import metadata as md
 from midend.ir.types import VOID
 from midend.ir.value import Value
 from midend.passes.numbering.expression_keys import (
@@ -356,6 +357,11 @@ class Solver:
         if same is None or not self.partition.join(node, same):
             self.partition.place(node, (op.LOAD, load.type, pointer, state))
 
+    def _shows_type(self, witness: Instruction, store: Store) -> bool:
+        """An equal access on another path tells the value that is there, but not its type."""
+        is_on_path = store.get_metadata(md.TBAA) is None or self.tree.value_dominates(witness, store)
+        return is_on_path and keeps_type(witness, store)
+
     def _visit_store(self, node: Node, store: Store, access: Access) -> None:
         pointer = self.class_of(store.pointer)
         value = self._watched_value(store.value, node)
@@ -369,6 +375,6 @@ class Solver:
                 witness = value.leader.instruction
             elif state.leader is not None and self._stored_in(state, store, node) is value:
                 witness = state.leader.instruction
-            if witness is not None and keeps_type(witness, store) and self.partition.join(node, before):
+            if witness is not None and self._shows_type(witness, store) and self.partition.join(node, before):
                 return
         self.partition.place(node, (op.STORE, pointer, value, before))
