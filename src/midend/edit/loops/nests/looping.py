@@ -12,7 +12,7 @@ from midend.edit.lanes import reduce
 from midend.edit.loops.nests.accesses import Accesses
 from midend.edit.loops.nests.carrying import Carrier, Stage, carriers_for
 from midend.edit.loops.nests.code import Code
-from midend.edit.loops.nests.plan import Plan, known_trips, stages
+from midend.edit.loops.nests.plan import Plan, known_trips
 from midend.edit.loops.nests.widening import Lanes, Widener
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -122,8 +122,9 @@ class Looper:
         self.widener.copy = 0
 
     def stages_of(self, node: Node) -> list[tuple[int, int]]:
-        spares = node.lanes > 1 and self.plan.spares_last_trip(node)
-        return stages(node.lanes, node.copies, 0 if self.plan.tree.stops else known_trips(node), spares)
+        return self.plan.stages(
+            node, node.lanes, node.copies, 0 if self.plan.tree.stops else known_trips(node)
+        )
 
     def begin(self, node: Node, wanted: list[tuple[int, int]]) -> Value:
         """Run some stages of the outermost loop, the last of which is known to have trips. Gives how many they made."""

@@ -36,6 +36,7 @@ from midend.target.costs import lane_bits
 # A copy's number is one digit of a mask of loops.
 MOST_COPIES: Final = 16
 _LOADS: Final = 8
+_WORTH_CHOOSING: Final = 8
 _FAR: Final = 1 << 48
 _COUNTED_IN_A_WORD: Final = (1 << 31) - 1
 
@@ -120,6 +121,11 @@ class Plan:
         widened = [self.carried(node, node.lanes > 1) for node in self.tree.nodes if node.width > 1]
         return {step for carried in widened for each in carried.reductions for step in each.chain}
 
+    def stages(self, node: Node, lanes: int, copies: int, trips: int) -> list[tuple[int, int]]:
+        # Choosing among the lanes' candidates takes as long as many scalar trips.
+        least = _WORTH_CHOOSING if lanes > 1 and self.carried(node, True).selections else 1
+        return _stages(lanes, copies, trips, lanes > 1 and self.spares_last_trip(node), least)
+
     def spares_last_trip(self, node: Node) -> bool:
         """Whether the last trip must be made alone, since the lanes read bytes that only a next trip shows to exist."""
         return any(shape.overreads for shape in self.shapes(node).values())
@@ -166,13 +172,17 @@ def loop_name(node: Node) -> str:
     return f"the loop{line_of(node.location) or ' at ' + node.loop.header.label()}"
 
 
-def stages(lanes: int, copies: int, trips: int, spares_last: bool) -> list[tuple[int, int]]:
+def _stages(lanes: int, copies: int, trips: int, spares_last: bool, least: int) -> list[tuple[int, int]]:
     """The lanes and copies of the loops that run one after another, each while it has enough trips left.
 
-    `trips` is 0 if their number is not known.
+    `trips` is 0 if their number is not known. No vector after the first makes fewer than `least` trips at once.
     """
     found = [(lanes, copies), (lanes, 1), (lanes // 2 if lanes == 8 else lanes // 4, 1), (1, 1)]
-    found = [stage for stage in dict.fromkeys(found) if stage[0]]
+    found = [
+        stage
+        for stage in dict.fromkeys(found)
+        if stage[0] and (stage[0] >= least or stage in (found[0], (1, 1)))
+    ]
     if not trips:
         return found
     needed: list[tuple[int, int]] = []

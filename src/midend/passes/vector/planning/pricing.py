@@ -9,7 +9,7 @@ from typing import Final, final
 
 from midend.analysis.dependence.conditions import Apart, Conditions
 from midend.analysis.dependence.tree import COMPUTE, LOAD, OUTER, Node, Step, path_to
-from midend.edit.loops.nests.plan import Plan, known_trips, stages
+from midend.edit.loops.nests.plan import Plan, known_trips
 from midend.edit.loops.nests.shapes import STRIDED
 from midend.ir.types import DOUBLE, I32
 from midend.passes.vector.planning.estimates import SIDE, likely_trips
@@ -157,7 +157,7 @@ class Pricer:
 
     def _stages(self, node: Node) -> list[tuple[int, int]]:
         lanes, copies = self._widths.get(node, (1, 1))
-        return stages(lanes, copies, known_trips(node), lanes > 1 and self.plan.spares_last_trip(node))
+        return self.plan.stages(node, lanes, copies, known_trips(node))
 
     def _loop(self, node: Node, outer_costs: StepCosts, outer: _Open) -> float:
         left, total = float(self.trips[node]), 0.0
