@@ -165,8 +165,20 @@ def _key(before: Function, after: Function) -> Hashable:
         for instruction in function.instructions:
             parts += (instruction.metadata or {}).items()
             parts += [instruction.attributes.function.text] if isinstance(instruction, Call) else []
-            parts += [(each, each.epoch) for each in instruction.operands if isinstance(each, Function)]
-    return after.module.epoch, *parts
+    return after.module.epoch, *parts, *[(each, each.epoch) for each in _mentioned(before, after)]
+
+
+def _mentioned(*roots: Function) -> list[Function]:
+    """The functions that they name, at any depth: the validator may write out a callee's callee."""
+    found = list(roots)
+    seen = set(found)
+    for function in found:
+        for instruction in function.instructions:
+            for each in instruction.operands:
+                if isinstance(each, Function) and each not in seen:
+                    seen.add(each)
+                    found.append(each)
+    return found[len(roots) :]
 
 
 class ReportedValidation(Validation):

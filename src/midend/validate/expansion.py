@@ -49,12 +49,13 @@ def expanded(source: Function, target: Function) -> Function | None:
         call = next((each for each in _calls(copy) if _is_gone(each, kept)), None)
         if call is None or len(copy.instructions) > _MOST_INSTRUCTIONS:
             break
-        if call.callee.name == "malloc":
-            _allocate_on_stack(call)
+        callee = call.called_function
+        if callee is not None and not callee.is_declaration:
+            _splice(call)
         elif _is_settled(call):
             _settle_library_call(call)
         else:
-            _splice(call)
+            _allocate_on_stack(call)
     forget_constants(copy)
     return copy
 

@@ -98,7 +98,8 @@ def refines(source: Lane, target: Lane) -> Term:
         return single
     never_poison = t.all_of(defined, t.implies(target.varies, t.equal(target.full_shape, ANYTHING)))
     covered = t.all_of(t.equal(source.shape, ANYTHING), never_poison)
-    return t.any_of(single, covered, t.equal(source.shape, target.full_shape))
+    # A shape names a set only where there is one: a lane with one member may differ by a choice, as under `nsz`.
+    return t.any_of(single, covered, t.all_of(source.varies, t.equal(source.shape, target.full_shape)))
 
 
 def all_refine(source: Lanes, target: Lanes) -> Term:
