@@ -77,8 +77,9 @@ def build_c(entry, parts, who, root, folder, level):
         for source in [source for source in found if source.name not in entry.get("leave_out", [])]:
             objects.append(folder / f"{source.parent.name}-{source.stem}.o")
             if not objects[-1].exists():
-                flags = ["-w", f"-{level}", *shlex.split(entry.get("flags", ""))]
-                run([*COMPILERS[who], *flags, "-c", source, "-o", objects[-1]], root)
+                flags = ["-w", f"-{level}", f"-I{HERE}", *shlex.split(entry.get("flags", ""))]
+                _, seconds = run([*COMPILERS[who], *flags, "-c", source, "-o", objects[-1]], root)
+                objects[-1].with_suffix(".seconds").write_text(str(seconds))
     program = folder / parts[-1]
     run(["clang-22", *objects, "-o", program, "-lm", "-lstdc++", *entry.get("link", "").split()], root)
     return program
@@ -93,6 +94,11 @@ def build_rust(entry, who, work, folder):
     return folder / "target/release/main"
 
 
+def build_seconds(folder):
+    """The times lie beside the objects, since those may be kept from an earlier run."""
+    return sum(float(path.read_text()) for path in folder.glob("*.seconds"))
+
+
 def compare(name, entry, work, fresh, level):
     root = source_of(entry["package"], work) if "package" in entry else work
     places = {"HERE": HERE, "TEXT": sample_text(work), "OUT": fresh / "out"}
@@ -104,6 +110,8 @@ def compare(name, entry, work, fresh, level):
             programs[who] = build_rust(entry, who, work, folder)
         else:
             programs[who] = build_c(entry, ["library", "main"], who, root, folder, level)
+    spent = [build_seconds(each.parent) for each in programs.values()]
+    building = f"{spent[0] / spent[1]:.2f}x" if spent[1] else ""
     if "test" in entry:
         parts = ["library", "test_main" if "test_main" in entry else "main"]
         run(entry["test"], root, PROGRAM=build_c(entry, parts, "midend", root, fresh / name, level), **places)
@@ -116,7 +124,7 @@ def compare(name, entry, work, fresh, level):
     sizes = [int(run(["size", program], root)[0].splitlines()[1].split()[0]) for program in programs.values()]
     tested = "pass" if "test" in entry else "none"
     print(
-        f"| {name} | {theirs:.2f} s | {ours / theirs:.2f}x | {sizes[0] / sizes[1]:.2f}x | {tested} |",
+        f"| {name} | {theirs:.2f} s | {ours / theirs:.2f}x | {sizes[0] / sizes[1]:.2f}x | {building} | {tested} |",
         flush=True,
     )
     return ours / theirs
@@ -136,7 +144,7 @@ def main():
     options = parser.parse_args()
     work = options.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
-    print("| Program | With LLVM | Run time | Size | Its own tests |\n|---|---|---|---|---|")
+    print("| Program | With LLVM | Run time | Size | Build time | Its own tests |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
         fresh = Path(options.keep or temporary).resolve()
         ratios = [compare(name, table[name], work, fresh, options.level) for name in options.names or table]
