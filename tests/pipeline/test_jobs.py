@@ -6,16 +6,14 @@ import select
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hidden_state import assert_same_state
 
 from midend.analysis.calls.call_graph import bottom_up_waves
 from midend.cli.main import dispatch
-from midend.ir.packing.bodies import pack_body, unpack_body
-from midend.ir.packing.heritage import Heritage
-from midend.pipeline.manager import Manager, Observer, run_pipeline
+from midend.pipeline.manager import Manager, Observer
 from midend.pipeline.observers import Statistics, TimePasses, VerifyEach
 from midend.pipeline.plan import plan_pipeline
 from midend.pipeline.remarks import Remarks
@@ -76,7 +74,6 @@ def optimize(text, pipeline, jobs, *observers):
 def compare(text, pipeline="default<O2>", jobs=3):
     alone, shared = optimize(text, pipeline, 1), optimize(text, pipeline, jobs)
     assert print_module(shared.module) == print_module(alone.module)
-    assert_same_state(alone.module, shared.module)
     return shared
 
 
@@ -108,23 +105,34 @@ def test_a_program_with_exceptions_and_debug_information(tool):
     assert compare(text.stdout).sent_back > 3
 
 
-def test_every_field_of_a_body_survives_packing(long_profile):
+def sample_files(long_profile):
     paths = sorted(TESTS.glob("lit/**/*.ll")) + sorted(TESTS.glob("traps/*.ll"))
-    packed = 0
     for path in paths if long_profile else random.Random(1).sample(paths, 6):
-        try:
-            kept, sent = read(path.read_bytes()), read(path.read_bytes())
-        except MidendError:
-            continue
-        for module in (kept, sent):
-            run_pipeline(module, "sroa,instcombine,simplifycfg")
-        for function in sent.definitions():
-            if all(block.address is None for block in function.blocks):
-                heritage = Heritage(sent, [function])
-                unpack_body(heritage, function, pack_body(heritage, function, [], []))
-                packed += 1
-        assert_same_state(kept, sent)
-    assert packed > 6
+        with suppress(MidendError):
+            yield print_module(read(path.read_bytes()))
+
+
+def test_bodies_of_every_kind_come_back(long_profile):
+    assert (
+        sum(compare(text + TABLES.partition('64"')[2]).sent_back for text in sample_files(long_profile)) > 6
+    )
+
+
+def rereading(text, level):
+    """The result if the module is printed and read again before each group and each module pass."""
+    for item in plan_pipeline(f"default<{level}>").items:
+        plan, module = plan_pipeline(""), read(text)
+        plan.items.append(item)
+        Manager(module).run(plan)
+        text = print_module(module)
+    return text
+
+
+def test_results_depend_on_the_text_alone(long_profile):
+    texts = [random_module(random.Random(seed), True) for seed in range(200 if long_profile else 1)]
+    for number, text in enumerate([*texts, TABLES, *sample_files(long_profile)]):
+        level = f"O{'23s'[number % 3]}"
+        assert rereading(text, level) == print_module(optimize(text, f"default<{level}>", 1).module)
 
 
 def test_new_globals_keep_their_names_and_order():

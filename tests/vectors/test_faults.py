@@ -11,6 +11,7 @@ import midend
     ("name", "pipeline", "entry", "expected"),
     [
         ("poison-parameter", "loop-vectorize<width=8>", "main", 0),
+        ("count-beyond-signed", "loop-vectorize<width=8>", "main", 7),
         ("narrowed-trunc", "loop-nest", "f", -5),
         ("range-of-total", "loop-vectorize<width=1;interleave=2>", "f", 10),
     ],

@@ -12,7 +12,15 @@ from midend.ir.schema import metadata as md
 from midend.ir.value import Value
 
 # Only these can lead to a function's subprogram without belonging to the whole module.
-_LOCAL: Final = ("", "DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILocalVariable", "DILabel")
+_LOCAL: Final = (
+    "",
+    "DILocation",
+    "DILexicalBlock",
+    "DILexicalBlockFile",
+    "DILocalVariable",
+    "DILabel",
+    "DIImportedEntity",
+)
 
 
 def clone_function(original: Function, name: str) -> tuple[Function, dict[Value, Value]]:

@@ -174,7 +174,7 @@ def _drop_declarations(instruction: Instruction, records: list[DebugRecord], fir
     for record in records:
         address = record.operands[0]
         if record.kind == "declare" and isinstance(address, ValueMetadata):
-            if address.value.mark >= first_mark or address.handle.get() is None:
+            if address.value.mark >= first_mark or address.value.opcode == op.POISON:
                 continue
         kept.append(record)
     instruction.records = kept or None

@@ -23,8 +23,7 @@ class Additions:
         self._variable_count = len(module.variables)
         self._suffix = module.name_suffix
 
-    def withdraw(self) -> list[Global]:
-        """Take the new globals out of the module, and give them the names that were first asked for."""
+    def so_far(self) -> list[Global]:
         module = self._module
         added: list[Global] = []
         added.extend(
@@ -34,6 +33,12 @@ class Additions:
             islice(reversed(module.functions.values()), len(module.functions) - self._function_count)
         )
         added.reverse()
+        return added
+
+    def withdraw(self) -> list[Global]:
+        """Take the new globals out of the module, and give them the names that were first asked for."""
+        module = self._module
+        added = self.so_far()
         for value in added:
             module.unlist(value)
             value.name = module.wanted_names.pop(value.name, value.name)

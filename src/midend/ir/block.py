@@ -320,6 +320,20 @@ class Block(Value):
             self._indexed_edges(target).remove(index)
         self.function.record_edge(self, target, False)
 
+    def claim_next_slots(self) -> bool:
+        """Make its edges the next among their targets' predecessors, whose `mark` counts. True if one has moved."""
+        moved = False
+        for index in range(len(self.successors)):
+            target = self.successors[index]
+            slot = target.mark
+            target.mark = slot + 1
+            if self.slots[index] != slot:
+                moved = True
+            self.slots[index] = slot
+            target.predecessors[slot] = self
+            target.edge_indices[slot] = index
+        return moved
+
     def record_change(self) -> None:
         self.changed_at = self.function.epoch
         if self.readers is not None:

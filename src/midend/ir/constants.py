@@ -27,7 +27,7 @@ from midend.ir.types import (
     element_count,
     element_type,
 )
-from midend.ir.value import ACTIVITY, NO_OPERANDS, Handle, Value
+from midend.ir.value import NO_OPERANDS, Value
 from midend.support.errors import IRError
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Constant(Value):
         # A constant is younger than its operands, so this order meets users first.
         reached.sort(key=_age)
         for composite in reached:
-            if composite.first_use is None and (even_in_metadata or composite.handle is None):
+            if composite.first_use is None and (even_in_metadata or not composite.is_in_node):
                 composite.destroy()
 
 
@@ -106,16 +106,8 @@ class Composite(Constant):
     def __init__(self, opcode: int, type: Type, operands: list[Value], key: object) -> None:
         super().__init__(opcode, type, operands, _anchor(operands) is not None)
         self.key = key
-        self._announce()
-
-    def track(self) -> Handle:
-        if self.handle is None:
-            self._announce()
-        return super().track()
-
-    def _announce(self) -> None:
-        if self.tracked and ACTIVITY.composites is not None:
-            ACTIVITY.composites.append(self)
+        # Whether a metadata node holds it. A debug record does not count: it must not change what a pass does.
+        self.is_in_node = False
 
     def set_operand(self, index: int, value: Value) -> None:
         raise IRError("a constant cannot be edited; make a new one")

@@ -13,7 +13,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
 from midend.ir.mangling import intrinsic_stem
 from midend.ir.memo import Analysis, Memo
-from midend.ir.reachability import delete_blocks, settle_edges
+from midend.ir.reachability import FIRST_GAP, delete_blocks, settle_edges
 from midend.ir.schema.intrinsics import intrinsic_row
 from midend.ir.types import FunctionType, Type, function_type
 from midend.ir.value import NO_OPERANDS, Value
@@ -75,11 +75,13 @@ class Function(Global):
         self.analyses: dict[str, Analysis] = {}
         # By the name of a pass that looks only at what has changed: the epoch when it last finished.
         self.finished_at: dict[str, int] = {}
+        # The epoch at which `history` last wiped the traces of edits.
+        self.forgotten_at = -1
         # The dominator tree sets this to a list, to hear of edges. None if nobody listens or too many changed.
         self.edge_log: list[EdgeChange] | None = None
         # The state of `reachability`: once `ranked`, the function has no unreachable block between edits.
         self.ranked = False
-        self.rank_gap = 1 << 32
+        self.rank_gap = FIRST_GAP
         self.edit_depth = 0
         self.cuts: list[EdgeChange] = []
         self.unranked: list[Block] = []
@@ -239,7 +241,7 @@ class Function(Global):
         self.block_count += 1
         if self.ranked and block.rank < 0:
             self.unranked.append(block)
-        self._record_cfg_change()
+        self.record_cfg_change()
 
     def unplace(self, block: Block) -> None:
         if block.previous is None:
@@ -254,10 +256,10 @@ class Function(Global):
         block.next = None
         block.placed = False
         self.block_count -= 1
-        self._record_cfg_change()
+        self.record_cfg_change()
 
     def record_edge(self, source: Block, target: Block, added: bool) -> None:
-        self._record_cfg_change()
+        self.record_cfg_change()
         source.record_change()
         target.record_change()
         log = self.edge_log
@@ -268,7 +270,7 @@ class Function(Global):
         if not added:
             self.cuts.append(EdgeChange(source, target, False))
 
-    def _record_cfg_change(self) -> None:
+    def record_cfg_change(self) -> None:
         self.epoch += 1
         self.cfg_epoch += 1
         memo = self._memo

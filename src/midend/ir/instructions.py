@@ -131,24 +131,17 @@ class Phi(Instruction):
                 found = value
         return found
 
-    def index_order(self) -> list[int]:
-        """The entries in the order of the dictionary, if there is one. It decides which `index_of` finds."""
-        positions = self._positions
-        return [] if positions is None else [index for found in positions.values() for index in found]
-
-    def set_index_order(self, order: list[int]) -> None:
-        if order:
-            self._build_index(order)
+    def drop_index(self) -> None:
+        """The order of its dictionary decides which of a block's entries `index_of` finds."""
+        self._positions = None
 
     def _index(self) -> dict[Block, list[int]]:
         positions = self._positions
-        return self._build_index(list(range(len(self.blocks)))) if positions is None else positions
-
-    def _build_index(self, order: list[int]) -> dict[Block, list[int]]:
-        positions: dict[Block, list[int]] = {}
-        for index in order:
-            positions.setdefault(self.blocks[index], []).append(index)
-        self._positions = positions
+        if positions is None:
+            positions = {}
+            for index, block in enumerate(self.blocks):
+                positions.setdefault(block, []).append(index)
+            self._positions = positions
         return positions
 
     def detail(self) -> object:

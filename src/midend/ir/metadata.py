@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from midend.ir import opcodes as op
-from midend.ir.constants import ConstantInt, poison
+from midend.ir.constants import Composite, ConstantInt, poison
 from midend.ir.types import METADATA
 from midend.ir.value import NO_OPERANDS, Value
 
@@ -37,6 +37,13 @@ class ValueMetadata(Metadata):
         """The value, or poison if it was erased."""
         value = self.handle.get()
         return poison(self.type) if value is None else value
+
+    def pinned(self) -> ValueMetadata:
+        """For an operand of a node: a constant expression stays though nothing else uses it."""
+        value = self.value
+        if isinstance(value, Composite):
+            value.is_in_node = True
+        return self
 
 
 @final

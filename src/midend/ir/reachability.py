@@ -23,6 +23,7 @@ from midend.ir.types import I32
 if TYPE_CHECKING:
     from midend.ir.function import Function
 
+FIRST_GAP: Final = 1 << 32
 _WIDEST_GAP: Final = 1 << 2048
 _VISITED: Final = -2
 
@@ -55,6 +56,11 @@ def settle_edges(function: Function) -> None:
             _repair_ranks(function, suspects, [])
     if function.cuts:
         _trim_phis(function)
+
+
+def rank_as_if_new(function: Function) -> None:
+    function.rank_gap = FIRST_GAP
+    _rank_afresh(function)
 
 
 def _rank_afresh(function: Function) -> None:

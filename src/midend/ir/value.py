@@ -29,8 +29,6 @@ class Activity:
         self.pass_name = ""
         self.serials = 0
         self.marks = 0
-        # If it is a list, it hears of each constant that is built on a global or gets a handle.
-        self.composites: list[Value] | None = None
         # The printer lives a layer up, and lends itself for `str(value)`.
         self.printer: Callable[[object], str] | None = None
 

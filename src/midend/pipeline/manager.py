@@ -14,9 +14,9 @@ from typing import Any, Final
 from midend.analysis.calls.call_graph import bottom_up_waves, count_indirect_calls
 from midend.analysis.memory.escapes import hidden_variables
 from midend.ir.function import Function
+from midend.ir.history import forget_history, order_global_uses
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS
-from midend.ir.use_order import order_global_uses
 from midend.pipeline.plan import Check, Group, Step, plan_pipeline
 from midend.pipeline.stages import FunctionStages, Stage, describe_unit
 from midend.pipeline.table import CGSCC, FUNCTION, LOOP, MODULE, PRINTER
@@ -126,10 +126,10 @@ class Manager:
         )
         uses_are_ordered = False
         for item in plan.items:
+            self._forget_history()
             if isinstance(item, Check):
                 verify_module(self.module)
             elif isinstance(item, Step):
-                # A module pass visits the users of globals, whose order would tell which process did what.
                 if not uses_are_ordered:
                     order_global_uses(self.module)
                 uses_are_ordered = True
@@ -142,8 +142,14 @@ class Manager:
                     self._run_on_functions(item, self.module.definitions())
                 else:
                     self._run_bottom_up(item)
+        self._forget_history()
         for observer in self.observers:
             observer.finish()
+
+    def _forget_history(self) -> None:
+        self.module.name_suffix = 0
+        for function in self.module.definitions():
+            forget_history(function)
 
     def run_on(self, function: Function, plan: Group) -> None:
         """For a plan of function passes alone."""
@@ -219,6 +225,7 @@ class Manager:
             if gc.get_count()[0] > _MOST_UNCOLLECTED:
                 gc.collect(0)
             stages.run(function)
+            forget_history(function)
 
     def _apply(self, stage: Stage, functions: list[Function], unit: object) -> None:
         if not self._watched:

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Any, Final
 from midend.ir.additions import Additions, admit
 from midend.ir.function import Function
 from midend.ir.globals import Global
+from midend.ir.history import forget_history
 from midend.ir.instruction import Instruction
 from midend.ir.module import Module
-from midend.ir.packing.bodies import pack_body, unpack_body
-from midend.ir.packing.heritage import Heritage
-from midend.ir.value import ACTIVITY, Value
+from midend.ir.reachability import remove_unreachable_blocks
+from midend.ir.value import Value
 from midend.pipeline.stages import FunctionStages
 from midend.pipeline.workers import share_out
-from midend.support.errors import MidendError
+from midend.text.fragments import Fragment, FragmentReader, FragmentWriter
 
 if TYPE_CHECKING:
     from midend.pipeline.manager import Observer
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 # Sending a body back costs about as much as this many passes, so a shorter group gains nothing.
 _SENDING_COST: Final = 3
 _BATCHES_PER_WORKER: Final = 24
+
+# A body, the names that its new globals asked for, and the observers' reports.
+_Result = tuple[Fragment, list[str], list[Any]]
 
 
 class _Outcome:
@@ -76,19 +79,19 @@ class SharedGroup:
         for stage in self._stages.stages:
             if stage is not None:
                 stage.load()  # Once, and not in each process.
-        heritage = Heritage(self._module, self._tasks)
+        reader = FragmentReader(self._module)
         try:
             for function in self._kept:
                 self._optimize(function)
             batches = self._batches(_BATCHES_PER_WORKER * worker_count)
 
             def work(task: int) -> bytes:
-                return marshal.dumps([self._optimize_for_parent(each, heritage) for each in batches[task]])
+                return marshal.dumps([self._optimize_for_parent(each) for each in batches[task]])
 
             with contextlib.closing(share_out(work, len(batches), worker_count)) as results:
                 for task, data in results:
                     for function, result in zip(batches[task], marshal.loads(data)):
-                        self._accept(function, result, heritage)
+                        self._accept(function, result, reader)
         finally:
             outcomes = [self._outcomes[each] for each in self._functions if each in self._outcomes]
             for outcome in outcomes:
@@ -112,40 +115,46 @@ class SharedGroup:
             room -= self._sizes[function]
         return batches
 
-    def _optimize(self, function: Function) -> _Outcome:
+    def _optimize(self, function: Function) -> None:
         outcome = self._outcomes[function] = _Outcome()
         additions = Additions(self._module)
+        try:
+            self._run_stages(function, outcome)
+        finally:
+            outcome.added = additions.withdraw()
+
+    def _run_stages(self, function: Function, outcome: _Outcome) -> None:
         for observer in self._observers:
             observer.hold_reports()
         try:
             self._stages.run(function)
+            forget_history(function)
         except Exception as error:
             outcome.error = error
         finally:
-            outcome.added = additions.withdraw()
             outcome.reports = [observer.take_reports() for observer in self._observers]
-        return outcome
 
-    def _optimize_for_parent(self, function: Function, heritage: Heritage) -> bytes:
-        """Empty if the parent must do it. It then meets any error itself, with its traceback."""
-        composites: list[Value] = []
-        ACTIVITY.composites = composites
-        outcome = self._optimize(function)
-        if outcome.error is not None:
-            return b""
-        try:
-            return marshal.dumps((pack_body(heritage, function, outcome.added, composites), outcome.reports))
-        except MidendError:
-            return b""
+    def _optimize_for_parent(self, function: Function) -> _Result | None:
+        """None if the parent must do it. It then meets any error itself, with its traceback."""
+        outcome, additions, writer = _Outcome(), Additions(self._module), FragmentWriter(function)
+        self._run_stages(function, outcome)
+        fragment = None if outcome.error else writer.write(additions.so_far())
+        names = [each.name for each in additions.withdraw()]
+        return None if fragment is None else (fragment, names, outcome.reports)
 
-    def _accept(self, function: Function, result: bytes, heritage: Heritage) -> None:
-        if result:
-            outcome = self._outcomes[function] = _Outcome()
-            packed, outcome.reports = marshal.loads(result)
-            outcome.added = unpack_body(heritage, function, packed)
-            self.sent_back += 1
-        else:
+    def _accept(self, function: Function, result: _Result | None, reader: FragmentReader) -> None:
+        if result is None:
             self._optimize(function)
+            return
+        outcome = self._outcomes[function] = _Outcome()
+        fragment, names, outcome.reports = result
+        additions = Additions(self._module)
+        reader.read(function, fragment)
+        remove_unreachable_blocks(function)
+        outcome.added = additions.withdraw()
+        for value, name in zip(outcome.added, names):
+            value.name = name
+        self.sent_back += 1
 
 
 def _addresses_of(function: Function) -> list[Value]:

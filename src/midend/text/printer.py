@@ -41,9 +41,7 @@ def print_module(module: Module) -> str:
         )
     for function in module.functions.values():
         sections.append(function_text(function, names))
-    _add_section(
-        sections, [f"attributes {name} = {{ {_group_text(group)} }}" for group, name in names.groups.items()]
-    )
+    _add_section(sections, group_definitions(names))
     _add_section(sections, named_metadata)
     _add_section(sections, names.node_definitions())
     return "\n".join(sections)
@@ -78,6 +76,10 @@ def _used_comdats(module: Module) -> list[Comdat]:
         if value.comdat is not None:
             used[value.comdat] = None
     return list(used)
+
+
+def group_definitions(names: ModuleNames) -> list[str]:
+    return [f"attributes {name} = {{ {_group_text(group)} }}" for group, name in names.groups.items()]
 
 
 def _group_text(group: AttributeSet) -> str:

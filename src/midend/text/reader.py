@@ -62,15 +62,7 @@ def parse_bytes(
     parser.fixed_layout = layout
     _set_target(parser)
     parser.advance()
-    heads: list[Unfinished] = []
-    while parser.kind != token.END:
-        _read_entity(parser, heads)
-    _check_top_level(parser)
-    parser.skimming = False
-    parser.skimmed_a_global = False
-    settle_metadata(parser)
-    for head in heads:
-        finish_head(parser, head)
+    heads = read_declarations(parser)
     for head in heads:
         if head.body >= 0:
             _read_definition(parser, head)
@@ -85,6 +77,20 @@ def parse_bytes(
     except MidendError as error:
         raise SourceError(f"{filename}: error: {error}") from None
     return parser.module
+
+
+def read_declarations(parser: Parser) -> list[Unfinished]:
+    """The first round, and the constants of the second."""
+    heads: list[Unfinished] = []
+    while parser.kind != token.END:
+        _read_entity(parser, heads)
+    _check_top_level(parser)
+    parser.skimming = False
+    parser.skimmed_a_global = False
+    settle_metadata(parser)
+    for head in heads:
+        finish_head(parser, head)
+    return heads
 
 
 def _read_entity(parser: Parser, heads: list[Unfinished]) -> None:
@@ -163,7 +169,7 @@ def _set_target(parser: Parser) -> None:
 
 def _check_top_level(parser: Parser) -> None:
     _check_defined(parser)
-    recursive = find_recursive_struct(list(parser.module.structs.values()))
+    recursive = find_recursive_struct(list(parser.type_positions))
     if recursive is not None:
         raise parser.error(f"the type '{recursive}' contains itself", parser.type_positions.get(recursive, 0))
 

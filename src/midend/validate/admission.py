@@ -47,7 +47,7 @@ MODULE_FIELDS: Final = _fields(
 GLOBAL_FIELDS: Final = _fields(
     "opcode type operands flags value_type roles attributes signature arguments first last alignment unnamed_addr",
     f"""{_VALUE} composites module metadata intrinsic intrinsic_row block_count index_limit epoch cfg_epoch analyses
-    finished_at edge_log ranked rank_gap edit_depth cuts unranked unverified after_edit _memo""",
+    finished_at forgotten_at edge_log ranked rank_gap edit_depth cuts unranked unverified after_edit _memo""",
     """linkage dso_local visibility dll_storage thread_local section partition comdat is_constant
     externally_initialized is_ifunc extras convention garbage_collector""",
 )

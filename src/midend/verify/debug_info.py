@@ -50,6 +50,10 @@ def verify_debug_info(module: Module, functions: list[Function]) -> None:
                 raise DebugInfoError(rule, function, function)
             if subprogram.distinct and owners.setdefault(subprogram, function) is not function:
                 raise DebugInfoError("two functions have the same DISubprogram", function, function)
+            retained = subprogram.node_field("retainedNodes")
+            for node in [] if retained is None else retained.operands:
+                if isinstance(node, MetadataNode) and scopes.subprogram(node) is not subprogram:
+                    raise DebugInfoError("a retained node belongs to another subprogram", function, function)
         block = function.first
         while block is not None:
             instruction = block.first

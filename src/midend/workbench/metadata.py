@@ -54,7 +54,7 @@ def _operand(given: object) -> CoreMetadata | None:
     constant = unwrap(given, core.Constant, "an operand of metadata")
     if isinstance(constant, core.Global) or constant.operands:
         raise IRError("metadata that is made from Python can hold only plain constants")
-    return ValueMetadata(constant)
+    return ValueMetadata(constant).pinned()
 
 
 def _shown(operand: CoreMetadata | None) -> str | midend.Value | Metadata | None:

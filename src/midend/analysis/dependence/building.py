@@ -69,6 +69,8 @@ class Nest:
         # Whether the tree makes all the trips, so that the original is needed only where a condition fails.
         self.finishes = True
         self.declares_scopes = False
+        # The inner loops whose trips are not counted, even those that compute nothing and so have left the tree.
+        self.uncounted: list[Node] = []
         # The counters of the outermost header, for when the original loop takes over.
         self.resumed: dict[Phi, Step] = {}
         check_shape(roots)
@@ -181,6 +183,7 @@ class _Builder:
         if node.trip.last is None:
             if loop in self.nest.roots or not loop.is_exiting(latch) or latch.terminator.opcode != op.BR:
                 raise Declined(self._why_uncounted(loop))
+            self.nest.uncounted.append(node)
         outer_items, outer_guards = self.items, self.guards
         starts = {phi: self.step(phi.value_from(preheader)) for phi in loop.header.phis()}
         self.items = node.body

@@ -11,6 +11,7 @@ from typing import Final, final
 from midend.analysis.dependence.conditions import Conditions, Equals, Holds
 from midend.analysis.dependence.polynomials import (
     DIGIT,
+    HIGHEST,
     INNER,
     PARAMETER,
     TRIP,
@@ -61,6 +62,8 @@ class Reader:
         self._symbols: dict[tuple[Expression, bool], Symbol] = {}
         self._count = 0
         self._trip_count = 0
+        # The trips whose count may be so large that it reads as negative.
+        self._maybe_huge: set[Symbol] = set()
 
     def is_outside(self, value: Value) -> bool:
         return all(root.is_invariant(value) for root in self.roots)
@@ -267,6 +270,11 @@ class Reader:
             if not needs.within(side, -_FAR if predicates.is_signed(predicate) else 0, _FAR):
                 return False
             sides.append(side)
+        for loop, trip in self.trips.items():
+            # No loop makes 2**63 trips; but one may be set to, and rely on this test to end it.
+            if trip in self._maybe_huge and trip.last is not None and loop.contains(at.block):
+                if not needs.not_negative(trip.last):
+                    return False
         gap = sides[1].minus(sides[0]) if predicates.is_less(predicate) else sides[0].minus(sides[1])
         return needs.not_negative(gap if predicates.holds_when_equal(predicate) else gap.offset(-1))
 
@@ -276,6 +284,8 @@ class Reader:
         found = self.exact(count, False, at, trial) if count.width <= 64 else None
         if found is not None and found.symbols(INNER):
             found = None
+        if count.width == 64 and self.evolution.bounds(count, False, at)[1] > HIGHEST:
+            self._maybe_huge.add(trip)
         if count.kind == CONSTANT and found is not None:
             trip.last = number(count.constant)
             trip.limits.append(trip.last)

@@ -41,6 +41,7 @@ def run(module: Module) -> None:
         if (
             promoted
             and not is_fixed(function, calls)
+            and not _displaces_result(function, calls, promoted)
             and all(_passes_alike(call.function, function) for call in calls)
             and all(call.function is not function for call in calls)
         ):
@@ -104,6 +105,12 @@ def _widened(attributes: AttributeList, size: int, promoted: dict[int, _Parts]) 
         for at in range(size)
     ]
     return AttributeList(attributes.function, attributes.result, [each for group in groups for each in group])
+
+
+def _displaces_result(function: Function, calls: list[Call], promoted: dict[int, _Parts]) -> bool:
+    """The place for a result must stay one of the first two parameters."""
+    lists = [function.attributes, *[call.attributes for call in calls]]
+    return len(promoted.get(0, {})) > 1 and any(each.parameter(1).sret for each in lists)
 
 
 def _passes_alike(caller: Function, callee: Function) -> bool:

@@ -114,15 +114,19 @@ def function_text(function: Function, module: ModuleNames) -> str:
     if keywords:
         out.append(f"; Function Attrs: {' '.join(keywords)}\n")
     out.append(function_head(function, names))
-    block = function.first
-    if block is not None:
-        out.append(" {")
-        while block is not None:
-            write_block(out, block, names)
-            block = block.next
-        out.append("}")
+    if not function.is_declaration:
+        write_body(out, function, names)
     out.append("\n")
     return "".join(out)
+
+
+def write_body(out: list[str], function: Function, names: Names) -> None:
+    out.append(" {")
+    block = function.first
+    while block is not None:
+        write_block(out, block, names)
+        block = block.next
+    out.append("}")
 
 
 def write_block(out: list[str], block: Block, names: Names) -> None:

@@ -17,6 +17,7 @@ from midend.ir.constants import (
 from midend.ir.flags import flag_names
 from midend.ir.function import Function
 from midend.ir.globals import Global
+from midend.ir.history import suffixed_names
 from midend.ir.metadata import Metadata, MetadataNode, MetadataString, MetadataValue, ValueMetadata
 from midend.ir.spelling import quote, quote_bytes, spell_name
 from midend.ir.types import VOID, ArrayType, StructType
@@ -53,7 +54,7 @@ class ModuleNames:
     def __init__(self) -> None:
         self.constants: dict[Value, str] = {}
         # The nodes in the order of their numbers, and those numbers as they are spelled.
-        self._nodes: list[MetadataNode] = []
+        self.nodes: list[MetadataNode] = []
         self._node_names: list[str] = []
         self._numbers: dict[MetadataNode, int] = {}
         self._tuples = TupleTable()
@@ -93,7 +94,7 @@ class ModuleNames:
 
     def _is_listed(self, node: MetadataNode) -> bool:
         """Whether it has a number. If so, that is `node.number`, which another printer may have overwritten."""
-        if node.number < len(self._nodes) and self._nodes[node.number] is node:
+        if node.number < len(self.nodes) and self.nodes[node.number] is node:
             return True
         number = None if _is_plain_location(node) else self._numbers.get(node)
         if number is not None:
@@ -101,17 +102,23 @@ class ModuleNames:
         return number is not None
 
     def _list(self, node: MetadataNode) -> None:
-        node.number = len(self._nodes)
+        node.number = len(self.nodes)
         self._node_names.append(f"!{node.number}")
-        self._nodes.append(node)
+        self.nodes.append(node)
         if not _is_plain_location(node):
             self._numbers[node] = node.number
 
-    def node_definitions(self) -> list[str]:
+    def take_as_defined(self, nodes: list[MetadataNode]) -> None:
+        """Give these the first numbers, and none to what they refer to."""
+        for node in nodes:
+            self._list(node)
+            self._tuples.first_equal(node)
+
+    def node_definitions(self, first: int = 0) -> list[str]:
         """A line for each node that has been given a number."""
         lines: list[str] = []
-        for number in range(len(self._nodes)):
-            node = self._nodes[number]
+        for number in range(first, len(self.nodes)):
+            node = self.nodes[number]
             name = self._node_names[number]
             equals = " = distinct " if node.distinct else " = "
             if node.kind != "DILocation":
@@ -250,13 +257,7 @@ class Names:
                     self._name(instruction)
                 instruction = instruction.next
             block = block.next
-        suffix = 0
-        for value in self._namesakes:
-            name = value.name
-            while name in self._taken:
-                suffix += 1
-                name = f"{value.name}{suffix}"
-            self._taken.add(name)
+        for value, name in zip(self._namesakes, suffixed_names(self._namesakes, self._taken)):
             self._locals[value] = "%" + spell_name(name)
 
     def _name(self, value: Value) -> None:

@@ -7,6 +7,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
+from midend.ir.history import forget_history
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import DebugRecord, Metadata
 from midend.ir.types import VOID
@@ -39,6 +40,7 @@ def read_body(parser: Parser, scope: Scope) -> None:
         read_use_list_order(parser)
     parser.expect(token.CLOSE_BRACE)
     check_defined(parser, scope)
+    forget_history(scope.function)
     parser.scope = None
     del parser.scopes[scope.function]
 

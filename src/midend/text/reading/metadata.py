@@ -130,7 +130,7 @@ def _read_wrapped_value(parser: Parser, may_be_local: bool) -> ValueMetadata:
         wrapped = ValueMetadata(Placeholder(type))
         parser.skimmed_metadata[wrapped] = start
         return wrapped
-    return _wrap(parser, constant)
+    return _wrap(parser, constant) if may_be_local else _wrap(parser, constant).pinned()
 
 
 def _wrap(parser: Parser, constant: Constant) -> ValueMetadata:
@@ -345,6 +345,7 @@ def settle_metadata(parser: Parser) -> None:
     for wrapped, position in parser.skimmed_metadata.items():
         parser.seek(position)
         wrapped.value.replace_all_uses_with(read_typed_constant(parser))
+        wrapped.pinned()
     tuples = parser.tuples
     if not [node for node in parser.new_tuples if tuples.first_equal(node) is not node]:
         return

@@ -37,9 +37,9 @@ class Scope:
 
 @final
 class Parser(Lexer):
-    def __init__(self, data: bytes, filename: str) -> None:
+    def __init__(self, data: bytes, filename: str, module: Module | None = None) -> None:
         super().__init__(data, filename)
-        self.module = Module(filename)
+        self.module = Module(filename) if module is None else module
         # What the command line says in place of the module.
         self.fixed_triple = ""
         self.fixed_layout = ""
@@ -64,6 +64,7 @@ class Parser(Lexer):
         # Nodes by their numbers. A number that would make the list longer than the text gets a place in it from here.
         self.nodes: list[MetadataNode | None] = []
         self._far_nodes: dict[int, int] = {}
+        self._near: int = self.size // 16 + 64
         # Locations share their pieces, and with their neighbours the list that holds their scope.
         self.location_pieces: dict[str, list[str]] = {}
         self.last_scope: list[Metadata | None] = [None]
@@ -93,9 +94,16 @@ class Parser(Lexer):
         if self.positions is not None:
             self.positions[subject] = position
 
+    def take_as_defined(self, nodes: list[MetadataNode]) -> None:
+        """These have the first numbers, though the text does not define them."""
+        self.nodes.extend(nodes)
+        self._near += len(nodes)
+        for node in nodes:
+            self.tuples.first_equal(node)
+
     def node_place(self, number: int) -> int:
         """The index in `nodes` of the node with this number."""
-        near: int = self.size // 16 + 64
+        near = self._near
         if number >= near:
             number = self._far_nodes.setdefault(number, near + len(self._far_nodes))
         if number >= len(self.nodes):

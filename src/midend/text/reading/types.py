@@ -264,7 +264,7 @@ def read_type_definition(parser: Parser) -> None:
     parser.type_positions[struct] = start
 
 
-def find_recursive_struct(structs: list[StructType]) -> Type | None:
+def find_recursive_struct(structs: list[Type]) -> Type | None:
     """A struct that contains itself, if there is one."""
     finished: dict[Type, bool] = {}
     pending: list[Type] = list(structs)

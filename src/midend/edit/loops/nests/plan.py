@@ -149,8 +149,8 @@ class Plan:
 def plan_for(nest: Nest) -> Plan:
     """The plan that changes nothing."""
     tree, evolution = nest.tree, nest.reader.evolution
-    for node in tree.nodes:
-        if node.trip.last is None and not evolution.is_known_to_end(node.loop):
+    for node in nest.uncounted:
+        if not evolution.is_known_to_end(node.loop):
             raise Declined(f"{loop_name(node)} may never end")
     for access in tree.accesses:
         if abs(access.form.constant) > _FAR:
