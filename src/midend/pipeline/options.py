@@ -1,4 +1,7 @@
-"""Turns a pass's parameters, `foo-bar;no-baz;limit=3`, into its `Options` dataclass."""
+"""Turns a pass's parameters, `foo-bar;no-baz;limit=3`, into its `Options`.
+
+A user's pass has a dataclass. A built-in one has a plain class with defaults, since `dataclasses` is slow to start.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +26,10 @@ def option_types(info: PassInfo) -> dict[str, type]:
     options = info.load().options
     if options is None:
         return {}
+    if info.built_in:
+        defaults = options()
+        names = [name for name in dir(options) if not name.startswith("_") and name != "check"]
+        return {name.replace("_", "-"): type(getattr(defaults, name)) for name in names}
     import dataclasses
 
     return {
@@ -48,7 +55,7 @@ def parse_boolean(text: str) -> bool:
 
 def make_options(info: PassInfo, parameters: list[str]) -> object:
     """The options of one use of a pass, or None if it takes none. A later parameter wins."""
-    types = option_types(info)
+    types = option_types(info) if parameters else {}
     values: dict[str, Any] = {}
     for parameter in parameters:
         name, equals, text = parameter.partition("=")
@@ -71,6 +78,16 @@ def make_options(info: PassInfo, parameters: list[str]) -> object:
             raise MidendError(f"the option '{name}' of '{info.name}' needs {wanted}") from None
     options = info.load().options
     try:
-        return None if options is None else options(**values)
+        if options is None:
+            return None
+        return _filled(options(), values) if info.built_in else options(**values)
     except (TypeError, ValueError) as error:
         raise MidendError(f"bad options for '{info.name}': {error}") from None
+
+
+def _filled(options: Any, values: dict[str, Any]) -> object:
+    for name, value in values.items():
+        setattr(options, name, value)
+    if hasattr(options, "check"):
+        options.check()
+    return options

@@ -18,7 +18,7 @@ PRINTER: Final = "printer"
 
 
 class Implementation:
-    """`run` takes an instance of `options`, a frozen dataclass, as a second argument if there is one."""
+    """`run` takes an instance of `options` as a second argument if there is one."""
 
     def __init__(self, run: Callable[..., Any], options: type | None = None, form: int | None = None) -> None:
         self.run = run

@@ -6,7 +6,6 @@ smaller files than shrinking the draws does.
 
 from __future__ import annotations
 
-import dataclasses
 import random
 import time
 import warnings
@@ -14,6 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from midend.pipeline.manager import run_pipeline
+from midend.pipeline.options import make_options, option_types
 from midend.pipeline.plan import plan_pipeline
 from midend.pipeline.table import CGSCC, MODULE, PASSES, PRINTER
 from midend.support.errors import MidendError
@@ -58,13 +58,14 @@ def enrolled_passes() -> list[str]:
 
 def _with_random_options(pipeline: str, source: random.Random) -> str:
     """If the pipeline is the bare name of a pass, now and then flip some of its switches."""
-    options = PASSES[pipeline].load().options if pipeline in PASSES else None
-    if options is None or source.random() < 0.4:
+    types = option_types(PASSES[pipeline]) if pipeline in PASSES else {}
+    if not types or source.random() < 0.4:
         return pipeline
+    defaults = make_options(PASSES[pipeline], [])
     words = [
-        ("no-" if each.default else "") + each.name.replace("_", "-")
-        for each in dataclasses.fields(options)
-        if (isinstance(each.default, bool) or str(each.type).startswith("bool")) and source.random() < 0.5
+        ("no-" if getattr(defaults, name.replace("-", "_")) else "") + name
+        for name, kind in types.items()
+        if kind is bool and source.random() < 0.5
     ]
     return f"{pipeline}<{';'.join(words)}>" if words else pipeline
 

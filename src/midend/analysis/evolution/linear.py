@@ -96,7 +96,9 @@ class Form:
             if coefficient:
                 atoms.append(atom)
                 coefficients.append(coefficient)
-        return Form(self.constant * own_factor + other.constant * other_factor, atoms, coefficients)
+        return Form(
+            _added(_added(0, own_factor, self.constant), other_factor, other.constant), atoms, coefficients
+        )
 
     def coefficient(self, atom: Atom) -> int:
         for index in range(len(self.atoms)):
@@ -105,21 +107,31 @@ class Form:
         return 0
 
     def same_terms(self, other: Form) -> bool:
-        return self.atoms == other.atoms and self.coefficients == other.coefficients
+        if len(self.atoms) != len(other.atoms):
+            return False
+        for index in range(len(self.atoms)):
+            if (
+                self.atoms[index] is not other.atoms[index]
+                or self.coefficients[index] != other.coefficients[index]
+            ):
+                return False
+        return True
 
     def low(self) -> int:
         """The least value that the atoms' intervals allow."""
         total = self.constant
         for index in range(len(self.atoms)):
             coefficient = self.coefficients[index]
-            total += coefficient * (self.atoms[index].low if coefficient > 0 else self.atoms[index].high)
+            atom = self.atoms[index]
+            total = _added(total, coefficient, atom.low if coefficient > 0 else atom.high)
         return total
 
     def high(self) -> int:
         total = self.constant
         for index in range(len(self.atoms)):
             coefficient = self.coefficients[index]
-            total += coefficient * (self.atoms[index].high if coefficient > 0 else self.atoms[index].low)
+            atom = self.atoms[index]
+            total = _added(total, coefficient, atom.high if coefficient > 0 else atom.low)
         return total
 
     def promise(self) -> int:
@@ -131,17 +143,29 @@ class Form:
             if atom.cases:
                 return self.high()
             if coefficient > 0:
-                total += coefficient * (atom.high if atom.below else atom.low)
+                total = _added(total, coefficient, atom.high if atom.below else atom.low)
             else:
-                total += coefficient * (atom.low if atom.above else atom.high)
+                total = _added(total, coefficient, atom.low if atom.above else atom.high)
         return total
 
     def stride(self) -> int:
         """A number that divides all but the constant; 0 if there is nothing else."""
         result = 0
         for index in range(len(self.atoms)):
-            result = gcd(result, self.coefficients[index] * self.atoms[index].multiple)
+            step = abs(self.coefficients[index] * self.atoms[index].multiple)
+            if step == 1:
+                return 1
+            result = gcd(result, step)
         return result
+
+
+def _added(total: int, coefficient: int, bound: int) -> int:
+    """Most bounds are too large for a machine word, so each operation that is spared saves an allocation."""
+    if bound == 0:
+        return total
+    if coefficient == 1:
+        return bound if total == 0 else total + bound
+    return total - bound if coefficient == -1 else total + coefficient * bound
 
 
 def constant_form(number: int) -> Form:
@@ -195,7 +219,7 @@ class _Goal:
         self.scale = scale
         self.depth = depth
         self.last_fact = last_fact
-        self.bound: int = -(-form.low() // scale)
+        self.bound: int = form.low() if scale == 1 else -(-form.low() // scale)
 
 
 def at_least(form: Form, number: int) -> bool:
@@ -218,7 +242,8 @@ def least(form: Form, enough: int, or_nothing: bool = False, splits: int = _NEST
     if stride == 0:
         return form.constant
     # The form moves in strides, so any bound above the stop before `enough` will do.
-    enough -= (enough - 1 - form.constant) % stride
+    if stride > 1:
+        enough -= (enough - 1 - form.constant) % stride
     first = _Goal(form, 1, 0, None)
     best = first.bound
     pending = [first]
@@ -228,9 +253,12 @@ def least(form: Form, enough: int, or_nothing: bool = False, splits: int = _NEST
     while pending and best < enough and steps > 0:
         steps -= 1
         goal = _take_simplest(pending)
-        for child in _eliminations(goal):
-            wanted = enough if or_nothing else best + 1
-            if child.form.promise() > (wanted - 1) * child.scale and not _is_covered(child, seen):
+        for rest, scale, fact in _eliminations(goal):
+            hopeless = enough - 1 if or_nothing else best
+            if not _is_covered(rest, scale, seen) and rest.promise() > (
+                hopeless if scale == 1 else hopeless * scale
+            ):
+                child = _Goal(rest, scale, goal.depth + 1, fact)
                 best = max(best, child.bound)
                 seen.append(child)
                 if _LONGEST_CHAIN.has_room(child.depth):
@@ -240,7 +268,7 @@ def least(form: Form, enough: int, or_nothing: bool = False, splits: int = _NEST
             if index >= 0:
                 may_split = steps > _STEPS - 4
                 best = max(best, _least_over_cases(goal, index, enough, or_nothing, splits - 1))
-    return best + (form.constant - best) % stride
+    return best if stride == 1 else best + (form.constant - best) % stride
 
 
 def _take_simplest(pending: list[_Goal]) -> _Goal:
@@ -252,8 +280,9 @@ def _take_simplest(pending: list[_Goal]) -> _Goal:
     return pending.pop(chosen)
 
 
-def _eliminations(goal: _Goal) -> list[_Goal]:
-    children: list[_Goal] = []
+def _eliminations(goal: _Goal) -> list[tuple[Form, int, Form]]:
+    """What is left, its scale, and the fact that was subtracted."""
+    children: list[tuple[Form, int, Form]] = []
     form = goal.form
     for index in range(len(form.atoms)):
         atom = form.atoms[index]
@@ -261,18 +290,17 @@ def _eliminations(goal: _Goal) -> list[_Goal]:
         for fact in atom.below if form.coefficients[index] > 0 else atom.above:
             if fact is not goal.last_fact:
                 offered = abs(fact.coefficient(atom))
-                common = gcd(wanted, offered)
+                common = wanted if wanted == offered else gcd(wanted, offered)
                 rest = form.combine(offered // common, fact, -(wanted // common))
                 if _MOST_TERMS.allows(len(rest.atoms)):
-                    children.append(_Goal(rest, goal.scale * (offered // common), goal.depth + 1, fact))
+                    children.append((rest, goal.scale * (offered // common), fact))
     return children
 
 
-def _is_covered(goal: _Goal, seen: list[_Goal]) -> bool:
+def _is_covered(form: Form, scale: int, seen: list[_Goal]) -> bool:
     for other in seen:
-        if other.scale == goal.scale and other.form.same_terms(goal.form):
-            if other.form.constant >= goal.form.constant:
-                return True
+        if other.scale == scale and other.form.same_terms(form) and other.form.constant >= form.constant:
+            return True
     return False
 
 

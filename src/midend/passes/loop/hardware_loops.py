@@ -7,7 +7,6 @@ loops go first. All loops are planned, then all counts are computed, and only th
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final, final
 
 from midend.analysis.evolution.counted_exits import CountedExit, clobbers_counter, hardware_exit
@@ -38,7 +37,6 @@ _FORCED_WIDTH: Final = 32
 _HIGHEST_PRICE: Final = 40
 
 
-@dataclass(frozen=True)
 class Options:
     force_hardware_loops: bool = False
     force_hardware_loop_phi: bool = False

@@ -9,7 +9,6 @@ for the copy, or under the new header, which gets a phi of the two.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final, final
 
 from midend.cfg.loops import Loop
@@ -39,7 +38,6 @@ from midend.target.code_size import size_of_blocks
 FORM: Final = SIMPLIFIED | CLOSED
 
 
-@dataclass(frozen=True)
 class Options:
     header_duplication: bool = True
     max_header_size: int = 16

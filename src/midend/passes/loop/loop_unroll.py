@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.edit.loops.batches import transform_loops
@@ -14,7 +13,6 @@ from midend.target.code_size import wants_small_code
 _PARTIAL_SIZE: Final = 28
 
 
-@dataclass(frozen=True)
 class Options:
     o1: bool = False
     o2: bool = False
@@ -30,7 +28,7 @@ class Options:
     partial_threshold: int = _PARTIAL_SIZE
     full_unroll_max: int = 16384
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.count < 0:
             raise ValueError("the count cannot be negative")
 

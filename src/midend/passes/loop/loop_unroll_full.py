@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.edit.loops.batches import transform_loops
@@ -13,7 +12,6 @@ from midend.passes.loop.unroll_planning import UnrollPlanner, full_size_limit
 FORM: Final = SIMPLIFIED | CLOSED
 
 
-@dataclass(frozen=True)
 class Options:
     o3: bool = False
     # If negative, it follows the level.

@@ -9,7 +9,6 @@ Branching on poison is undefined, so a condition that the loop was not certain t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final, final
 
 from midend.analysis.facts.idioms import conjunct, disjunct
@@ -54,7 +53,6 @@ _MOST_PARTS: Final = Budget("loop.simple_loop_unswitch: most parts", 16)
 _SMALLEST_LIMIT: Final = 8
 
 
-@dataclass(frozen=True)
 class Options:
     trivial: bool = True
     nontrivial: bool = False

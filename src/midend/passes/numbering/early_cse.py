@@ -5,15 +5,12 @@ With `<memssa>`, loads are also forwarded past writes that alias analysis can te
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from midend.analysis.memory.memory_ssa import MemorySSA
 from midend.edit.forwarding import commit_forwarding, plan_forwarding
 from midend.ir.function import Function
 from midend.passes.numbering.scoped_cse import eliminate_by_dominance
 
 
-@dataclass(frozen=True)
 class Options:
     memssa: bool = False
 

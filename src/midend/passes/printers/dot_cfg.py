@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from midend.analysis.drawing import draw_cfg, write_graph
 from midend.ir.function import Function
 
 
-@dataclass(frozen=True)
 class Options:
     prefix: str = ""
 

@@ -5,7 +5,6 @@ A nest is changed only if that beats what `loop-vectorize` would make of its inn
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.dependence.building import Nest
@@ -30,7 +29,6 @@ _LEAST_GAIN: Final = 1.25
 _LARGEST: Final = 400
 
 
-@dataclass(frozen=True)
 class Options:
     o3: bool = False
 

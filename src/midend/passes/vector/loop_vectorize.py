@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.dependence.building import Nest
@@ -25,7 +24,6 @@ _LEAST_GAIN: Final = 1.2
 _LARGEST: Final = 500
 
 
-@dataclass(frozen=True)
 class Options:
     vectorize_forced_only: bool = False
     interleave_forced_only: bool = False
@@ -33,7 +31,7 @@ class Options:
     width: int = 0
     interleave: int = 0
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.width not in (0, 1, 2, 4, 8, 16, 32, 64) or not 0 <= self.interleave <= 16:
             raise ValueError("the width is a power of two up to 64, and at most 16 copies are interleaved")
 

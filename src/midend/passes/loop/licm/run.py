@@ -7,7 +7,6 @@ against the loop's own accesses, within a budget that grows with their number.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.memory.alias import AliasAnalysis
@@ -26,7 +25,6 @@ FORM: Final = SIMPLIFIED | CLOSED
 _MOST_ROUNDS: Final = Budget("licm: most rounds", 3)
 
 
-@dataclass(frozen=True)
 class Options:
     # Whether to hoist what might not have run. That drops its metadata, so it is best left until after rotation.
     allowspeculation: bool = True

@@ -13,7 +13,6 @@ batch waits for the next batch, and is then analysed afresh.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.evolution.counter_uses import CounterUses
@@ -38,7 +37,6 @@ _MOST_BATCHES: Final = Budget("loop_reduce: most batches", 3)
 _MOST_DEMANDS: Final = Budget("loop_reduce: most demands", 512)
 
 
-@dataclass(frozen=True)
 class Options:
     # How many formulae the search may look at for one loop.
     complexity_limit: int = 20_000

@@ -6,7 +6,6 @@ inlined if its callee is among those that brought it in, so the process ends.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.calls.call_graph import calls_in
@@ -39,7 +38,6 @@ _DEEPEST_HISTORY: Final = Budget("inline: deepest history", 8)
 _MOST_FOLLOWERS: Final = Budget("inline: most followers", 64)
 
 
-@dataclass(frozen=True)
 class Options:
     threshold: int = 225
     hint_threshold: int = 325

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from midend.analysis.memory.memory_ssa import MemorySSA
 from midend.ir.function import Function
 from midend.passes.numbering.gvn.load_pre import eliminate_loads_at_joins
@@ -11,7 +9,6 @@ from midend.passes.numbering.optimistic.phi_of_operations import make_phis_of_op
 from midend.passes.numbering.optimistic.rounds import number_values
 
 
-@dataclass(frozen=True)
 class Options:
     pre: bool = True
     load_pre: bool = True

@@ -11,7 +11,6 @@ instruction or an operand that is not constant, and adds none. A block is looked
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from midend.analysis.memory.alias import AliasAnalysis
@@ -41,7 +40,6 @@ _WIDEST_BYPASS: Final = Budget("jump_threading: widest bypass", 64)
 _WIDEST_RETRY: Final = Budget("jump_threading: widest retry", 16)
 
 
-@dataclass(frozen=True)
 class Options:
     # The most that the copy of a block may cost: 1 for a plain instruction, and 4 for a call.
     threshold: int = 6

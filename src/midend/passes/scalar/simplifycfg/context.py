@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final, final
 
 from midend.cfg.order import cycle_headers
@@ -27,7 +26,6 @@ _CHEAP_INTRINSICS: Final = frozenset(
 )
 
 
-@dataclass(frozen=True)
 class Options:
     bonus_inst_threshold: int = 1
     switch_range_to_icmp: bool = False
