@@ -18,7 +18,7 @@ from midend.interpret.values import NOTHING, STACK, Pointer, Poison, Undef, any_
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import is_zero
 from midend.ir.metadata import MetadataNode, MetadataValue
-from midend.ir.types import StructType
+from midend.ir.types import I1, StructType
 from midend.ir.value import Value
 from midend.semantics.arithmetic import format_of
 from midend.semantics.intrinsics import LANE_INTRINSICS, OVERFLOW_INTRINSICS, REDUCTIONS
@@ -207,7 +207,9 @@ def _masked_access(machine: Machine, call: Call, arguments: list[object]) -> obj
     addresses = arguments[0 if reads else 1]
     lanes = members(arguments[-1 if reads else 0]).copy()
     for index, enabled in enumerate(members(arguments[-2 if reads else -1])):
-        if _defined(call, enabled):
+        if _defined(
+            call, machine.operations.freeze(call, enabled, I1) if isinstance(enabled, Undef) else enabled
+        ):
             if isinstance(addresses, list):
                 address = addresses[index]
             else:

@@ -23,8 +23,8 @@ from midend.pipeline.table import CGSCC, FUNCTION, LOOP, MODULE, PRINTER
 from midend.support.errors import MidendError
 from midend.verify.verifier import verify_function, verify_module
 
-# Collecting takes a tenth of the time and frees little, so only a very large module is worth it.
-_MOST_UNCOLLECTED: Final = 2_000_000
+# About 60 MB of objects. Collecting them takes a few hundredths of the time, so only a large module is worth it.
+_MOST_UNCOLLECTED: Final = 800_000
 # The work that repays a fork, in instructions times passes.
 _LEAST_SHARE: Final = 25_000
 
