@@ -1,5 +1,6 @@
 """Loops whose facts hold for the scalar code, and not for a lane's share of it."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -22,3 +23,12 @@ def test_the_result_stays(name, pipeline, entry, expected):
     assert midend.optimize(module, pipeline).diff()
     assert midend.run(module, entry).value == expected
     assert name != "poison-parameter" or "llvm.masked." in str(module)
+
+
+def test_offsets_that_wrap_and_arrays_that_lanes_share(tool):
+    flags = "-O2 -march=x86-64-v3 --target=x86_64-linux-gnu -fopenmp-simd"
+    flags += " -Xclang -disable-llvm-passes -S -emit-llvm -o -"
+    source = Path(__file__).parent / "faults/wrapping.c"
+    module = midend.parse(subprocess.check_output([tool("clang-22"), *flags.split(), source], text=True))
+    midend.optimize(module, "default<O2>")
+    assert [midend.run(module, entry).value for entry in ("count", "stride", "private_array")] == [0, 32, 96]

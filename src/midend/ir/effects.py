@@ -124,6 +124,21 @@ def may_leave(instruction: Instruction) -> bool:
     return effects(instruction) & MAY_LEAVE != 0
 
 
+def may_escape_to_caller(instruction: Instruction) -> bool:
+    """Whether a caller may go on with no `ret` having run: by an exception, or by `longjmp`."""
+    found = effects(instruction)
+    if found & MAY_UNWIND and exception_may_escape(instruction):
+        return True
+    return found & MAY_NOT_RETURN != 0 and isinstance(instruction, Call) and _may_jump(instruction)
+
+
+def _may_jump(call: Call) -> bool:
+    """`longjmp` may write any memory, and so may whatever calls it."""
+    if call.intrinsic:
+        return "longjmp" in call.intrinsic
+    return call.memory_access() & ANY_WRITE == ANY_WRITE
+
+
 def exception_may_escape(instruction: Instruction) -> bool:
     """For one that may unwind: whether that may leave the function along no edge.
 

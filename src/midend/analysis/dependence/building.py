@@ -47,6 +47,8 @@ _BLOCKS: Final = Budget("dependence: blocks of a nest", 96)
 _INSTRUCTIONS: Final = Budget("dependence: instructions of a nest", 1200)
 _LOOPS: Final = Budget("dependence: loops of a nest", 12)
 _CASES: Final = Budget("dependence: cases of a switch", 8)
+_LONGEST_STRIDE: Final = 1 << 32
+_LONGEST_GUARDED_STRIDE: Final = 1 << 8
 
 
 @final
@@ -124,6 +126,21 @@ def _check_instruction(instruction: Instruction) -> None:
         raise Declined(f"{place_of(instruction)} cannot be moved: {reason}")
 
 
+def _may_wrap_round(access: Step) -> bool:
+    """Offsets are compared as whole numbers. One that is used on every trip stays in its object, and cannot wrap.
+
+    One that is used on some trips only can, though with a short stride that would take years.
+    """
+    item: Item | None = access
+    while item is not None and item.guard is None:
+        item = item.parent
+    longest = _LONGEST_STRIDE if item is None else _LONGEST_GUARDED_STRIDE
+    return any(
+        abs(factor) > longest and any(symbol.kind == TRIP for symbol in monomial)
+        for monomial, factor in access.form.terms.items()
+    )
+
+
 @final
 class _Builder:
     def __init__(self, nest: Nest) -> None:
@@ -154,6 +171,9 @@ class _Builder:
                 nest.tree.results[phi] = self.steps[phi].operands[1]
         nest.tree.can_resume = len(nest.roots) == 1
         nest.tree.refresh()
+        for access in nest.tree.accesses:
+            if _may_wrap_round(access) and nest.conditions.extent(access) is None:
+                raise Declined(f"the offset of {place_of(access.value)} may wrap round")
         name_strides(nest.tree.accesses, self.reader)
 
     def step(self, value: Value) -> Step:

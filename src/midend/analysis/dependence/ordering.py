@@ -14,7 +14,9 @@ from midend.analysis.dependence.polynomials import Symbol
 from midend.analysis.dependence.reasons import Declined, line_of, place_of
 from midend.analysis.dependence.subscripts import UNBOUNDED, Gaps
 from midend.analysis.dependence.tree import LOAD, STORE, Node, Step, Tree, path_to
+from midend.analysis.memory.pointers import underlying_object
 from midend.cfg.loop_metadata import parallel_groups
+from midend.ir import opcodes as op
 from midend.ir.metadata import MetadataNode
 from midend.ir.schema import metadata as md
 from midend.support.budget import Budget
@@ -151,6 +153,9 @@ def _is_promised_parallel(pair: Pair, node: Node, first: Step, second: Step) -> 
     if len(around) != node.loop.depth - pair.depth:
         return False
     for access in (first, second):
+        # clang gives all trips of `omp simd` one copy of a private array, and still calls them parallel.
+        if underlying_object(access.operands[0].value).opcode == op.ALLOCA:
+            return False
         own: MetadataNode | None = access.model.get_metadata(md.ACCESS_GROUP)
         if own is None or not any(group in parallel_groups(node.loop) for group in own.operands or [own]):
             return False

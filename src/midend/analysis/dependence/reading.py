@@ -293,9 +293,11 @@ class Reader:
         elif self.is_fixed(count) and count.width <= 64:
             trip.last = single(self.symbol(count, False))
             trip.high = min(trip.high, self.evolution.bounds(count, False, self.entry)[1])
-            if found is not None and not trial.by_key:
+            if found is not None and not trial.by_key and not _may_have_wrapped(found, count):
                 trip.limits.append(found)
-        elif found is not None:
+        elif found is not None and (
+            not _may_have_wrapped(found, count) or trial.not_negative(found.offset(_FAR))
+        ):
             needs.take(trial)
             trip.last = found
             trip.limits.append(found)
@@ -321,3 +323,8 @@ class Reader:
 
 def _is_pointer(symbol: Symbol) -> bool:
     return symbol.expression is not None and symbol.expression.type.is_pointer
+
+
+def _may_have_wrapped(polynomial: Polynomial, count: Expression) -> bool:
+    """Whether it may lie 2**64 below the count that it stands for. No loop makes 2**62 trips."""
+    return count.width == 64 and polynomial.bounds()[0] < -(3 << 62)

@@ -177,7 +177,7 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
         if exit.insertion_point() is None:
             return False
     target = underlying_object(cell.first.pointer)
-    if survey.may_unwind() and not _is_hidden_from_callers(survey, target):
+    if survey.may_escape() and not _is_hidden_from_callers(survey, target):
         return False
     if always_stores:
         return True

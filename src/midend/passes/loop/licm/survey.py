@@ -12,12 +12,11 @@ from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.effects import (
     ACCESSES_MEMORY,
     MAY_LEAVE,
-    MAY_UNWIND,
     READS,
     SIDE_EFFECTS,
     WRITES,
     effects,
-    exception_may_escape,
+    may_escape_to_caller,
 )
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
@@ -41,7 +40,7 @@ class Survey:
         self._scanned = False
         self._writers: list[Instruction] = []
         self._readers: list[Instruction] = []
-        self._may_unwind = False
+        self._may_escape = False
         self._queries = _BASE_QUERIES
         # The instructions that run whenever the loop is entered, in the order of running.
         self._certain: dict[Instruction, None] | None = None
@@ -59,17 +58,17 @@ class Survey:
             instruction = block.first
             while instruction is not None:
                 found = effects(instruction)
-                if found & MAY_UNWIND and exception_may_escape(instruction):
-                    self._may_unwind = True
+                if found & MAY_LEAVE and may_escape_to_caller(instruction):
+                    self._may_escape = True
                 if found & ACCESSES_MEMORY and not intrinsic_row_of(instruction).is_note:
                     (self._writers if found & WRITES else self._readers).append(instruction)
                     self._queries += _QUERIES_PER_ACCESS
                 instruction = instruction.next
 
-    def may_unwind(self) -> bool:
-        """Whether an exception may leave the function from inside the loop."""
+    def may_escape(self) -> bool:
+        """Whether an exception or a `longjmp` may leave the function from inside the loop."""
         self._scan()
-        return self._may_unwind
+        return self._may_escape
 
     def suspends(self) -> bool:
         """Whether a coroutine may be suspended inside the loop."""

@@ -37,7 +37,7 @@ from midend.ir.effects import (
     READS,
     WRITES,
     effects,
-    exception_may_escape,
+    may_escape_to_caller,
 )
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
@@ -247,7 +247,7 @@ class _Search:
             if isinstance(event, Call) and event.intrinsic:
                 return live
         if not isinstance(event, MemoryAccess):
-            if effects(event) & MAY_UNWIND and exception_may_escape(event):
+            if may_escape_to_caller(event):
                 if self.is_seen_by_caller(write.object, event):
                     self.needed |= live
                     return 0

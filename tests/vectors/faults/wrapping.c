@@ -1,0 +1,47 @@
+typedef unsigned long Size;
+static int A[200], B[200];
+
+/* The count is 100, though 2 * n is far below zero as a whole number. */
+__attribute__((noinline)) void doubled(int *a, int *restrict b, Size n) {
+  if ((long)n < 0)
+    for (Size i = 0; i < n << 1; i++) {
+      a[i] = i * 7;
+      b[i] = a[i + 1];
+    }
+}
+
+int count(void) {
+  int total = 0;
+  doubled(A, B, (1ul << 63) + 50);
+  for (int i = 0; i < 200; i++) total += B[i];
+  return total;
+}
+
+/* On the trips that use it, k is i / 3. */
+__attribute__((noinline)) void thirds(int *restrict a, int *b, Size n) {
+#pragma clang loop vectorize_width(8)
+  for (Size i = 0; i < n; i++)
+    if (b[i] % 3 == 0) {
+      Size k = i * 0xAAAAAAAAAAAAAAABul;
+      a[k + 1] = a[k] + 1;
+    }
+}
+
+int stride(void) {
+  for (int i = 0; i < 200; i++) B[i] = i;
+  thirds(A, B, 96);
+  return A[32];
+}
+
+/* All trips share one copy of the private array. */
+__attribute__((noinline)) void counting(const int *b, int *out, Size n) {
+  int seen[4] = {0};
+#pragma omp simd simdlen(8) reduction(+ : seen)
+  for (Size i = 0; i < n; i++) seen[b[i] & 3] += 1;
+  *out = seen[0];
+}
+
+int private_array(void) {
+  counting(B, A, 96);
+  return A[0];
+}
