@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from midend.ir import opcodes as op
-from midend.ir.attributes import ANY_READ, ANY_WRITE, ARGUMENT_MEMORY
+from midend.ir.attributes import ANY_READ, ANY_WRITE, ARGUMENT_MEMORY, WRITE_OTHER
 from midend.ir.call import Call
 from midend.ir.constants import as_int, is_zero
 from midend.ir.function import Function
@@ -136,7 +136,7 @@ def _may_jump(call: Call) -> bool:
     """`longjmp` may write any memory, and so may whatever calls it."""
     if call.intrinsic:
         return "longjmp" in call.intrinsic
-    return call.memory_access() & ANY_WRITE == ANY_WRITE
+    return call.memory_access() & WRITE_OTHER != 0
 
 
 def exception_may_escape(instruction: Instruction) -> bool:
