@@ -186,6 +186,20 @@ class _ToInteger(t.Defined):
         return t.make("float", self.width, arguments, ("FP_TO_SBV", "RTZ", _sort(self.format), ()))
 
 
+@dataclass(frozen=True)
+class Reassociable:
+    """The symbol of an `fadd` or `fmul` under `reassoc`. It is opaque to all but `totals`."""
+
+    name: str
+    format: FloatFormat
+    flags: int
+
+    @property
+    def neutral(self) -> Term:
+        width = self.format.width
+        return t.constant(1 << (width - 1) if self.name == "fadd" else self.format.from_integer(1), width)
+
+
 def _applied(symbol: t.Defined, width: int, operand: Term) -> Term:
     return symbol.unfold(operand) if operand.is_constant else t.apply(symbol, width, operand)
 
@@ -273,7 +287,9 @@ class Floats:
             if name in ("fptosi", "fptoui"):
                 result = result.poisoned(t.apply(symbol, BOOLEAN, *bits))
         elif flags & _REWRITING_FLAGS:
-            result = Lane(self._opaque("fast-math rewriting", (symbol, flags), type.width, bits))
+            regroups = flags & REASSOC and name in ("fadd", "fmul")
+            opaque = Reassociable(name, FORMATS[type.text], flags) if regroups else (symbol, flags)
+            result = Lane(self._opaque("fast-math rewriting", opaque, type.width, bits))
         elif type.is_int:
             result = self._to_integer(name, bits[0], FORMATS[operand_type.text], type.width)
         elif operand_type.is_int:

@@ -24,7 +24,7 @@ from midend.validate.invariant import Guesses, Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode
-from midend.validate.pacing import pace_of
+from midend.validate.pacing import pace_of, pin_constants
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
 from midend.validate.run import Stop
@@ -37,6 +37,8 @@ _TOLERANCE: Final = 0.1
 # Among a state's counts: the trips that the source has made in this round, and those that it has made alone at first.
 _TRIPS: Final = "trips"
 _LEAD: Final = "lead"
+# And a bit for each loop of the target that has made some of the trips of the source's present loop.
+_ROUTE: Final = "route"
 
 
 @dataclass
@@ -106,7 +108,9 @@ class Induction(Product):
         return ""
 
     def rank(self, state: State) -> tuple[int, ...]:
-        return state.counts.get(_TRIPS, 0), *super().rank(state)
+        # While the source waits for the target's next loop, states that came through different ones stay apart.
+        route = state.counts.get(_ROUTE, 0) if state.runs[SOURCE].stop == Stop.HEADER else 0
+        return state.counts.get(_TRIPS, 0), *super().rank(state), route
 
     def _explore(self, state: State, cycles: dict[int, Cycle], pace: int = 1) -> _Round:
         round = _Round(cycles, pace)
@@ -232,6 +236,8 @@ class Induction(Product):
     def _cut(self, entry: State, cycles: dict[int, Cycle]) -> list[State]:
         if len(cycles) == 2 and entry.path.debts:
             self._look_ahead(entry)
+        if self.mode.paces:
+            pin_constants(entry.path, entry.runs)
         bodies = {
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())
@@ -271,6 +277,9 @@ class Induction(Product):
                 self.oblige(state, FALSE, "a loop could not be shown to end")
         for state in round.leaving:
             state.counts.pop(_TRIPS, None)
+            route = state.counts.pop(_ROUTE, 0)
+            if pace > 1 and state.runs[SOURCE].position.block is cycles[SOURCE].header:
+                state.counts[_ROUTE] = route | 1 << list(self._origins).index(cycles[TARGET])
         return round.leaving
 
     def _has_inner_loop(self, cycle: Cycle) -> bool:

@@ -143,7 +143,7 @@ def _saturating(name: str, a: Term, b: Term) -> Lane:
     return Lane(t.choose(kept, shifted, limit), t.less(t.constant(width - 1, width), b))
 
 
-def _extreme(a: Term, b: Term, largest: bool, signed: bool) -> Lane:
+def extreme(a: Term, b: Term, largest: bool, signed: bool) -> Lane:
     if a.number > b.number:
         a, b = b, a
     return Lane(t.choose(t.less(a, b, signed), *((b, a) if largest else (a, b))))
@@ -158,7 +158,7 @@ def intrinsic(name: str, width: int, operands: list[Lane]) -> Lane:
         order = t.choose(t.equal(*bits), t.constant(0, width), t.constant(1, width))
         result = Lane(t.choose(t.less(bits[0], bits[1], name[0] == "s"), t.constant(-1, width), order))
     elif name[1:] in ("min", "max"):
-        result = _extreme(bits[0], bits[1], name[1:] == "max", name[0] == "s")
+        result = extreme(bits[0], bits[1], name[1:] == "max", name[0] == "s")
     else:
         result = _PLAIN[name](*bits)
     return result.poisoned(t.any_of(*[operand.poison for operand in operands]))

@@ -258,9 +258,9 @@ class Invariant:
         for group in self._groups:
             place = group.slots[0].place
             if group.form == Form.TOTAL and isinstance(place, Phi):
-                name, phis = self._shares[place]
+                total, phis = self._shares[place]
                 lanes = [lane for phi in phis for lane in state.runs[TARGET].values[phi]]
-                self._write(state, group.slots[0], combined(name, lanes))
+                self._write(state, group.slots[0], combined(self._bodies[SOURCE], total, place.type, lanes))
         for group in self._groups:
             if group.form == Form.DERIVED and group.origins:
                 derived = self._derived(state, group.origins[0])
@@ -363,7 +363,7 @@ class Invariant:
             stride = self._stride(group) if group.form == Form.AFFINE else None
             if stride is not None and stride.bits.is_constant and stride.bits.width <= WIDE:
                 size = abs(to_signed(stride.bits.data, stride.bits.width))
-                if size & (size - 1):
+                if size & (size - 1) or (size > 1 and self._product.mode.paces):
                     most = mask(stride.bits.width) // size
                     yield ("count", most), t.at_most(count, t.constant(most, WIDE))
 

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Iterable
+from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
 from midend.ir.call import intrinsic_of
+from midend.ir.flags import NSZ, REASSOC
 from midend.ir.instructions import Phi
+from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.support.integers import to_signed
 from midend.validate import integers
 from midend.validate import terms as t
+from midend.validate.knowledge import Path
 from midend.validate.lanes import Lane
 from midend.validate.loop_body import LoopBody
+from midend.validate.run import Run
 
 _FASTEST: Final = 256
 _DEEPEST: Final = 40
-_TOTALS: Final = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
+_TOTALS: Final = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "fadd", "fmul")
+
+
+class Total(NamedTuple):
+    name: str
+    flags: int
 
 
 def _steps(body: LoopBody, of_pointers: bool) -> list[int]:
@@ -36,10 +46,27 @@ def pace_of(source: LoopBody, target: LoopBody) -> int:
     return 1
 
 
-def total_of(body: LoopBody, phi: Phi) -> str:
-    """The operation by which a phi gathers a total; else empty."""
-    if not phi.type.scalar.is_int or body.stride(phi) is not None:
-        return ""
+def pin_constants(path: Path, runs: Iterable[Run]) -> None:
+    """Put in the numbers that a test has found unknowns to be, such as a stride of 1. This rests on facts alone."""
+    pinned = {
+        fact.arguments[0]: fact.arguments[1]
+        for fact in path.facts
+        if fact.operator == "equal"
+        and fact.arguments[0].operator == "variable"
+        and fact.arguments[1].is_constant
+    }
+    for run in runs if pinned else ():
+        for key, lanes in run.values.items():
+            if all(lane.varies is t.FALSE and lane.owner is None for lane in lanes):
+                run.values[key] = tuple(
+                    [Lane._make([term and t.substitute(term, pinned) for term in lane]) for lane in lanes]
+                )
+
+
+def total_of(body: LoopBody, phi: Phi) -> Total | None:
+    """The operation by which a phi gathers a total."""
+    if body.stride(phi) is not None:
+        return None
     pending: list[Value] = [
         value for value, block in zip(phi.operands, phi.blocks) if block in body.cycle.blocks
     ]
@@ -47,34 +74,37 @@ def total_of(body: LoopBody, phi: Phi) -> str:
         name = intrinsic_of(value) or op.NAMES[value.opcode]
         name = "add" if name == "sub" else name
         if name in _TOTALS and phi in value.operands:
-            return name
+            if phi.type.scalar.is_int:
+                return Total(name, 0)
+            return Total(name, value.flags) if value.flags & REASSOC and not value.flags & NSZ else None
         if body.cycle.defines(value) and value not in body.phis and len(pending) < _DEEPEST:
             pending += value.operands
-    return ""
+    return None
 
 
-def shares(source: LoopBody, target: LoopBody) -> dict[Phi, tuple[str, list[Phi]]]:
+def shares(source: LoopBody, target: LoopBody) -> dict[Phi, tuple[Total, list[Phi]]]:
     """For each total of the source: its operation, and the phis of the target over which it is spread."""
-    found: dict[Phi, tuple[str, list[Phi]]] = {}
-    for name in _TOTALS:
-        for type in {phi.type: None for phi in source.phis}:
-            mine, theirs = (
-                [phi for phi in body.phis if phi.type.scalar is type and total_of(body, phi) == name]
-                for body in (source, target)
-            )
-            size = len(theirs) // max(len(mine), 1)
-            for index, phi in enumerate(
-                mine if size > 1 or any(each.type.is_vector for each in theirs) else []
-            ):
-                found[phi] = (name, theirs[index * size : (index + 1) * size])
-    return {phi: share for phi, share in found.items() if share[1]}
+    kinds: dict[tuple[Total, Type], tuple[list[Phi], list[Phi]]] = {}
+    for side, body in enumerate((source, target)):
+        for phi in body.phis:
+            if total := total_of(body, phi):
+                kinds.setdefault((total, phi.type.scalar), ([], []))[side].append(phi)
+    found: dict[Phi, tuple[Total, list[Phi]]] = {}
+    for (total, _), (mine, theirs) in kinds.items():
+        size = len(theirs) // max(len(mine), 1)
+        if size > 1 or (size and any(each.type.is_vector for each in theirs)):
+            for index, phi in enumerate(mine):
+                found[phi] = (total, theirs[index * size : (index + 1) * size])
+    return found
 
 
-def combined(name: str, lanes: list[Lane]) -> Lane:
-    total = lanes[0]
+def combined(body: LoopBody, total: Total, type: Type, lanes: list[Lane]) -> Lane:
+    result = lanes[0]
     for lane in lanes[1:]:
-        if name in op.BY_NAME:
-            total = integers.arithmetic(name, 0, total, lane)
+        if type.is_float:
+            result = body.machine.floats.operation(total.name, total.flags, type, type, (result, lane))
+        elif total.name in op.BY_NAME:
+            result = integers.arithmetic(total.name, 0, result, lane)
         else:
-            total = integers.intrinsic(name, total.bits.width, [total, lane])
-    return Lane(total.bits, t.any_of(*[lane.poison for lane in lanes]))
+            result = integers.intrinsic(total.name, type.width, [result, lane])
+    return Lane(result.bits, t.any_of(*[lane.poison for lane in lanes]))

@@ -53,6 +53,7 @@ from midend.validate.prover import Prover
 from midend.validate.run import SHARED, Alive, Met, Run, Stop, merge_runs
 from midend.validate.setting import Setting
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+from midend.validate.totals import Totals
 from midend.validate.undef import Shapes
 
 SOURCE: Final = 0
@@ -98,7 +99,8 @@ class Product:
         reader = Reader(Shapes(), setting.objects.layout.big_endian, setting.whole_copies)
         self.machines = (Machine(setting, mode, True, reader), Machine(setting, mode, False, reader))
         for machine in self.machines if mode.paces else ():
-            machine.follows = prover.directly
+            machine.follows = prover.by_counting
+        prover.totals = Totals(setting.assume) if mode.paces else None
         self.obligations: list[Obligation] = []
         # Some paths on which the source has come to an event or a return.
         self.exits: list[Path] = []

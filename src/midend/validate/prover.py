@@ -16,6 +16,7 @@ from midend.validate.objects import Objects
 from midend.validate.products import abstracted, lemmas
 from midend.validate.solver import Answer, Solver
 from midend.validate.terms import FALSE, TRUE, Term
+from midend.validate.totals import Totals
 
 # For questions whose answer only guides the search.
 _GLANCE: Final = 0.4
@@ -110,6 +111,10 @@ class Prover:
         self._deadline = deadline
         self._answers: dict[frozenset[Term], Answer] = {}
         self._unfolded: dict[Term, Term] = {}
+        # Set where a trip of the target stands for several, so that totals are regrouped and counters abound.
+        self.totals: Totals | None = None
+        # For goals about counters that have been shown: the facts that were enough.
+        self._grounds: dict[Term, list[Term]] = {}
 
     def time_left(self) -> float:
         left = self._deadline - time.monotonic()
@@ -117,11 +122,12 @@ class Prover:
             raise OutOfTime
         return left
 
-    def _solve(self, assertions: list[Term], seconds: float) -> Answer:
+    def _solve(self, assertions: list[Term], seconds: float, is_linear: bool = False) -> Answer:
         key = frozenset(assertions)
         answer = self._answers.get(key)
         if answer is None:
-            answer = self.solver.solve(assertions, min(seconds, self.time_left()))
+            solve = self.solver.solve_linear if is_linear else self.solver.solve
+            answer = solve(assertions, min(seconds, self.time_left()))
             if answer.impossible or answer.model:
                 self._answers[key] = answer
         return answer
@@ -133,11 +139,16 @@ class Prover:
         assertions, forms = (
             [abstracted(t.substitute(each, replacements)) for each in group] for group in (assertions, goals)
         )
-        return self._solve(assertions + lemmas(assertions), seconds), forms
+        is_linear = self.totals is not None and _is_arithmetic(goal)
+        return self._solve(assertions + lemmas(assertions), seconds, is_linear), forms
+
+    def _simplified(self, path: Path, goal: Term) -> Term:
+        goal = path.simplify(goal)
+        return self.totals.settled(goal) if self.totals else goal
 
     def plainly(self, path: Path, goal: Term) -> bool:
         """Whether the goal follows at a glance."""
-        goal = path.simplify(goal)
+        goal = self._simplified(path, goal)
         if goal.is_constant:
             return goal is TRUE
         return self._glance(path, (goal,), _GLANCE)[0].impossible
@@ -163,21 +174,22 @@ class Prover:
         complete = [t.unfold(assertion, self._unfolded) for assertion in assertions]
         return complete + self._objects.axioms(complete)
 
-    def directly(self, path: Path, goal: Term) -> bool:
-        """As `plainly`, but first from the facts that speak of nothing else, whose answer serves again and again."""
-        goal = path.simplify(goal)
-        subjects = set(_leaves(goal))
-        facts = [fact for fact in path.facts if _is_arithmetic(fact) and subjects.issuperset(_leaves(fact))]
-        if self._solve([t.negate(goal), *facts], _GLANCE).impossible:
-            return True
-        return not goal.is_constant and self.by_counting(path, goal)
-
     def by_counting(self, path: Path, goal: Term) -> bool:
-        """Whether it follows from the facts about counters and sizes alone, which are few."""
+        """Whether it follows from the facts about counters and sizes alone, which are few.
+
+        Those that speak of nothing but the goal's own unknowns go first, as their answer serves again and again.
+        """
         goal = path.simplify(goal)
-        if goal is TRUE or not _is_arithmetic(goal):
-            return goal is TRUE
-        return self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING).impossible
+        if goal is TRUE or (goal in self._grounds and all(map(path.facts.__contains__, self._grounds[goal]))):
+            return True
+        subjects = _leaves(goal)
+        facts = [fact for fact in path.facts if subjects.issuperset(_leaves(fact))]
+        if subjects and self._solve([t.negate(goal), *facts], _GLANCE, True).impossible:
+            self._grounds[goal] = facts
+            return True
+        if not _is_arithmetic(goal):
+            return False
+        return self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING, True).impossible
 
     def counting_survivors(self, path: Path, candidates: Sequence[Term]) -> list[bool]:
         """As `survivors`, for candidates that are mostly about counters."""
@@ -186,7 +198,7 @@ class Prover:
             dict.fromkeys([goal for goal in goals if not goal.is_constant and _is_arithmetic(goal)])
         )
         while doubtful:
-            answer = self._solve([t.negate(t.all_of(*doubtful)), *_counting_facts(path)], _COUNTING)
+            answer = self._solve([t.negate(t.all_of(*doubtful)), *_counting_facts(path)], _COUNTING, True)
             if answer.impossible:
                 break
             model = answer.model
@@ -200,7 +212,7 @@ class Prover:
         return [goal is TRUE or goal in doubtful for goal in goals]
 
     def proves(self, path: Path, goal: Term, seconds: float = 1e9) -> bool:
-        goal = path.simplify(goal)
+        goal = self._simplified(path, goal)
         if goal is TRUE:
             return True
         if goal is FALSE:
@@ -217,7 +229,9 @@ class Prover:
         for facts in (_near(goal, path.facts, 1, 24), _near(goal, path.facts, 2, 100), list(path.facts)):
             last = len(facts) == len(path.facts)
             allowed = min(seconds, self.time_left() / (1 if last else 2))
-            if self._solve(self.unfolded([t.negate(goal), *facts]), allowed).impossible:
+            if self._solve(
+                self.unfolded([t.negate(goal), *facts]), allowed, self.totals is not None
+            ).impossible:
                 return True
             if last:
                 break

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Final
 
 from midend.validate import terms
+from midend.validate.linear import Linear
 from midend.validate.terms import BOOLEAN, FALSE, Term
 
 # The name of each operator in Bitwuzla and in cvc5.
@@ -55,6 +56,7 @@ _ROUNDINGS: Final = {
     "RTP": "ROUND_TOWARD_POSITIVE",
     "RTZ": "ROUND_TOWARD_ZERO",
 }
+_FIRST_TURN: Final = 0.06
 _HARD_ARITHMETIC: Final = frozenset(("product", "udiv", "urem", "sdiv", "srem", "overflows"))
 
 
@@ -345,22 +347,47 @@ class Solver:
     def __init__(self) -> None:
         self._first: _Backend | None = None
         self._cvc5: _Cvc5 | None = None
+        self._linear: Linear | None = None
+        self._is_linear_ahead = False
+
+    def solve_linear(self, assertions: Sequence[Term], seconds: float) -> Answer:
+        """As `solve`, for what is mostly about counters. Two methods take ever longer turns, the last winner first."""
+        end, turn, may_be_linear = time.monotonic() + seconds, _FIRST_TURN, True
+        if self._linear is None:
+            self._linear = Linear()
+        while True:
+            for is_linear in (self._is_linear_ahead, not self._is_linear_ahead):
+                left = end - time.monotonic()
+                if left <= 0 or not may_be_linear:
+                    return self.solve(assertions, left) if left > 0 else UNDECIDED
+                if is_linear:
+                    is_impossible = self._linear.is_impossible(assertions, min(2 * turn, left))
+                    answer, may_be_linear = IMPOSSIBLE if is_impossible else UNDECIDED, is_impossible is None
+                else:
+                    answer = self._blast(assertions, min(turn, left))
+                if answer is not UNDECIDED:
+                    self._is_linear_ahead = is_linear if answer.impossible else self._is_linear_ahead
+                    return answer
+            turn *= 4
+
+    def _blast(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term] = ()) -> Answer:
+        if self._first is None:
+            self._first = load_first_solver()()
+        return self._first.solve(assertions, seconds, for_all)
 
     def solve(self, assertions: Sequence[Term], seconds: float, for_all: Sequence[Term] = ()) -> Answer:
         """Whether the assertions can hold together, for every value of the variables in `for_all`."""
         if FALSE in assertions:
             return IMPOSSIBLE
-        if self._first is None:
-            self._first = load_first_solver()()
         end = time.monotonic() + seconds
         # Bit-blasting answers most questions at once or never, so the integers get their turn early.
         shared = seconds >= 0.5 and not for_all and _suits_integers(assertions)
-        answer = self._first.solve(assertions, seconds / 4 if shared else seconds, for_all)
+        answer = self._blast(assertions, seconds / 4 if shared else seconds, for_all)
         if answer is UNDECIDED and shared:
             if self._by_integers(assertions, seconds / 3):
                 return IMPOSSIBLE
             if end - time.monotonic() > seconds / 3:
-                answer = self._first.solve(assertions, end - time.monotonic(), for_all)
+                answer = self._blast(assertions, end - time.monotonic(), for_all)
         return answer
 
     def _by_integers(self, assertions: Sequence[Term], seconds: float) -> bool:
