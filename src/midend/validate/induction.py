@@ -11,7 +11,7 @@ while the other side waits; it may have no events, and must be shown to end.
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -37,8 +37,15 @@ _TOLERANCE: Final = 0.1
 # Among a state's counts: the trips that the source has made in this round, and those that it has made alone at first.
 _TRIPS: Final = "trips"
 _LEAD: Final = "lead"
-# And a bit for each loop of the target that has made some of the trips of the source's present loop.
+# Among its notes.
 _ROUTE: Final = "route"
+
+
+class _Route(NamedTuple):
+    """The loops of the target, by position, that have made the trips of one loop of the source."""
+
+    header: Block
+    loops: tuple[int, ...]
 
 
 @dataclass
@@ -108,9 +115,13 @@ class Induction(Product):
         return ""
 
     def rank(self, state: State) -> tuple[int, ...]:
-        # While the source waits for the target's next loop, states that came through different ones stay apart.
-        route = state.counts.get(_ROUTE, 0) if state.runs[SOURCE].stop == Stop.HEADER else 0
-        return state.counts.get(_TRIPS, 0), *super().rank(state), route
+        # States that came through different loops of the target stay apart until the source is done with its own.
+        source, route = state.runs[SOURCE], state.notes.get(_ROUTE)
+        if isinstance(route, _Route) and (
+            source.stop != Stop.HEADER or source.position.block is route.header
+        ):
+            return state.counts.get(_TRIPS, 0), *super().rank(state), *route.loops
+        return state.counts.get(_TRIPS, 0), *super().rank(state)
 
     def _explore(self, state: State, cycles: dict[int, Cycle], pace: int = 1) -> _Round:
         round = _Round(cycles, pace)
@@ -195,7 +206,9 @@ class Induction(Product):
             staying = [arm for arm in arms if arm[1] in cycle.blocks]
             is_early = len(staying) == 1 < len(arms) and state.counts.get(_TRIPS, 0) < round.pace - 1
             if is_early and self.prover.by_counting(state.path, staying[0][0]):
-                arms = staying
+                # It follows from the facts, so it need not join them.
+                self.machines[SOURCE].jump(source, staying[0][1])
+                return [state]
             return self._take(state, SOURCE, arms)
         if is_back and state.counts.get(_TRIPS, 0) < round.pace - 1:
             state.counts[_TRIPS] = state.counts.get(_TRIPS, 0) + 1
@@ -234,7 +247,7 @@ class Induction(Product):
         entry.path.drop_paid_debts()
 
     def _cut(self, entry: State, cycles: dict[int, Cycle]) -> list[State]:
-        if len(cycles) == 2 and entry.path.debts:
+        if len(cycles) == 2 and (entry.path.debts or self.mode.paces):
             self._look_ahead(entry)
         if self.mode.paces:
             pin_constants(entry.path, entry.runs)
@@ -277,10 +290,17 @@ class Induction(Product):
                 self.oblige(state, FALSE, "a loop could not be shown to end")
         for state in round.leaving:
             state.counts.pop(_TRIPS, None)
-            route = state.counts.pop(_ROUTE, 0)
-            if pace > 1 and state.runs[SOURCE].position.block is cycles[SOURCE].header:
-                state.counts[_ROUTE] = route | 1 << list(self._origins).index(cycles[TARGET])
+        if is_paced:
+            self._extend_route(entry, cycles, round)
         return round.leaving
+
+    def _extend_route(self, entry: State, cycles: dict[int, Cycle], round: _Round) -> None:
+        header, earlier = cycles[SOURCE].header, entry.notes.get(_ROUTE)
+        loops = earlier.loops if isinstance(earlier, _Route) and earlier.header is header else ()
+        if loops or round.pace > 1:
+            route = _Route(header, (*loops, self.setting.target.position[cycles[TARGET].header.terminator]))
+            for state in round.leaving:
+                state.notes[_ROUTE] = route
 
     def _has_inner_loop(self, cycle: Cycle) -> bool:
         return any(each.parent is cycle for each in self.setting.source.cycles.values())

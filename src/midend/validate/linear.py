@@ -110,7 +110,9 @@ class Linear:
             return formula
         if low >> bits == high >> bits:
             return self._constant(low >> bits)
-        quotient = self._quotients.setdefault((term, bits), self._unknown(0, 0, []))
+        if (term, bits) not in self._quotients:
+            self._quotients[term, bits] = self._manager.mkConst(self._manager.getIntegerSort())
+        quotient = self._quotients[term, bits]
         needs.append(self._between(quotient, low >> bits, high >> bits))
         needs.append(self._between(self._sum([(formula, 1), (quotient, -1 << bits)]), 0, mask(bits)))
         return quotient

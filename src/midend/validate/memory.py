@@ -194,6 +194,10 @@ class _Read(t.Defined):
         return fields.get(self.field) or lane.full_shape
 
 
+def is_loaded(term: Term) -> bool:
+    return isinstance(term.data, _Read) and term.data.field == "bits"
+
+
 class Reader:
     """Reads memories. With `whole_copies`, arbitrary memory holds no poison."""
 

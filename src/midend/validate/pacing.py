@@ -18,6 +18,7 @@ from midend.validate.knowledge import Path
 from midend.validate.lanes import Lane
 from midend.validate.loop_body import LoopBody
 from midend.validate.run import Run
+from midend.validate.terms import Term
 
 _FASTEST: Final = 256
 _DEEPEST: Final = 40
@@ -47,20 +48,22 @@ def pace_of(source: LoopBody, target: LoopBody) -> int:
 
 
 def pin_constants(path: Path, runs: Iterable[Run]) -> None:
-    """Put in the numbers that a test has found unknowns to be, such as a stride of 1. This rests on facts alone."""
-    pinned = {
-        fact.arguments[0]: fact.arguments[1]
-        for fact in path.facts
-        if fact.operator == "equal"
-        and fact.arguments[0].operator == "variable"
-        and fact.arguments[1].is_constant
-    }
-    for run in runs if pinned else ():
+    """Put in what the facts say that unknowns are: that a stride is 1, say, or that what was frozen is no poison."""
+    pinned: dict[Term, Term] = {}
+    for fact in path.facts:
+        if fact.operator == "equal" and fact.arguments[1].is_constant and t.is_leaf(fact.arguments[0]):
+            pinned[fact.arguments[0]] = fact.arguments[1]
+        elif fact.operator == "not" and t.is_leaf(fact.arguments[0]):
+            pinned[fact.arguments[0]] = t.FALSE
+    if not pinned:
+        return
+    for fact in list(path.facts):
+        path.assume(t.substitute(fact, pinned))
+    for run in runs:
         for key, lanes in run.values.items():
-            if all(lane.varies is t.FALSE and lane.owner is None for lane in lanes):
-                run.values[key] = tuple(
-                    [Lane._make([term and t.substitute(term, pinned) for term in lane]) for lane in lanes]
-                )
+            if all(lane.varies is t.FALSE for lane in lanes):
+                new = [Lane._make([term and t.substitute(term, pinned) for term in lane]) for lane in lanes]
+                run.values[key] = tuple([lane._replace(owner=old.owner) for lane, old in zip(new, lanes)])
 
 
 def total_of(body: LoopBody, phi: Phi) -> Total | None:

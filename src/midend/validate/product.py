@@ -100,7 +100,7 @@ class Product:
         self.machines = (Machine(setting, mode, True, reader), Machine(setting, mode, False, reader))
         for machine in self.machines if mode.paces else ():
             machine.follows = prover.by_counting
-        prover.totals = Totals(setting.assume) if mode.paces else None
+        prover.totals = Totals(prover.always, setting.assume) if mode.paces else None
         self.obligations: list[Obligation] = []
         # Some paths on which the source has come to an event or a return.
         self.exits: list[Path] = []

@@ -12,6 +12,7 @@ from typing import Final
 
 from midend.validate import terms as t
 from midend.validate.knowledge import Path
+from midend.validate.memory import is_loaded
 from midend.validate.objects import Objects
 from midend.validate.products import abstracted, lemmas
 from midend.validate.solver import Answer, Solver
@@ -27,22 +28,11 @@ class OutOfTime(Exception):
     """The time for one attempt is up."""
 
 
-def _is_leaf(term: Term) -> bool:
-    return term.operator in ("apply", "variable", "undef")
-
-
-@cache
-def _leaves(root: Term) -> frozenset[Term]:
-    if _is_leaf(root):
-        return frozenset((root,))
-    return frozenset().union(*map(_leaves, root.arguments))
-
-
 @cache
 def _subjects(root: Term, depth: int) -> frozenset[Hashable]:
     """What a term speaks of, looking `depth` levels into the arguments of functions."""
-    subjects: set[Hashable] = set(_leaves(root))
-    for leaf in _leaves(root):
+    subjects: set[Hashable] = set(t.leaves(root))
+    for leaf in t.leaves(root):
         if leaf.arguments:
             subjects.add((leaf.data, leaf.arguments[0]))
             if depth:
@@ -67,12 +57,16 @@ def _near(goal: Term, facts: Iterable[Term], depth: int, most: int) -> list[Term
 
 def _opaque(roots: Sequence[Term]) -> dict[Term, Term]:
     """A variable for each function that is applied only once: nothing can follow from its arguments."""
-    reached = {leaf for root in roots for leaf in _leaves(root) if leaf.arguments}
+    reached = {leaf for root in roots for leaf in t.leaves(root) if leaf.arguments}
     while True:
         counts = Counter((leaf.data, leaf.width) for leaf in reached)
         entered = [leaf for leaf in reached if counts[leaf.data, leaf.width] > 1]
         more = {
-            inner for leaf in entered for each in leaf.arguments for inner in _leaves(each) if inner.arguments
+            inner
+            for leaf in entered
+            for each in leaf.arguments
+            for inner in t.leaves(each)
+            if inner.arguments
         }
         if more <= reached:
             lone = sorted(reached.difference(entered), key=lambda leaf: leaf.number)
@@ -82,7 +76,12 @@ def _opaque(roots: Sequence[Term]) -> dict[Term, Term]:
 
 @cache
 def _is_arithmetic(term: Term) -> bool:
-    return not any(leaf.arguments or "probed" in str(leaf.data)[:8] for leaf in _leaves(term))
+    return all(map(_may_count, t.leaves(term)))
+
+
+def _may_count(leaf: Term) -> bool:
+    """A length or an address may come from memory."""
+    return is_loaded(leaf) and leaf.width >= 32 if leaf.arguments else "probed" not in str(leaf.data)[:8]
 
 
 @cache
@@ -101,7 +100,7 @@ def _counting_facts(path: Path) -> list[Term]:
 
 @cache
 def _has_numbers(skeleton: Term) -> bool:
-    return any(leaf.width != t.BOOLEAN for leaf in _leaves(skeleton))
+    return any(leaf.width != t.BOOLEAN for leaf in t.leaves(skeleton))
 
 
 class Prover:
@@ -141,6 +140,10 @@ class Prover:
         )
         is_linear = self.totals is not None and _is_arithmetic(goal)
         return self._solve(assertions + lemmas(assertions), seconds, is_linear), forms
+
+    def always(self, goal: Term) -> bool:
+        """Whether it holds at a glance whatever the facts."""
+        return self._solve([t.substitute(t.negate(goal), _opaque([goal]))], _GLANCE).impossible
 
     def _simplified(self, path: Path, goal: Term) -> Term:
         goal = path.simplify(goal)
@@ -182,8 +185,8 @@ class Prover:
         goal = path.simplify(goal)
         if goal is TRUE or (goal in self._grounds and all(map(path.facts.__contains__, self._grounds[goal]))):
             return True
-        subjects = _leaves(goal)
-        facts = [fact for fact in path.facts if subjects.issuperset(_leaves(fact))]
+        subjects = t.leaves(goal)
+        facts = [fact for fact in path.facts if subjects.issuperset(t.leaves(fact))]
         if subjects and self._solve([t.negate(goal), *facts], _GLANCE, True).impossible:
             self._grounds[goal] = facts
             return True

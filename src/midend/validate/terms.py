@@ -9,6 +9,7 @@ definition that the prover unfolds only when the opaque form does not settle a q
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, Final
 
 from midend.support.integers import mask, to_signed
@@ -471,6 +472,17 @@ _REBUILDERS: Final[dict[str, Any]] = {
     "sign_extend": lambda term, a: extend(a, term.width, True),
     "concatenate": lambda term, upper, lower: concatenate((lower, upper)),
 }
+
+
+def is_leaf(term: Term) -> bool:
+    return term.operator in ("apply", "variable", "undef")
+
+
+@cache
+def leaves(root: Term) -> frozenset[Term]:
+    if is_leaf(root):
+        return frozenset((root,))
+    return frozenset().union(*map(leaves, root.arguments))
 
 
 def walk(roots: Iterable[Term], skip: Callable[[Term], bool] | None = None) -> Iterator[Term]:

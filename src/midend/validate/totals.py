@@ -4,7 +4,9 @@ No solver sees soon that 32 numbers have the same sum or minimum in two orders. 
 commutative operation becomes its operands, sorted. That is exact for integers; for floats it is what `reassoc` allows.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import reduce
 from typing import Final
 
@@ -31,6 +33,22 @@ def _link(term: Term) -> tuple[Hashable, tuple[Term, ...]]:
         if test.arguments in ((then, otherwise), (otherwise, then)):
             return (test.arguments[0] is otherwise, test.data), test.arguments
     return None, ()
+
+
+@dataclass(frozen=True)
+class _Chain:
+    """The symbol of an associative operation on all its operands."""
+
+    kind: Hashable
+
+
+def _members(form: Term) -> tuple[Hashable, Counter[tuple[Term, int]]]:
+    """What kind of total a form is, if any, and each operand with its coefficient."""
+    if form.operator == "sum":
+        return form.data[0], Counter(zip(form.arguments, form.data[1]))
+    return form.data if isinstance(form.data, _Chain) else None, Counter(
+        [(each, 1) for each in form.arguments]
+    )
 
 
 def _highest(term: Term) -> int:
@@ -63,9 +81,12 @@ def _widened(narrow: Term, width: int) -> Term:
 
 
 class Totals:
-    """`assume` is told when two floats are taken to be equal."""
+    """`is_valid` compares single operands, and `assume` is told when two floats are taken to be equal."""
 
-    def __init__(self, assume: Callable[[str], None]) -> None:
+    def __init__(self, is_valid: Callable[[Term], bool], assume: Callable[[str], None]) -> None:
+        self._is_valid = is_valid
+        # A term of each form, which a solver can read.
+        self._examples: dict[Term, Term] = {}
         self._assume = assume
         self._forms: dict[Term, Term] = {}
         # The terms whose form has moved floats.
@@ -77,7 +98,7 @@ class Totals:
         for term in t.walk((goal,), lambda term: term.width != t.BOOLEAN or term in self._settled):
             if term.operator in ("not", "all", "choose"):
                 self._settled[term] = t.rebuild(term, [self._settled[each] for each in term.arguments])
-            elif term.operator == "equal" and len(set(map(self._form, term.arguments))) == 1:
+            elif term.operator == "equal" and self._agree(*map(self._form, term.arguments)):
                 self._settled[term] = TRUE
                 if not self._inexact.isdisjoint(term.arguments):
                     self._assume(REGROUPED)
@@ -85,9 +106,33 @@ class Totals:
                 self._settled[term] = term
         return self._settled[goal]
 
+    def _agree(self, left: Term, right: Term) -> bool:
+        """Operands that are written differently, as in narrower lanes, are paired by the unknowns in them."""
+        if left is right:
+            return True
+        (kind, mine), (other_kind, theirs) = _members(left), _members(right)
+        if kind is None or kind != other_kind or mine.total() != theirs.total():
+            return False
+        rest = list((theirs - mine).elements())
+        for member, scale in (mine - theirs).elements():
+            own = self._examples.get(member, member)
+            for each in rest:
+                other = self._examples.get(each[0], each[0])
+                if (
+                    each[1] == scale
+                    and t.leaves(own) == t.leaves(other)
+                    and self._is_valid(t.equal(own, other))
+                ):
+                    rest.remove(each)
+                    break
+            else:
+                return False
+        return True
+
     def _form(self, root: Term) -> Term:
         for term in t.walk((root,), self._forms.__contains__):
             self._forms[term] = self._normal(term)
+            self._examples.setdefault(self._forms[term], term)
             if isinstance(term.data, Reassociable) or not self._inexact.isdisjoint(term.arguments):
                 self._inexact.add(term)
         return self._forms[root]
@@ -104,10 +149,9 @@ class Totals:
         return term if arguments == term.arguments else t.rebuild(term, arguments)
 
     def _chain(self, kind: Hashable, operands: list[Term], width: int) -> Term:
-        """An application of `kind` to all the operands of the chain; it is only ever compared with others."""
         members: list[Term] = []
         for each in operands:
-            is_inner = each.operator == "chain" and each.data == kind and len(each.arguments) < _LONGEST
+            is_inner = each.data == _Chain(kind) and len(each.arguments) < _LONGEST
             members += each.arguments if is_inner else (each,)
         if isinstance(kind, Reassociable):
             members = [each for each in members if each is not kind.neutral] or [kind.neutral]
@@ -118,7 +162,7 @@ class Totals:
             members = members if kind in ("xor", "product") else list(set(members))
             members += [] if members and folded is neutral else [folded]
         members.sort(key=lambda each: each.number)
-        return members[0] if len(members) == 1 else t.make("chain", width, tuple(members), kind)
+        return members[0] if len(members) == 1 else t.apply(_Chain(kind), width, *members)
 
 
 def _integer_operation(kind: Hashable, width: int) -> tuple[Callable[[Term, Term], Term], Term]:
