@@ -26,7 +26,7 @@ from midend.validate.flow import Flow
 from midend.validate.induction import Induction
 from midend.validate.isolation import Search
 from midend.validate.lanes import NotModelled
-from midend.validate.loop_body import exit_tests
+from midend.validate.loop_body import exit_tests, exiting_blocks
 from midend.validate.mode import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.result import Result, Verdict
@@ -157,6 +157,15 @@ def _makes_several_trips(source: Flow, target: Flow) -> bool:
     return widest(target) >= 1.5 * widest(source) > 0
 
 
+def _drops_exits(source: Flow, target: Flow) -> bool:
+    """Whether some loop of the target has fewer ways out than any of the source."""
+
+    def fewest(flow: Flow) -> int:
+        return min([len(list(exiting_blocks(cycle))) for cycle in flow.cycles.values()])
+
+    return fewest(target) < fewest(source)
+
+
 class _Check:
     def __init__(self, setting: Setting, solver: Solver, end: float) -> None:
         self._setting = setting
@@ -248,7 +257,7 @@ class _Check:
             rewrites_counters = mine != theirs and any(isinstance(feature, tuple) for feature in mine)
             modes.insert(0 if rewrites_counters else 1, Mode(counts=True))
             if source.cycles and _makes_several_trips(source, target):
-                modes.insert(0, Mode(counts=True, paces=True))
+                modes.insert(0, Mode(counts=True, paces=True, rewinds=_drops_exits(source, target)))
             elif source.cycles and not target.cycles:
                 modes.sort(key=lambda mode: not mode.counts)
             elif len(source.cycles) == len(target.cycles) and _accesses(target) > _accesses(source):

@@ -24,12 +24,12 @@ from midend.validate.invariant import Guesses, Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode
-from midend.validate.pacing import pace_of, pin_constants
+from midend.validate.pacing import depends_on_data, pace_of, pin_constants
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
-from midend.validate.run import Stop
+from midend.validate.run import Run, Stop
 from midend.validate.setting import Setting
-from midend.validate.terms import FALSE
+from midend.validate.terms import FALSE, Term
 
 _MISMATCH: Final = "the loops of the two sides could not be matched"
 # How much less alike than the best pair two loops may be and still be paired.
@@ -42,7 +42,7 @@ _ROUTE: Final = "route"
 
 
 class _Route(NamedTuple):
-    """The loops of the target, by position, that have made the trips of one loop of the source."""
+    """The loops of the target, by position, that have made the trips of one loop of the source; -1 is a rewind."""
 
     header: Block
     loops: tuple[int, ...]
@@ -55,6 +55,9 @@ class _Round:
     cycles: dict[int, Cycle]
     # How many trips the source makes for one of the target.
     pace: int = 1
+    # The count of earlier rounds; and the source as this one began, if it may be put back there.
+    count: Term = FALSE
+    start: Run | None = None
     returning: list[State] = field(default_factory=list)
     leaving: list[State] = field(default_factory=list)
 
@@ -107,7 +110,7 @@ class Induction(Product):
 
     def failure(self) -> str:
         """What could not be shown; nothing if the target refines the source."""
-        self._explore(self.start(), {})
+        self._explore(self.start(), _Round({}))
         # The doomed ones first.
         for state, goal, failure, _ in sorted(self.obligations, key=lambda each: each.goal is not FALSE):
             if not self.prover.proves(state.path, goal):
@@ -123,9 +126,8 @@ class Induction(Product):
             return state.counts.get(_TRIPS, 0), *super().rank(state), *route.loops
         return state.counts.get(_TRIPS, 0), *super().rank(state)
 
-    def _explore(self, state: State, cycles: dict[int, Cycle], pace: int = 1) -> _Round:
-        round = _Round(cycles, pace)
-        for side, cycle in cycles.items():
+    def _explore(self, state: State, round: _Round) -> _Round:
+        for side, cycle in round.cycles.items():
             state.runs[side].stop = Stop.NONE
             state.counts[cycle] = 0
         agenda = Agenda()
@@ -204,7 +206,10 @@ class Induction(Product):
         if source.stop == Stop.BRANCH:
             arms = self.machines[SOURCE].arms(source, state.path)
             staying = [arm for arm in arms if arm[1] in cycle.blocks]
-            is_early = len(staying) == 1 < len(arms) and state.counts.get(_TRIPS, 0) < round.pace - 1
+            may_leave = len(staying) == 1 < len(arms)
+            if may_leave and depends_on_data(staying[0][0], round.count):
+                return [self._rewound(each, round) for each in self._take(state, SOURCE, arms)]
+            is_early = may_leave and state.counts.get(_TRIPS, 0) < round.pace - 1
             if is_early and self.prover.by_counting(state.path, staying[0][0]):
                 # It follows from the facts, so it need not join them.
                 self.machines[SOURCE].jump(source, staying[0][1])
@@ -217,14 +222,25 @@ class Induction(Product):
         if is_back and target.position.block not in round.cycles[TARGET].blocks:
             round.leaving.append(state)
             return []
+        if state.counts.get(_TRIPS, 0) == round.pace and target.stop != Stop.BRANCH:
+            # The source has been put back, so the target must not get ahead of it.
+            self.oblige(state, FALSE, _MISMATCH)
+            return []
         return None
+
+    def _rewound(self, state: State, round: _Round) -> State:
+        """Put a source that has left back to where the round began. What it met on the way, it will meet again."""
+        if round.start is not None and state.runs[SOURCE].position.block not in round.cycles[SOURCE].blocks:
+            state.runs = round.start.copy(), state.runs[TARGET]
+            state.counts[_TRIPS] = round.pace
+        return state
 
     def _cut_alone(self, state: State, side: int, cycle: Cycle) -> list[State]:
         waiting = state.runs[1 - side]
         stop, waiting.stop = waiting.stop, Stop.PAUSED
         # Often it never goes round at all.
         mark = len(self.obligations)
-        round = self._explore(state.copy(), {side: cycle})
+        round = self._explore(state.copy(), _Round({side: cycle}))
         leaving = round.leaving
         if round.returning:
             del self.obligations[mark:]
@@ -250,7 +266,7 @@ class Induction(Product):
         if len(cycles) == 2 and (entry.path.debts or self.mode.paces):
             self._look_ahead(entry)
         if self.mode.paces:
-            pin_constants(entry.path, entry.runs)
+            pin_constants(entry.path, entry.runs, self._decided_selects(entry, cycles.get(TARGET)))
         bodies = {
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())
@@ -260,6 +276,7 @@ class Induction(Product):
         invariant = Invariant(
             self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses()), pace
         )
+        rewinds = self.mode.rewinds and pace > 1 and not (bodies[SOURCE].has_events or bodies[SOURCE].writes)
         following = t.add_constant(invariant.count, 1)
         outermost = next(iter(cycles.values()))
         mark = len(self.obligations)
@@ -269,7 +286,8 @@ class Induction(Product):
             header = invariant.header_state()
             if TARGET in cycles and any(map(_chooses, cycles[TARGET].instructions)):
                 _skip_earlier_choices(header)
-            round = self._explore(header.copy(), cycles, pace)
+            start = header.runs[SOURCE] if rewinds else None
+            round = self._explore(header.copy(), _Round(cycles, pace, invariant.count, start))
             changed = False
             for state in round.returning:
                 while not invariant.is_stale and invariant.weaken(state, following):
@@ -283,24 +301,39 @@ class Induction(Product):
         for state in round.returning:
             if len(cycles) == 2:
                 self.compare_lifetimes(state)
+            if pace > 1 and state.path.debts:
+                # A wide load may take in a gap that only the source's next trip shows to be there.
+                self._look_ahead(state)
             # A loop that is cut alone ends, so older debts can wait for what comes after it.
             self.collect_debts(state, entry.path.debts if len(cycles) == 1 else None)
         if _needs_an_end(cycles) and not self._ends(invariant, header, round.returning):
             for state in round.returning:
                 self.oblige(state, FALSE, "a loop could not be shown to end")
-        for state in round.leaving:
-            state.counts.pop(_TRIPS, None)
         if is_paced:
             self._extend_route(entry, cycles, round)
+        for state in round.leaving:
+            state.counts.pop(_TRIPS, None)
         return round.leaving
+
+    def _decided_selects(self, entry: State, cycle: Cycle | None) -> dict[Term, Term]:
+        """After an early exit the target selects where to resume. Gives the conditions that the facts decide."""
+        phis = self.setting.target.phis[cycle.header] if cycle and self.mode.rewinds else []
+        starts = [entry.runs[TARGET].values[phi][0].bits for phi in phis]
+        return {
+            condition: truth
+            for condition in [each.arguments[0] for each in starts if each.operator == "choose"]
+            for truth in (t.TRUE, FALSE)
+            if self.prover.plainly(entry.path, t.equal(condition, truth))
+        }
 
     def _extend_route(self, entry: State, cycles: dict[int, Cycle], round: _Round) -> None:
         header, earlier = cycles[SOURCE].header, entry.notes.get(_ROUTE)
         loops = earlier.loops if isinstance(earlier, _Route) and earlier.header is header else ()
         if loops or round.pace > 1:
-            route = _Route(header, (*loops, self.setting.target.position[cycles[TARGET].header.terminator]))
+            loops += (self.setting.target.position[cycles[TARGET].header.terminator],)
+            routes = _Route(header, loops), _Route(header, (*loops, -1))
             for state in round.leaving:
-                state.notes[_ROUTE] = route
+                state.notes[_ROUTE] = routes[state.counts.get(_TRIPS, 0) == round.pace]
 
     def _has_inner_loop(self, cycle: Cycle) -> bool:
         return any(each.parent is cycle for each in self.setting.source.cycles.values())

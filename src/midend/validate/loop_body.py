@@ -9,6 +9,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_WRITE, INACCESSIBLE_MEMORY
+from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
 from midend.ir.flags import NSZ
@@ -197,15 +198,18 @@ class LoopBody:
         return [each[0].bits for each in found if each]
 
 
+def exiting_blocks(cycle: Cycle) -> Iterator[Block]:
+    return (block for block in cycle.blocks if any(each not in cycle.blocks for each in block.successors))
+
+
 def exit_tests(cycle: Cycle) -> Iterator[Compare]:
-    for block in cycle.blocks:
-        if any(successor not in cycle.blocks for successor in block.successors):
-            pending = block.terminator.operands[:1]
-            for condition in pending:
-                if isinstance(condition, Compare) and condition.opcode == op.ICMP:
-                    yield condition
-                elif condition.opcode in (op.AND, op.OR, op.XOR, op.SELECT) and len(pending) < _DEEPEST:
-                    pending += condition.operands
+    for block in exiting_blocks(cycle):
+        pending = block.terminator.operands[:1]
+        for condition in pending:
+            if isinstance(condition, Compare) and condition.opcode == op.ICMP:
+                yield condition
+            elif condition.opcode in (op.AND, op.OR, op.XOR, op.SELECT) and len(pending) < _DEEPEST:
+                pending += condition.operands
 
 
 def fingerprint(cycle: Cycle) -> Counter[Hashable]:

@@ -14,5 +14,7 @@ class Mode:
     # Whether a trip of the target may stand for several of the source's; and how many the source makes first.
     paces: bool = False
     lead: int = 0
+    # Whether the target leaves it to a later loop to make again the trips among which the source has left early.
+    rewinds: bool = False
     # Whether the source repeats its choices under `nsz`, as it must where the target has merged equal operations.
     repeats_zeros: bool = False

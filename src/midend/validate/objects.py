@@ -25,7 +25,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, MemoryAccess
 from midend.ir.types import PTR
 from midend.ir.value import Value
-from midend.support.integers import mask
+from midend.support.integers import mask, to_signed
 from midend.validate import terms as t
 from midend.validate.flow import Flow
 from midend.validate.lanes import NO_OWNER, OWNER_WIDTH, Lane, NotModelled
@@ -190,6 +190,21 @@ class _Within(t.Defined):
         owner, address, length = arguments
         size, offset = self.objects.size(owner), t.subtract(address, self.objects.base(owner))
         return t.all_of(t.at_most(length, size), t.at_most(offset, t.subtract(size, length)))
+
+
+def lies_between(goal: Term, facts: Iterable[Term]) -> bool:
+    """Whether it asks if bytes are in an object that the facts show to hold some close by, before and after them."""
+    if not isinstance(goal.data, _Within) or not goal.arguments[2].is_constant:
+        return False
+    owner, address, length = goal.arguments
+    # No object fills half of memory, so none holds two such places by going round.
+    close, ends = 1 << (address.width // 2), []
+    for fact in facts:
+        if isinstance(fact.data, _Within) and fact.arguments[0] is owner and fact.arguments[2].is_constant:
+            distance = t.subtract(fact.arguments[1], address)
+            if distance.is_constant and abs(start := to_signed(distance.data, address.width)) < close:
+                ends += [start, start + fact.arguments[2].data]
+    return bool(ends) and min(ends) <= 0 and max(ends) >= length.data
 
 
 class Objects:

@@ -47,9 +47,14 @@ def pace_of(source: LoopBody, target: LoopBody) -> int:
     return 1
 
 
-def pin_constants(path: Path, runs: Iterable[Run]) -> None:
+def depends_on_data(condition: Term, count: Term) -> bool:
+    """Whether it looks at something that is loaded anew in each round."""
+    return count in t.walk([leaf for leaf in t.leaves(condition) if leaf.arguments])
+
+
+def pin_constants(path: Path, runs: Iterable[Run], known: dict[Term, Term]) -> None:
     """Put in what the facts say that unknowns are: that a stride is 1, say, or that what was frozen is no poison."""
-    pinned: dict[Term, Term] = {}
+    pinned = dict(known)
     for fact in path.facts:
         if fact.operator == "equal" and fact.arguments[1].is_constant and t.is_leaf(fact.arguments[0]):
             pinned[fact.arguments[0]] = fact.arguments[1]

@@ -13,7 +13,7 @@ from typing import Final
 from midend.validate import terms as t
 from midend.validate.knowledge import Path
 from midend.validate.memory import is_loaded
-from midend.validate.objects import Objects
+from midend.validate.objects import Objects, lies_between
 from midend.validate.products import abstracted, lemmas
 from midend.validate.solver import Answer, Solver
 from midend.validate.terms import FALSE, TRUE, Term
@@ -190,9 +190,13 @@ class Prover:
         if subjects and self._solve([t.negate(goal), *facts], _GLANCE, True).impossible:
             self._grounds[goal] = facts
             return True
-        if not _is_arithmetic(goal):
-            return False
-        return self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING, True).impossible
+        if (
+            _is_arithmetic(goal)
+            and self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING, True).impossible
+        ):
+            self._grounds[goal] = list(path.facts)
+            return True
+        return False
 
     def counting_survivors(self, path: Path, candidates: Sequence[Term]) -> list[bool]:
         """As `survivors`, for candidates that are mostly about counters."""
@@ -227,6 +231,8 @@ class Prover:
         return all(self._proves_part(path, part, seconds) for part in parts)
 
     def _proves_part(self, path: Path, goal: Term, seconds: float) -> bool:
+        if lies_between(goal, path.facts):
+            return True
         if self._glance(path, (goal,), min(seconds, self.time_left() / 3))[0].impossible:
             return True
         for facts in (_near(goal, path.facts, 1, 24), _near(goal, path.facts, 2, 100), list(path.facts)):

@@ -186,6 +186,8 @@ def equal(left: Term, right: Term) -> Term:
             return equal(left.arguments[0], narrow) if fits else FALSE
         if left.width == 1 and not right.data:
             return negate(is_set(left))
+        if left.width == 1 and left.operator == "choose" and any(each.is_constant for each in left.arguments):
+            return _into(left, is_set)
     if left.operator == "sum" or right.operator == "sum":
         difference = subtract(left, right)
         if difference.is_constant:

@@ -94,16 +94,18 @@ class Totals:
         self._settled: dict[Term, Term] = {}
 
     def settled(self, goal: Term) -> Term:
-        """The goal without the equations that hold by regrouping. The rest keeps its form, which the facts share."""
+        """The goal with one term for all conditions that differ by regrouping. The rest is as the facts have it."""
         for term in t.walk((goal,), lambda term: term.width != t.BOOLEAN or term in self._settled):
             if term.operator in ("not", "all", "choose"):
                 self._settled[term] = t.rebuild(term, [self._settled[each] for each in term.arguments])
-            elif term.operator == "equal" and self._agree(*map(self._form, term.arguments)):
-                self._settled[term] = TRUE
-                if not self._inexact.isdisjoint(term.arguments):
-                    self._assume(REGROUPED)
-            else:
-                self._settled[term] = term
+                continue
+            form = self._form(term)
+            agrees = term.operator == "equal" and self._agree(*map(self._form, term.arguments))
+            same = self._settled[term] = (
+                TRUE if agrees else form if form.is_constant else self._examples[form]
+            )
+            if same is not term and not self._inexact.isdisjoint((term, same)):
+                self._assume(REGROUPED)
         return self._settled[goal]
 
     def _agree(self, left: Term, right: Term) -> bool:
