@@ -128,25 +128,25 @@ class Accesses:
                 self.machine.number_owners[byte.provenance] = None
         return value
 
+    def misses(self, path: Path, stored: Area, area: Area) -> bool:
+        """Whether they are plainly apart, or the facts, such as a test for overlap, show them to be."""
+        if stored.misses(area):
+            return True
+        if stored.address is None or stored.length is None or area.address is None or area.length is None:
+            return False
+        gap = t.subtract(area.address, stored.address)
+        meets = t.any_of(
+            t.less(gap, stored.length), t.less(t.subtract(stored.address, area.address), area.length)
+        )
+        follows = self.machine.follows
+        return follows is not None and not gap.is_constant and follows(path, t.negate(meets))
+
     def _before_misses(self, run: Run, path: Path, area: Area) -> Run:
-        """A run to load from, without the latest stores that the facts, such as a test for overlap, show to miss."""
+        """A run to load from, without the latest stores that miss the area."""
         shared = run.memories[SHARED]
         while self.machine.follows is not None and isinstance(shared, memory.Written):
-            stored = shared.areas[0]
-            if not stored.misses(area):
-                if (
-                    stored.address is None
-                    or stored.length is None
-                    or area.address is None
-                    or area.length is None
-                ):
-                    break
-                gap = t.subtract(area.address, stored.address)
-                meets = t.any_of(
-                    t.less(gap, stored.length), t.less(t.subtract(stored.address, area.address), area.length)
-                )
-                if gap.is_constant or not self.machine.follows(path, t.negate(meets)):
-                    break
+            if not self.misses(path, shared.areas[0], area):
+                break
             shared = shared.previous
         return (
             run if shared is run.memories[SHARED] else replace(run, memories={**run.memories, SHARED: shared})

@@ -24,7 +24,7 @@ from midend.validate.invariant import Guesses, Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode
-from midend.validate.pacing import depends_on_data, pace_of, pin_constants
+from midend.validate.pacing import depends_on_data, pace_of, pin_unknowns
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
 from midend.validate.run import Run, Stop
@@ -208,6 +208,8 @@ class Induction(Product):
             staying = [arm for arm in arms if arm[1] in cycle.blocks]
             may_leave = len(staying) == 1 < len(arms)
             if may_leave and depends_on_data(staying[0][0], round.count):
+                if not state.counts.get(_TRIPS):
+                    self._pay_debts(state)
                 return [self._rewound(each, round) for each in self._take(state, SOURCE, arms)]
             is_early = may_leave and state.counts.get(_TRIPS, 0) < round.pace - 1
             if is_early and self.prover.by_counting(state.path, staying[0][0]):
@@ -227,6 +229,14 @@ class Induction(Product):
             self.oblige(state, FALSE, _MISMATCH)
             return []
         return None
+
+    def _pay_debts(self, state: State) -> None:
+        """What the target has loaded ahead is shown to be there once, and not after each exit of the source."""
+        for debt in state.path.debts:
+            if not self.prover.proves(state.path, debt, 0.5):
+                break
+            state.path.assume(debt)
+        state.path.drop_paid_debts()
 
     def _rewound(self, state: State, round: _Round) -> State:
         """Put a source that has left back to where the round began. What it met on the way, it will meet again."""
@@ -266,7 +276,12 @@ class Induction(Product):
         if len(cycles) == 2 and (entry.path.debts or self.mode.paces):
             self._look_ahead(entry)
         if self.mode.paces:
-            pin_constants(entry.path, entry.runs, self._decided_selects(entry, cycles.get(TARGET)))
+            resumed = (
+                self.setting.target.phis[cycles[TARGET].header]
+                if self.mode.rewinds and TARGET in cycles
+                else []
+            )
+            pin_unknowns(self.prover, entry, resumed)
         bodies = {
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())
@@ -314,17 +329,6 @@ class Induction(Product):
         for state in round.leaving:
             state.counts.pop(_TRIPS, None)
         return round.leaving
-
-    def _decided_selects(self, entry: State, cycle: Cycle | None) -> dict[Term, Term]:
-        """After an early exit the target selects where to resume. Gives the conditions that the facts decide."""
-        phis = self.setting.target.phis[cycle.header] if cycle and self.mode.rewinds else []
-        starts = [entry.runs[TARGET].values[phi][0].bits for phi in phis]
-        return {
-            condition: truth
-            for condition in [each.arguments[0] for each in starts if each.operator == "choose"]
-            for truth in (t.TRUE, FALSE)
-            if self.prover.plainly(entry.path, t.equal(condition, truth))
-        }
 
     def _extend_route(self, entry: State, cycles: dict[int, Cycle], round: _Round) -> None:
         header, earlier = cycles[SOURCE].header, entry.notes.get(_ROUTE)

@@ -26,9 +26,9 @@ from midend.validate.loop_body import LoopBody, Stride
 from midend.validate.machine import EXCEPTION
 from midend.validate.memory import NOWHERE, Area, Memory
 from midend.validate.objects import OUTSIDE, reach, unknown_owner
-from midend.validate.pacing import combined, shares
 from midend.validate.product import SOURCE, TARGET, Product, State
 from midend.validate.run import SHARED, Alive, Met
+from midend.validate.shares import Selection, shares
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
 
 
@@ -47,7 +47,7 @@ class Form(IntEnum):
     # An expression of the source.
     DERIVED = 2
     FREE = 3
-    # Of a source slot: the total of some target slots.
+    # Of a source slot: what some target slots stand for together.
     TOTAL = 4
 
 
@@ -115,7 +115,13 @@ class Invariant:
         # Whether the groups have changed since the last `header_state`.
         self.is_stale = False
         self._strides = {phi: body.stride(phi) for body in bodies.values() for phi in body.phis}
-        self._shares = shares(bodies[SOURCE], bodies[TARGET]) if pace > 1 else {}
+        self._shares = shares(bodies[SOURCE], bodies[TARGET], entry.runs) if pace > 1 else {}
+        self._selected = {
+            part: None
+            for share in self._shares.values()
+            if isinstance(share, Selection)
+            for part in share.parts
+        }
         for phi in bodies[SOURCE].phis if pace > 1 else ():
             stride = self._strides[phi]
             self._strides[phi] = stride and stride.times(pace)
@@ -168,11 +174,12 @@ class Invariant:
 
     def _regroup(self) -> None:
         alike: dict[Hashable, list[Slot]] = {}
-        parts = {part for _, phis in self._shares.values() for part in phis}
+        parts = {part for share in self._shares.values() for part in share.parts}
         apart: list[Group] = []
+        poison = Poison.NEVER if self._selected else Poison.FREE
         for slot in self._slots():
             if slot.place in self._shares or slot.place in parts:
-                apart.append(Group([slot], Form.FREE if slot.place in parts else Form.TOTAL, Poison.FREE))
+                apart.append(Group([slot], Form.FREE if slot.place in parts else Form.TOTAL, poison))
             else:
                 alike.setdefault(self._kind(slot), []).append(slot)
         self._guesses.groups = [Group(slots) for slots in alike.values()] + apart
@@ -258,9 +265,7 @@ class Invariant:
         for group in self._groups:
             place = group.slots[0].place
             if group.form == Form.TOTAL and isinstance(place, Phi):
-                total, phis = self._shares[place]
-                lanes = [lane for phi in phis for lane in state.runs[TARGET].values[phi]]
-                self._write(state, group.slots[0], combined(self._bodies[SOURCE], total, place.type, lanes))
+                self._write(state, group.slots[0], self._shares[place].value(state.runs[TARGET]))
         for group in self._groups:
             if group.form == Form.DERIVED and group.origins:
                 derived = self._derived(state, group.origins[0])
@@ -387,6 +392,7 @@ class Invariant:
                 for other, its_lane in lanes:
                     if other.slots[0].side == SOURCE and other.poison == Poison.FREE:
                         yield (leader, "poison", other.slots[0]), t.implies(lane.poison, its_lane.poison)
+        yield from self._places(state)
         # After rotation, one side has already passed the test that the other is about to make.
         for side, body in self._bodies.items():
             branch = body.cycle.header.terminator
@@ -394,6 +400,15 @@ class Invariant:
             if branch.opcode == op.BR and any(leaves) and len(body.cycle.blocks) > 1:
                 for test in body.at_header(branch.operands[0], state.runs[side]) or ():
                     yield branch, t.any_of(test.poison, t.equal(test.bits, t.constant(leaves[1], 1)))
+
+    def _places(self, state: State) -> Iterator[tuple[Hashable, Term]]:
+        """A lane that keeps the place of a match has not got ahead of the counter."""
+        for part in self._selected:
+            values = state.runs[TARGET].values
+            for phi in self._bodies[TARGET].phis:
+                for signed in (True, False) if self._strides[phi] and phi.type is part.type else ():
+                    behind = [t.at_most(lane.bits, values[phi][0].bits, signed) for lane in values[part]]
+                    yield (part, phi, signed), t.all_of(*behind)
 
     def _ranges(self, group: Group, bits: Term) -> Iterator[tuple[Hashable, Term]]:
         leader, stride = group.slots[0], self._stride(group)
@@ -481,13 +496,13 @@ class Invariant:
             changed |= levels != (guess.undef, guess.reach)
             guess.undef, guess.reach = levels
             if guess.relation == Relation.FILLED:
-                goal = self._product.memory_refines(region, memories[SOURCE], self._filled(count))
+                goal = self._product.memory_refines(state.path, region, memories[SOURCE], self._filled(count))
                 if not self._prover.proves(state.path, goal, 3.0):
                     guess.relation = Relation.SEPARATE
                     changed = self.is_stale = True
             elif guess.relation != Relation.SEPARATE:
                 goal = self._product.memory_refines(
-                    region, self._target_memory(region, memories[SOURCE]), memories[TARGET]
+                    state.path, region, self._target_memory(region, memories[SOURCE]), memories[TARGET]
                 )
                 if not self._prover.proves(
                     state.path, goal, (5.0 if self._product.mode.paces else 1.0) if region is SHARED else 0.3

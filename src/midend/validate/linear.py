@@ -55,7 +55,7 @@ class Linear:
         for term in t.walk(assertions, self._is_unknown):
             if term not in self._numbers:
                 self._numbers[term] = self._translate(term, self._definitions.setdefault(term, []))
-        reached = list(t.walk(assertions, lambda term: not _is_exact(term)))
+        reached = list(t.walk(assertions, lambda each: not _is_exact(each)))
         for term in dict.fromkeys([*reached, *[each for term in reached for each in term.arguments]]):
             for definition in self._definitions[term]:
                 solver.assertFormula(definition)

@@ -143,11 +143,14 @@ class LoopBody:
         ]
         return not all(passed_on) and phi.unique_value() is None
 
+    def next_value(self, phi: Phi) -> Value:
+        """What it gets by its first back edge."""
+        return phi.value_from(next(block for block in phi.blocks if block in self.cycle.blocks))
+
     def stride(self, phi: Phi) -> Stride | None:
         if not (phi.type.scalar.is_int or phi.type.is_pointer):
             return None
-        latch = next(block for block in phi.blocks if block in self.cycle.blocks)
-        value = phi.value_from(latch)
+        value = self.next_value(phi)
         parts: list[tuple[Lane, int]] = []
         for _ in range(_DEEPEST):
             if value is phi:

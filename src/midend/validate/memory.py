@@ -431,7 +431,9 @@ def memory_refines(
     return t.all_of(*goals)
 
 
-def paired_stores(source: Memory, target: Memory) -> tuple[tuple[Lane, ...], tuple[Lane, ...]] | None:
+def paired_stores(
+    source: Memory, target: Memory, misses: Callable[[Area, Area], bool]
+) -> tuple[tuple[Lane, ...], tuple[Lane, ...]] | None:
     """What each side has stored, if both grew from one memory by storing numbers to the same areas.
 
     Stores that may overlap must be in the same order. Then it is enough that the values refine one another.
@@ -448,7 +450,7 @@ def paired_stores(source: Memory, target: Memory) -> tuple[tuple[Lane, ...], tup
     mine, rest = chains
     theirs: list[Lane] = []
     for area, lane in mine:
-        place = next((index for index, (other, _) in enumerate(rest) if not other.misses(area)), None)
+        place = next((index for index, (other, _) in enumerate(rest) if not misses(other, area)), None)
         if (
             place is None
             or rest[place][0] != area

@@ -12,6 +12,7 @@ collected as obligations. What happens at loop headers is left to a subclass.
 import heapq
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
@@ -359,7 +360,7 @@ class Product:
             self.oblige(state, FALSE, f"the target adds `{excess}` to a call", False)
 
     def memory_refines(
-        self, region: Term, source: Memory, target: Memory, ignored: Sequence[Term] = ()
+        self, path: Path, region: Term, source: Memory, target: Memory, ignored: Sequence[Term] = ()
     ) -> Term:
         def matters(owner: Term) -> Term:
             """A store through an uncertain pointer goes to several memories, but counts only in its object's."""
@@ -370,7 +371,8 @@ class Product:
 
         readers = (self.machines[SOURCE].storage.reader, self.machines[TARGET].storage.reader)
         most = 256 if self.mode.exact else 16
-        pairs = memory.paired_stores(source, target) if self.mode.paces else None
+        misses = partial(self.machines[SOURCE].memory.misses, path)
+        pairs = memory.paired_stores(source, target, misses) if self.mode.paces else None
         if pairs is None:
             goal = memory.memory_refines(readers, source, target, self.setting.objects.width, matters, most)
         else:
@@ -403,7 +405,9 @@ class Product:
             owner for owner in objects.known if leaves and objects.is_local(owner) and reach(owner) == VISIBLE
         ]
         for region in regions:
-            goal = self.memory_refines(region, source.memories[region], target.memories[region], ignored)
+            goal = self.memory_refines(
+                state.path, region, source.memories[region], target.memories[region], ignored
+            )
             self.oblige(state, goal, "the target leaves something in memory that the source cannot")
             if not self.mode.exact:
                 target.memories[region] = source.memories[region]
