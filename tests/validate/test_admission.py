@@ -51,8 +51,8 @@ def test_a_wrong_rewrite_is_not_proved(path, long_profile):
 
 @pytest.mark.parametrize(
     "name",
-    """inline-pure ipsccp library-calls-with-nothing-to-do malloc-removed unroll2-const1024 unroll4-runtime-sum
-    vec-alias-diff vec-remainder""".split(),
+    """inline-pure ipsccp library-calls-with-nothing-to-do linear-sum malloc-removed unroll2-const1024
+    unroll4-runtime-sum vec-alias-diff vec-remainder""".split(),
 )
 def test_a_large_rewrite_is_proved(name):
     assert dispatch(["check", "--timeout=120", str(WRONG[0].parents[1] / "right" / f"{name}.ll")]) == 0

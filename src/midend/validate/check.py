@@ -207,7 +207,8 @@ class _Check:
                 if refuted is not None:
                     yield refuted
                     return
-                self.reason += runs.unreached()
+                self.reason += runs.coverage()
+                yield Result(self._name, Verdict.UNKNOWN, self.reason)
                 for result in self._with_fills_summed():
                     yield result
                     return

@@ -24,7 +24,7 @@ from midend.validate.invariant import Guesses, Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode
-from midend.validate.pacing import depends_on_data, pace_of, pin_unknowns
+from midend.validate.pacing import depends_on_data, pace_of, pin_count, pin_unknowns
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
 from midend.validate.run import Run, Stop
@@ -286,8 +286,10 @@ class Induction(Product):
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())
         }
-        is_paced = self.mode.paces and len(cycles) == 2 and not self._has_inner_loop(cycles[SOURCE])
+        is_paced = self.mode.paces and len(cycles) == 2
         pace = pace_of(bodies[SOURCE], bodies[TARGET]) if is_paced else 1
+        if pace > 1 and self._has_inner_loop(cycles[SOURCE]):
+            raise NotModelled("lanes or copies on an outer loop")
         invariant = Invariant(
             self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses()), pace
         )
@@ -328,6 +330,8 @@ class Induction(Product):
             self._extend_route(entry, cycles, round)
         for state in round.leaving:
             state.counts.pop(_TRIPS, None)
+            if len(cycles) == 1:
+                pin_count(self.prover, state, invariant.count, invariant.last_counts())
         return round.leaving
 
     def _extend_route(self, entry: State, cycles: dict[int, Cycle], round: _Round) -> None:

@@ -428,6 +428,22 @@ class Invariant:
                         yield (rises, signed, index, "<"), t.less(low, high, signed)
                         yield (rises, signed, index, "<="), t.at_most(low, high, signed)
 
+    def last_counts(self) -> list[Term]:
+        """What the count may be in the last iteration, if a counter goes to a bound in steps of one."""
+        found = []
+        for group in self._groups:
+            stride = self._stride(group) if group.form == Form.AFFINE else None
+            if (
+                stride
+                and stride.bits.is_constant
+                and abs(to_signed(stride.bits.data, stride.bits.width)) == 1
+            ):
+                start = self._read(self._entry, group.slots[0]).bits
+                for bound in [each for each in self._bounds if each.width == start.width]:
+                    distance = t.multiply(t.subtract(bound, start), stride.bits)
+                    found += [t.add_constant(distance, offset) for offset in (-1, 0, 1)]
+        return found
+
     def measures(self, state: State, count: Term) -> list[Term]:
         """Unsigned terms of which one may fall in every iteration."""
         found = [t.subtract(t.constant(-1, WIDE), count)] if self._counts else []

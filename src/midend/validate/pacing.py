@@ -1,4 +1,4 @@
-"""Guesses about a loop of the target that makes several trips of the source's at once. All are checked."""
+"""How the trips of two loops line up: a guess at the pace, and names for unknowns that make both sides agree."""
 
 from __future__ import annotations
 
@@ -62,13 +62,35 @@ def _decided(prover: Prover, state: State, resumed: list[Phi]) -> Iterator[tuple
 
 def pin_unknowns(prover: Prover, state: State, resumed: list[Phi]) -> None:
     """Put in what the facts decide, such as a stride of 1, so that both sides name an address by one term."""
-    pinned = dict(_decided(prover, state, resumed))
+    _pin(state, dict(_decided(prover, state, resumed)))
+
+
+def pin_count(prover: Prover, state: State, count: Term, guesses: list[Term]) -> None:
+    """Name the trips of a loop that has ended by its bound, where they are a factor. No solver sees through that."""
+    held = [lane.bits for run in state.runs for lanes in run.values.values() for lane in lanes]
+    factors = [
+        each for term in t.walk(held, t.is_leaf) if term.operator == "product" for each in term.arguments
+    ]
+    pinned = {}
+    for factor in dict.fromkeys([each for each in factors if each is t.extend(count, each.width)]):
+        values = [t.extend(each, factor.width) for each in guesses]
+        holds = prover.survivors(state.path, [t.equal(factor, each) for each in values])
+        if any(holds):
+            pinned[factor] = values[holds.index(True)]
+    _pin(state, pinned)
+
+
+def _pin(state: State, pinned: dict[Term, Term]) -> None:
     if not pinned:
         return
     for fact in list(state.path.facts):
         state.path.assume(t.substitute(fact, pinned))
+
+    def rewritten(lane: Lane) -> Lane:
+        if lane.varies is not t.FALSE:
+            return lane
+        return Lane._make([term and t.substitute(term, pinned) for term in lane])._replace(owner=lane.owner)
+
     for run in state.runs:
-        for key, lanes in run.values.items():
-            if all(lane.varies is t.FALSE for lane in lanes):
-                new = [Lane._make([term and t.substitute(term, pinned) for term in lane]) for lane in lanes]
-                run.values[key] = tuple([lane._replace(owner=old.owner) for lane, old in zip(new, lanes)])
+        run.operands = tuple(map(rewritten, run.operands))
+        run.values = {key: tuple(map(rewritten, lanes)) for key, lanes in run.values.items()}

@@ -133,7 +133,9 @@ class Prover:
 
     def _glance(self, path: Path, goals: Sequence[Term], seconds: float) -> tuple[Answer, list[Term]]:
         goal = t.all_of(*goals)
-        assertions = [t.negate(goal), *_near(goal, path.facts, 0, 60)]
+        # Goals that contradict one another must still be judged by a model of the facts about them.
+        subject = t.make("all", t.BOOLEAN, tuple(goals)) if goal is FALSE else goal
+        assertions = [t.negate(goal), *_near(subject, path.facts, 0, 60)]
         replacements = _opaque([*assertions, *goals])
         assertions, forms = (
             [abstracted(t.substitute(each, replacements)) for each in group] for group in (assertions, goals)

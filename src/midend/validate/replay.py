@@ -1,5 +1,6 @@
 """Runs both functions in the interpreter: on the inputs of a counterexample, or on random ones to find one."""
 
+import math
 import random
 import time
 from typing import Final
@@ -25,9 +26,12 @@ from midend.validate.setting import SPARE_BITS, Setting
 
 _STEPS: Final = 100_000
 _TRIALS: Final = 100
+_SHORT_TRIALS: Final = 24
 _TRIAL_STEPS: Final = 30_000
 _LONG_STEPS: Final = 1_000_000
 _ARRAY: Final = 8192
+_LONGEST_EXTENT: Final = 127
+_MOST_TRIPS: Final = 32_000
 _MARGIN: Final = 256
 _TAME: Final = bytes([*range(0x38, 0x48), 0, 1, 2, 3, 0xB8, 0xBF, 0xC0, 0xC1] * 11)[:256]
 
@@ -67,14 +71,16 @@ class Runs:
         self._setting = setting
         self._reached: set[Block] = set()
 
-    def unreached(self) -> str:
+    def coverage(self) -> str:
         """A remark on the blocks of the target that no run came to."""
         names = Names(self._setting.target.function)
         blocks = [names.of(block) for block in self._setting.target.blocks if block not in self._reached]
         if not self._reached:
             return "; it could not be run"
         return (
-            f"; no run reached {', '.join(blocks[:4])}{' and others' * (len(blocks) > 4)}" if blocks else ""
+            f"; no run reached {', '.join(blocks[:4])}{' and others' * (len(blocks) > 4)}"
+            if blocks
+            else "; runs reached every block"
         )
 
     def refute(self, end: float) -> Result | None:
@@ -90,8 +96,9 @@ class Runs:
         if original is None or twin is None:
             return None
         before, after = Program(source.module, {original: source}), Program(target.module, {twin: target})
+        depth = max([cycle.depth for cycle in setting.source.cycles.values()], default=0)
         for seed in range(_TRIALS if source.arguments else 1):
-            scenario, steps = _scenario(original, seed, _may_overlap(setting))
+            scenario, steps = _scenario(original, seed, _may_overlap(setting), depth)
             baseline = Baseline(before, [], [original], steps if source.arguments else _LONG_STEPS)
             try:
                 baseline.add(scenario)
@@ -120,7 +127,7 @@ def _may_overlap(setting: Setting) -> bool:
     return not any(are_apart(first, second) for first in tags for second in tags)
 
 
-def _scenario(function: Function, seed: int, may_overlap: bool) -> tuple[Scenario, int]:
+def _scenario(function: Function, seed: int, may_overlap: bool, depth: int) -> tuple[Scenario, int]:
     """With the steps that it may take. Most are like a kernel's tests: sizes around a vector's, on arrays that fit."""
     scenario, source = Scenario(seed, [function]), random.Random(seed)
     values = scenario.calls[0][1]
@@ -130,7 +137,13 @@ def _scenario(function: Function, seed: int, may_overlap: bool) -> tuple[Scenari
         return scenario, _TRIAL_STEPS
     for index in sizes:
         values[index] = source.randint(0, source.choice([5, 9, 20, 70, 140]))
-    if sizes and seed % 8 == 6:
+    length, steps = _ARRAY, _TRIAL_STEPS if pointers else _LONG_STEPS
+    if sizes and depth > 1 and seed >= _SHORT_TRIALS and seed % 4 == 0:
+        extents = _extents(source, len(sizes), depth, seed // 4)
+        for index, extent in zip(sizes, extents):
+            values[index] = extent
+        length, steps = _ARRAY + 8 * max(extents) ** 2, _LONG_STEPS
+    elif sizes and seed % 8 == 6:
         # A count at which a byte has wrapped; or, where no array limits it, a half word.
         values[source.choice(sizes)] = source.randint(256, 300) + (
             0 if pointers or seed % 16 > 8 else 1 << 16
@@ -138,17 +151,28 @@ def _scenario(function: Function, seed: int, may_overlap: bool) -> tuple[Scenari
     shares = may_overlap and seed % 2
     for pointer in pointers:
         if pointer.attributes.noalias or not shares:
-            scenario.contents.append(_contents(source))
+            scenario.contents.append(_contents(source, length))
             values[pointer.index] = BufferOffset(len(scenario.contents) - 1, _MARGIN)
         else:
             values[pointer.index] = BufferOffset(0, _MARGIN + source.choice([4, 8]) * source.randint(-3, 3))
-    scenario.contents[0] = _contents(source)
-    return scenario, _TRIAL_STEPS if pointers else _LONG_STEPS
+    scenario.contents[0] = _contents(source, length)
+    return scenario, steps
 
 
-def _contents(source: random.Random) -> bytes:
+def _extents(source: random.Random, count: int, depth: int, turn: int) -> list[int]:
+    """Sizes for a nest. Each in turn is long, and all are one short of a power of two, which visits every remainder."""
+    extents = [1 if index == turn % count else source.choice([1, 3, 7]) for index in range(count)]
+    longest = _LONGEST_EXTENT >> turn // count % 3
+    # Loops that have no size of their own may go by the longest.
+    while math.prod(extents) * longest ** max(depth - count + 1, 1) > _MOST_TRIPS and longest > 1:
+        longest >>= 1
+    extents[turn % count] = longest
+    return extents
+
+
+def _contents(source: random.Random, length: int) -> bytes:
     """Small numbers, which as floats are no NaN."""
-    return source.randbytes(_ARRAY).translate(_TAME)
+    return source.randbytes(length).translate(_TAME)
 
 
 def _differs(expected: object, found: object) -> bool:
