@@ -619,3 +619,60 @@ exit:
 !2 = !{!"float", !0, i64 0}
 !3 = !{!1, !1, i64 0}
 !4 = !{!2, !2, i64 0}
+
+declare void @listed()
+declare void @also_listed()
+!90 = !{ptr @listed}
+!91 = !{ptr @listed, ptr @also_listed}
+
+; proved
+define void @src_only_callee(ptr %f) {
+  call void %f(), !callees !90
+  ret void
+}
+define void @tgt_only_callee(ptr %f) {
+  call void @listed()
+  ret void
+}
+
+; counterexample
+define void @src_one_of_the_callees(ptr %f) {
+  call void %f(), !callees !91
+  ret void
+}
+define void @tgt_one_of_the_callees(ptr %f) {
+  call void @listed()
+  ret void
+}
+
+; counterexample
+define i1 @src_wherever_the_local_is() {
+  %slot = alloca i16, align 2
+  %address = ptrtoint ptr %slot to i64
+  %odd = trunc i64 %address to i1
+  ret i1 %odd
+}
+define i1 @tgt_wherever_the_local_is() {
+  ret i1 true
+}
+
+; unknown
+define i1 @src_where_the_local_may_be() {
+  %slot = alloca i8, align 1
+  %address = ptrtoint ptr %slot to i64
+  %odd = trunc i64 %address to i1
+  ret i1 %odd
+}
+define i1 @tgt_where_the_local_may_be() {
+  ret i1 true
+}
+
+; counterexample
+define void @src_whatever_the_spare_bits(ptr %p, i1 noundef %flag) {
+  store i1 %flag, ptr %p
+  ret void
+}
+define void @tgt_whatever_the_spare_bits(ptr %p, i1 noundef %flag) {
+  store i1 true, ptr %p
+  ret void
+}

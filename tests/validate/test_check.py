@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from midend.cli.main import dispatch
+from midend.pipeline.manager import run_pipeline
+from midend.pipeline.validation import Validation
 from midend.text.reader import parse_module
 from midend.validate.check import check_functions
 
@@ -197,3 +199,31 @@ def test_an_attribute_that_the_body_breaks_is_not_proved(given, added, body):
     source, target = (parse_module(text.format(each, body)).functions["f"] for each in (given, added))
     result = check_functions(source, target, 120)
     assert result.verdict != "proved" and "internal error" not in result.reason
+
+
+@pytest.mark.parametrize(
+    "declared, test, holds",
+    [("", "eq", True), ("", "ne", False), ("nobuiltin", "eq", False), ("noreturn", "eq", False)],
+)
+def test_free_of_null_is_no_event(declared, test, holds):
+    text = f"declare void @free(ptr) {declared}\n"
+    text += "define void @f(ptr noundef %p) {{\n%skip = {}\nbr i1 %skip, label %done, label %call\n"
+    text += "call:\ncall void @free(ptr %p)\nbr label %done\ndone:\nret void\n}}"
+    source, target = (
+        parse_module(text.format(each)).functions["f"]
+        for each in (f"icmp {test} ptr %p, null", "and i1 0, 0")
+    )
+    assert (check_functions(source, target, 120).verdict == "proved") == holds
+
+
+def test_a_module_pass_is_held_against_the_module_as_it_was():
+    module = parse_module(
+        "@g = internal global i8 5\ndefine i8 @reads() {\n%x = load i8, ptr @g\nret i8 %x\n}\n"
+        "define i8 @folds() {\n%x = add i8 1, 2\nret i8 %x\n}"
+    )
+    validation = Validation(120)
+    run_pipeline(module, "ipsccp", [validation])
+    assert {each.function: each.verdict for each in validation.changes} == {
+        "reads": "unknown",
+        "folds": "proved",
+    }

@@ -13,11 +13,13 @@ from midend.analysis.calls.call_graph import calls_in
 from midend.ir.call import Call
 from midend.ir.copying import Snapshot
 from midend.ir.function import Function
+from midend.ir.module import Module
 from midend.ir.value import Value
 from midend.pipeline.manager import Observer, Run
-from midend.pipeline.table import CGSCC, PRINTER
+from midend.pipeline.table import CGSCC, MODULE, PRINTER
 from midend.support.errors import MidendError
 from midend.text.printer import print_function, print_module
+from midend.text.reader import parse_module
 from midend.validate.check import Checking, Result
 from midend.validate.result import Verdict
 
@@ -72,10 +74,14 @@ class Validation(Observer):
         self._snapshot: Snapshot | None = None
         self._taken_at = -1
         self._callees: dict[Value, Function] = {}
+        # The module as a module pass found it.
+        self._earlier: Module | None = None
         self._pending: deque[_Pending] = deque()
         self._decided: dict[Hashable, Result | None] = {}
 
     def before(self, run: Run) -> None:
+        # Such a pass may change a function along with what that rests on, so it is held against a copy of everything.
+        self._earlier = parse_module(print_module(run.module)) if run.step.kind == MODULE else None
         if _is_checked(run):
             function = run.functions[0]
             snapshot = self._snapshot
@@ -88,7 +94,7 @@ class Validation(Observer):
         for function in run.changed_functions():
             if self._snapshot is None or not _is_checked(run):
                 self._settle(0)
-                self.changes.append(Change(run.name, function.name, None))
+                self.changes.append(Change(run.name, function.name, self._across_modules(function)))
                 continue
             before, after = self._snapshot, Snapshot(function)
             for holder in [before.function, *self._callees.values()] if self._callees else []:
@@ -101,14 +107,19 @@ class Validation(Observer):
             self._snapshot, self._taken_at = after, function.epoch
             self._settle(self._jobs - 1)
 
+    def _across_modules(self, function: Function) -> Result | None:
+        earlier = self._earlier.functions.get(function.name) if self._earlier else None
+        if earlier is None or earlier.is_declaration or function.is_declaration:
+            return None
+        return _doubted(Checking(earlier, function, self.timeout, True).result())
+
     def _settle(self, left: int) -> None:
         while len(self._pending) > left:
             step = self._pending.popleft()
             function = step.before.original
             result = self._decided[step.key] if step.checking is None else step.checking.result()
             assert result is not None
-            if result.verdict == Verdict.COUNTEREXAMPLE and not step.run.is_local:
-                result = Result(function.name, Verdict.UNKNOWN, "it may rest on what other functions do")
+            result = result if step.run.is_local else _doubted(result)
             result = self._decided[step.key] = replace(result, name=function.name)
             self.changes.append(Change(step.run.name, function.name, result))
             if result.verdict == Verdict.COUNTEREXAMPLE:
@@ -125,6 +136,13 @@ class Validation(Observer):
         for step in self._pending:
             if step.checking is not None:
                 step.checking.search.stop()
+
+
+def _doubted(result: Result) -> Result:
+    """A pass that sees several functions may know what rules out a counterexample."""
+    if result.verdict != Verdict.COUNTEREXAMPLE:
+        return result
+    return Result(result.name, Verdict.UNKNOWN, "it may rest on what other functions do")
 
 
 def _is_checked(run: Run) -> bool:
@@ -227,7 +245,7 @@ class ReportedValidation(Validation):
         lines += [f"{count:6} assuming {assumption}" for assumption, count in assumed.most_common()]
         if any(change.result is None for change in self.changes):
             lines.append(
-                "not checked: what a pass does to the module or to a cycle of calls may rest on all of it"
+                "not checked: a function that is new or has lost its body, or a change within a cycle of calls"
             )
         doubtful = [each for each in self.changes if each.result and each.verdict in ("bounded", "unknown")]
         for change in doubtful[:_MOST_LISTED]:

@@ -24,6 +24,7 @@ from midend.ir.schema.kinds import ABI, MEANING
 from midend.ir.types import I8, VOID, array_type
 from midend.ir.value import Value
 from midend.validate.flow import Flow
+from midend.validate.library import is_withheld
 
 _MOST_INSTRUCTIONS: Final = 2000
 _OF_THE_FRAME: Final = 'uwtable ssp sspstrong sspreq "frame-pointer" "min-legal-vector-width"'.split()
@@ -190,7 +191,7 @@ def _is_settled(call: Call) -> bool:
     """Whether it is a call of the library whose arguments, or whose users, leave little for it to do."""
     name, arguments = call.callee.name, call.arguments
     pointers = [each.type.is_pointer for each in arguments]
-    if _is_withheld(call) or not call.type.is_int:
+    if is_withheld(call) or not call.type.is_int:
         return False
     if name in ("memcmp", "bcmp", "strncmp", "strcmp") and pointers[:2] == [True, True]:
         return arguments[0] is arguments[1] or any(map(is_zero, arguments[2:]))
@@ -220,7 +221,7 @@ def _settle_library_call(call: Call) -> None:
 def _stays_local(call: Call) -> bool:
     """Whether it is a `malloc` of a constant size that runs once, and whose address nothing sees."""
     size = call.operands[0]
-    if call.callee.name != "malloc" or _is_withheld(call) or not isinstance(size, ConstantInt):
+    if call.callee.name != "malloc" or is_withheld(call) or not isinstance(size, ConstantInt):
         return False
     if not 0 < size.value <= _LARGEST_ALLOCATION or any(
         call.block in each.blocks for each in Flow(call.function).cycles.values()
@@ -236,13 +237,6 @@ def _stays_local(call: Call) -> bool:
     return True
 
 
-def _is_withheld(call: Call) -> bool:
-    callee = call.called_function
-    if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin"):
-        return True
-    return call.function.attributes.function.withholds(callee.name)
-
-
 def _keeps_to_itself(user: Instruction, pointer: Value, call: Call) -> bool:
     if user.opcode == op.ICMP:
         return pointer is call and any(map(is_zero, user.operands))
@@ -251,7 +245,7 @@ def _keeps_to_itself(user: Instruction, pointer: Value, call: Call) -> bool:
             pointer is call
             and user.opcode == op.CALL
             and user.callee.name == "free"
-            and not _is_withheld(user)
+            and not is_withheld(user)
         )
     return user.opcode == op.LOAD or (user.opcode == op.STORE and user.operands[0] is not pointer)
 

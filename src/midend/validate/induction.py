@@ -20,7 +20,8 @@ from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
 from midend.validate import terms as t
 from midend.validate.flow import Cycle, Flow
-from midend.validate.invariant import Guesses, Invariant
+from midend.validate.guesses import Guesses
+from midend.validate.invariant import Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode

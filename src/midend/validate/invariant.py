@@ -10,9 +10,6 @@ treated alike. Facts about the slots, mostly ranges, come last.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import NamedTuple
 
 from midend.ir import opcodes as op
 from midend.ir.instructions import Phi
@@ -21,83 +18,16 @@ from midend.support.integers import mask, to_signed
 from midend.validate import memory
 from midend.validate import terms as t
 from midend.validate.claims import may_write
+from midend.validate.guesses import Form, Group, Guesses, Poison, Region, Relation, Slot
 from midend.validate.lanes import NO_OWNER, SHAPE_WIDTH, WIDE, Lane, refines, scalars
 from midend.validate.loop_body import LoopBody, Stride
 from midend.validate.machine import EXCEPTION
-from midend.validate.memory import NOWHERE, Area, Memory
+from midend.validate.memory import Area, Memory
 from midend.validate.objects import OUTSIDE, reach, unknown_owner
 from midend.validate.product import SOURCE, TARGET, Product, State
 from midend.validate.run import SHARED, Alive, Met
 from midend.validate.shares import Selection, shares
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
-
-
-class Slot(NamedTuple):
-    side: int
-    place: Phi | Alive | Area
-    lane: int
-    is_pointer: bool
-
-
-class Form(IntEnum):
-    """What a group's lane is, from the strongest guess on."""
-
-    UNCHANGED = 0
-    AFFINE = 1
-    # An expression of the source.
-    DERIVED = 2
-    FREE = 3
-    # Of a source slot: what some target slots stand for together.
-    TOTAL = 4
-
-
-class Poison(IntEnum):
-    NEVER = 0
-    AS_ON_ENTRY = 1
-    FREE = 2
-
-
-class Relation(IntEnum):
-    """How the two sides' memories of one region are related."""
-
-    COMMON = 0
-    # Common, but that the target has left alone some cells, whose values it keeps in phis.
-    PROMOTED = 1
-    SEPARATE = 2
-    # The source goes round alone, and has filled one element with the same bytes on each trip so far.
-    FILLED = 3
-
-
-@dataclass
-class Group:
-    # Source slots come first, and the first slot leads.
-    slots: list[Slot]
-    form: Form = Form.UNCHANGED
-    poison: Poison = Poison.NEVER
-    # How far its owner reaches; 0 while that is the owner on entry.
-    reach: int = 0
-    varies: bool = False
-    # The signednesses in which an affine lane does not wrap.
-    exact: tuple[bool, ...] = (True, False)
-    origins: list[Value | Area] | None = None
-
-
-@dataclass
-class Region:
-    relation: Relation
-    undef: int = NOWHERE
-    reach: int = OUTSIDE
-
-
-@dataclass
-class Guesses:
-    """What has not been refuted yet. It outlives one visit to the loops, as an outer loop may need several."""
-
-    groups: list[Group] | None = None
-    regions: dict[Term, Region] = field(default_factory=dict)
-    dropped: set[Hashable] = field(default_factory=set)
-    # Whether the sides have come apart in a way that a wrong guess about an outer loop might explain.
-    is_damaged: bool = False
 
 
 class Invariant:

@@ -17,6 +17,8 @@ from midend.validate.terms import FALSE
 from midend.validate.undef import Shapes
 
 _LONGEST_COMPARISON: Final = 64
+# Whether the result and each argument is a pointer, an integer or neither.
+_HEAP: Final = {"malloc": "pi", "calloc": "pii", "free": "-p"}
 _READERS: Final = ("strlen", "memcmp", "bcmp")
 
 
@@ -25,6 +27,24 @@ def known_function(call: Call) -> str:
     name = _recognized(call)
     callee = call.called_function
     return name if name and callee and _is_declared_truly(callee, name in _READERS) else ""
+
+
+def is_withheld(call: Call) -> bool:
+    """Whether its callee may be anything but the library's function of that name."""
+    callee = call.called_function
+    if callee is None or not callee.is_declaration or call.has_attribute("nobuiltin"):
+        return True
+    return call.function.attributes.function.withholds(callee.name)
+
+
+def heap_function(call: Call) -> str:
+    """`malloc`, `calloc` or `free`; else empty. These are events, whose arguments and results are defined."""
+    if call.callee.name not in _HEAP or is_withheld(call) or call.bundles:
+        return ""
+    kinds = [
+        "p" if each.type.is_pointer else "i" if each.type.is_int else "-" for each in (call, *call.arguments)
+    ]
+    return call.callee.name if "".join(kinds) == _HEAP[call.callee.name] else ""
 
 
 def _is_declared_truly(callee: Function, reads: bool) -> bool:

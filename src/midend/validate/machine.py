@@ -14,6 +14,8 @@ from midend.ir.flags import BY_NAME, FAST
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
+from midend.ir.metadata import ValueMetadata
+from midend.ir.schema import metadata as md
 from midend.ir.types import I8, Type, array_type
 from midend.ir.value import InlineAsm, Value
 from midend.semantics.type_tags import tag_of
@@ -426,6 +428,8 @@ class Machine:
             if argument.opcode != op.METADATA:
                 constraints = attribute_constraints(*[each.parameter(index) for each in lists])
                 arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
+        if library.heap_function(call):
+            arguments = [(self.settled(path, each[0]),) for each in arguments]
         is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
         if name or is_miscalled or library.known_function(call) or call.stated.speculatable:
             self._check_site(path, call, tuple([lane for each in arguments for lane in each]))
@@ -476,6 +480,13 @@ class Machine:
         callee = () if named else (Lane(self.operand(run, path, call.callee).bits),)
         if callee and not isinstance(call.callee, Function) and not self.objects.null_is_valid:
             self.require(path, t.negate(t.is_zero(callee[0].bits)))
+        listed = call.get_metadata(md.CALLEES)
+        if callee and listed is not None:
+            functions = [each.value for each in listed.operands if isinstance(each, ValueMetadata)]
+            if len(functions) < len(listed.operands):
+                raise NotModelled("!callees that names what is gone")
+            is_listed = [t.equal(callee[0].bits, self.storage.constant(each)[0].bits) for each in functions]
+            self.require(path, t.any_of(*is_listed))
         return callee + tuple(
             [lane for each in call.operands[call.argument_count : -1] for lane in self.value(run, each)]
         )

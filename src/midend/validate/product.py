@@ -31,7 +31,7 @@ from midend.ir.flags import flag_names
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Store
 from midend.ir.types import Type, struct_type
-from midend.validate import events, memory
+from midend.validate import events, library, memory
 from midend.validate import terms as t
 from midend.validate.claims import OVERCLAIM, RACE
 from midend.validate.contracts import metadata_constraints
@@ -302,6 +302,10 @@ class Product:
     def synchronize(self, state: State) -> list[State]:
         """Match the events at which both sides stand."""
         source, target = state.runs
+        idle = [side for side in BOTH if self._frees_nothing(state, side)]
+        if idle:
+            self.machines[idle[0]].proceed(state.runs[idle[0]])
+            return [state]
         if len(self.exits) < _EXITS and source.position.opcode != op.UNREACHABLE:
             self.exits.append(state.path.copy())
         # After a call that is sure to return, the source might go on to undefined behaviour of its own.
@@ -338,6 +342,20 @@ class Product:
         self._compare_memories(state, mine, leaves)
         self.compare_lifetimes(state)
         return [] if leaves else self._respond(state, mine)
+
+    def _frees_nothing(self, state: State, side: int) -> bool:
+        """Whether this side calls `free` on null, and the other need not be at the same call."""
+        run, other = state.runs[side], state.runs[1 - side]
+        call = run.position
+        if run.stop != Stop.EVENT or not isinstance(call, Call) or library.heap_function(call) != "free":
+            return False
+        if call.stated.noreturn or (
+            isinstance(other.position, Call) and other.position.callee.name == "free"
+        ):
+            return False
+        return not self.setting.objects.null_is_valid and self.prover.plainly(
+            state.path, t.is_zero(run.operands[-1].bits)
+        )
 
     def _note_event(self, state: State, mine: Event, theirs: Event) -> None:
         source, target = (run.position for run in state.runs)
@@ -465,6 +483,8 @@ class Product:
         if event.may_unwind and op.INVOKE in (instruction.opcode, target.position.opcode):
             states.append(self._unwind(state, name))
         result = self.fresh(name, instruction.type)
+        if isinstance(instruction, Call) and library.heap_function(instruction):
+            result = tuple([lane._replace(poison=FALSE) for lane in result])
         if instruction.opcode == op.LOAD:
             self.steady_loads += [
                 t.equal(a, b)

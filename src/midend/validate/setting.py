@@ -26,6 +26,7 @@ from midend.validate.objects import Objects, find_uses
 from midend.validate.terms import Term
 
 # Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
+LOST_ADDRESS: Final = "the address of a local that the target lacks"
 _KNOWN_LIBRARY: Final = re.compile(
     r"(__)?(str|stp|w?mem|wcs)([nlr]?(len|cpy|cat|chr|(case)?cmp|dup)|[cp]cpy|move|set|str|c?spn|pbrk|to[a-z]+)(_chk)?"
     r"|access|(m|c|re|v|aligned_)alloc|reallocf|free|posix_memalign|_Z[nd][wal].*"
@@ -127,7 +128,7 @@ class Setting:
         ):
             raise NotModelled("!fpmath, where the source also has an exact operation of that kind")
         for kind in {kind: None for each in self.source.instructions for kind in unmodelled_metadata(each)}:
-            if not kind.startswith("tbaa"):
+            if not kind.startswith("tbaa") and kind != md.CALLEES:
                 self.approximate(f"!{kind}")
         if self.has_constant_tags:
             self.approximate("!tbaa that calls memory constant")
@@ -158,7 +159,7 @@ class Setting:
             self.approximate("the provenance of a pointer that is packed into an integer")
         for local in self.objects.source_locals.values():
             if local.uses.is_observed and not local.is_paired:
-                self.approximate("the address of a local that the target lacks")
+                self.approximate(LOST_ADDRESS)
         for local in self.objects.target_locals.values():
             escapes = local.uses.escapes
             position = self.target.position

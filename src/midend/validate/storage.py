@@ -367,5 +367,9 @@ def _spare_bits(bits: Term, width: int) -> Term:
     return t.apply("spare", width - bits.width, bits)
 
 
+def is_spare(term: Term) -> bool:
+    return term.operator == "apply" and term.data == "spare"
+
+
 def _area(pointer: Lane, offset: int, size: int, tag: int) -> Area:
     return area_at(Lane(t.add_constant(pointer.bits, offset), FALSE, pointer.owner or NO_OWNER), size, tag)

@@ -5,7 +5,7 @@ chooses. That quantifier is handled by counterexample-guided instantiation: each
 candidate, the answer is restated as terms and the next candidate must defeat it too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
@@ -172,6 +172,21 @@ class Unrolling(Product):
             raise Undecided(f"could not rule out that {witness.obligation.failure}")
         return self._smaller(decisive, plausible) or better
 
+    def stands_whatever(self, witness: Witness, is_open: Callable[[Term], bool]) -> bool:
+        """Whether the target fails on these inputs for all values of some terms, which are really the source's choice."""
+        formula = self._failing(witness.obligation)
+        subterms = list(t.walk((formula,)))
+        dependent = _dependents(
+            subterms, [each for each in subterms if is_open(each) or _is_source_choice(each)]
+        )
+        values = {
+            each: t.constant(witness.value(each), each.width) for each in subterms if each not in dependent
+        }
+        try:
+            return self._solve([t.negate(t.substitute(formula, values))], 0.3) is None
+        except Undecided:
+            return False
+
     def _smaller(self, failing: dict[int, Term], plausible: list[Term]) -> Witness | None:
         """Prefer inputs that are defined and near zero."""
         inputs = [
@@ -273,10 +288,7 @@ class Unrolling(Product):
         self, formula: Term, subterms: list[Term], choices: list[Term], model: Model, share: float
     ) -> dict[Term, Term] | None:
         """Choices with which the source matches the target in this model, as terms; None if there are none."""
-        dependent = set(choices)
-        for term in subterms:
-            if not dependent.isdisjoint(term.arguments):
-                dependent.add(term)
+        dependent = _dependents(subterms, choices)
         frontier = [
             each for term in subterms if term in dependent for each in term.arguments if each not in dependent
         ]
@@ -319,6 +331,15 @@ class Unrolling(Product):
 class _Foresight(Undecided):
     def __str__(self) -> str:
         return "whether a frozen value may stand for undef"
+
+
+def _dependents(subterms: list[Term], roots: Iterable[Term]) -> set[Term]:
+    """The roots, and the subterms that mention them. Arguments come before their users."""
+    found = set(roots)
+    for term in subterms:
+        if not found.isdisjoint(term.arguments):
+            found.add(term)
+    return found
 
 
 def _overlap(first: Area, second: Area) -> Term:

@@ -5,6 +5,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.constants import const_float
 from midend.ir.instruction import Instruction
+from midend.ir.instructions import MemoryAccess
 from midend.ir.types import Type
 from midend.support.floats import FORMATS
 from midend.support.integers import to_signed
@@ -15,7 +16,8 @@ from midend.validate.machine import Machine, input_lanes
 from midend.validate.product import BOTH, SOURCE, UNDEFINED
 from midend.validate.result import Counterexample, Result, Verdict
 from midend.validate.run import Junction, Risk, Run, Step, Stop
-from midend.validate.storage import initial_memory
+from midend.validate.setting import LOST_ADDRESS, SPARE_BITS, Setting
+from midend.validate.storage import initial_memory, is_spare
 from midend.validate.unrolling import Unrolling, Witness
 
 _MOST_STEPS: Final = 40
@@ -31,7 +33,7 @@ def explain(unrolling: Unrolling, witness: Witness) -> Result:
     obligation = witness.obligation
     arguments = reader.arguments()
     replayed = arguments is not None and shows_difference(setting, arguments)
-    if setting.approximations and not replayed:
+    if not replayed and _may_be_spurious(unrolling, witness):
         doubt = ", ".join(list(setting.approximations)[:3])
         reason = f"could not rule out that {obligation.failure}; not modelled exactly: {doubt}"
         return Result(source.name, Verdict.UNKNOWN, reason)
@@ -41,6 +43,32 @@ def explain(unrolling: Unrolling, witness: Witness) -> Result:
     )
     example = Counterexample(reader.inputs(names[SOURCE]), mine, theirs, replayed)
     return Result(source.name, Verdict.COUNTEREXAMPLE, obligation.failure, counterexample=example)
+
+
+def _may_be_spurious(unrolling: Unrolling, witness: Witness) -> bool:
+    setting, objects = unrolling.setting, unrolling.setting.objects
+    if not setting.approximations:
+        return False
+    if not all(_only_fixes_a_choice(setting, each) for each in setting.approximations):
+        return True
+    places = {objects.base(local.owner) for local in objects.source_locals.values() if not local.is_paired}
+    return not unrolling.stands_whatever(witness, lambda term: term in places or is_spare(term))
+
+
+def _only_fixes_a_choice(setting: Setting, approximation: str) -> bool:
+    """Whether all that it does is to take some terms as given which the source is free to choose."""
+    if approximation == LOST_ADDRESS:
+        # Else another pairing of locals might serve, or what is done with the local elsewhere might matter.
+        escapes = [each for local in setting.objects.source_locals.values() for each in local.uses.escapes]
+        return not setting.objects.target_locals and all(
+            each.opcode in (op.PTRTOINT, op.RET) for each in escapes
+        )
+    # Where in its bytes a value lies is open too, so only stores of the same types can be compared.
+    mine, theirs = (
+        [(each.opcode, each.accessed_type) for each in flow.instructions if isinstance(each, MemoryAccess)]
+        for flow in (setting.source, setting.target)
+    )
+    return approximation == SPARE_BITS and mine == theirs and all(opcode == op.STORE for opcode, _ in mine)
 
 
 class _Model:
