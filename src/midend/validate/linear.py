@@ -56,7 +56,7 @@ class Linear:
             if term not in self._numbers:
                 self._numbers[term] = self._translate(term, self._definitions.setdefault(term, []))
         reached = list(t.walk(assertions, lambda each: not _is_exact(each)))
-        for term in dict.fromkeys([*reached, *[each for term in reached for each in term.arguments]]):
+        for term in dict.fromkeys([*reached, *[each for user in reached for each in user.arguments]]):
             for definition in self._definitions[term]:
                 solver.assertFormula(definition)
         for assertion in assertions:

@@ -173,7 +173,7 @@ class Unrolling(Product):
         return self._smaller(decisive, plausible) or better
 
     def stands_whatever(self, witness: Witness, is_open: Callable[[Term], bool]) -> bool:
-        """Whether the target fails on these inputs for all values of some terms, which are really the source's choice."""
+        """Whether the target fails on these inputs for all values of some terms that the source may choose."""
         formula = self._failing(witness.obligation)
         subterms = list(t.walk((formula,)))
         dependent = _dependents(
