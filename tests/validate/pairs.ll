@@ -676,3 +676,100 @@ define void @tgt_whatever_the_spare_bits(ptr %p, i1 noundef %flag) {
   store i1 true, ptr %p
   ret void
 }
+
+; proved
+define i32 @src_list_copied_before(...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  call void @llvm.va_copy.p0(ptr %copy, ptr %list)
+  %skipped = va_arg ptr %list, i32
+  %x = va_arg ptr %copy, i32
+  ret i32 %x
+}
+define i32 @tgt_list_copied_before(...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %x = va_arg ptr %list, i32
+  ret i32 %x
+}
+
+; counterexample
+define i32 @src_list_copied_after(...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %skipped = va_arg ptr %list, i32
+  call void @llvm.va_copy.p0(ptr %copy, ptr %list)
+  %x = va_arg ptr %copy, i32
+  ret i32 %x
+}
+define i32 @tgt_list_copied_after(...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %x = va_arg ptr %list, i32
+  ret i32 %x
+}
+
+; counterexample
+define i32 @src_list_read_too_far(...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %x = va_arg ptr %list, i32
+  ret i32 %x
+}
+define i32 @tgt_list_read_too_far(...) {
+  %list = alloca ptr
+  %copy = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %x = va_arg ptr %list, i32
+  %skipped = va_arg ptr %list, i32
+  ret i32 %x
+}
+
+; proved
+define i1 @src_local_lies_elsewhere(ptr noundef %p, ptr noundef %out) {
+  %slot = alloca i8
+  %same = icmp eq ptr %slot, %p
+  ret i1 %same
+}
+define i1 @tgt_local_lies_elsewhere(ptr noundef %p, ptr noundef %out) {
+  ret i1 false
+}
+
+; unknown
+define i1 @src_local_lies_there(ptr noundef %p, ptr noundef %out) {
+  %slot = alloca i8
+  %same = icmp eq ptr %slot, %p
+  ret i1 %same
+}
+define i1 @tgt_local_lies_there(ptr noundef %p, ptr noundef %out) {
+  ret i1 true
+}
+
+declare void @keeps_nothing(ptr captures(none))
+
+; proved
+define void @src_promoted_call(ptr noundef %f, ptr %p) {
+  %known = icmp eq ptr %f, @keeps_nothing
+  call void @llvm.assume(i1 %known)
+  call void %f(ptr %p)
+  ret void
+}
+define void @tgt_promoted_call(ptr noundef %f, ptr %p) {
+  call void @keeps_nothing(ptr %p)
+  ret void
+}
+
+; counterexample
+define void @src_promoted_blindly(ptr noundef %f, ptr %p) {
+  call void %f(ptr %p)
+  ret void
+}
+define void @tgt_promoted_blindly(ptr noundef %f, ptr %p) {
+  call void @keeps_nothing(ptr %p)
+  ret void
+}

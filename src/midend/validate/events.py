@@ -8,6 +8,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_ACCESS, ANY_READ, ANY_WRITE, INACCESSIBLE_MEMORY, READ_ARGUMENTS
 from midend.ir.call import Call
+from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import LandingPad, MemoryAccess
 from midend.ir.metadata import MetadataString, MetadataValue
@@ -115,6 +116,17 @@ def _describe_call(call: Call) -> Event:
     )
     may_free = bool(access & ANY_WRITE) and not call.stated.nofree
     return Event(signature, contract, not call.stated.nounwind, may_free)
+
+
+def granted(source: Instruction, target: Instruction) -> Contract:
+    """What the source states of its event. An indirect call has the promises of the function that it calls."""
+    own = describe(source).contract
+    if isinstance(source, Call) and isinstance(target, Call) and not isinstance(source.callee, Function):
+        named = target.called_function
+        callee = source.function.module.functions.get(named.name) if named else None
+        if callee is not None and callee.is_declaration:
+            return contract_of([source.attributes, callee.attributes], callee.layout, own.access)
+    return own
 
 
 def handler_of(call: Instruction) -> Hashable:

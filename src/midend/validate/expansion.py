@@ -1,5 +1,6 @@
 """Writes out in the source what the target no longer calls: a callee, a local allocation, a trivial library call.
 
+It also settles a lone test of a local's address, which the target has dropped.
 The result does only what the source may do, and is defined wherever that is. So what refines it refines the source.
 Nothing here comes from the inliner, whose work this is meant to check.
 """
@@ -14,17 +15,18 @@ from midend.ir import predicates
 from midend.ir.builder import Builder
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.cfg_edit import CfgEdit, branch_always, split_block
-from midend.ir.constants import ConstantInt, is_zero, zero
+from midend.ir.constants import ConstantInt, const_int, is_zero, zero
 from midend.ir.copying import Snapshot, copy_blocks
-from midend.ir.function import Function
+from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction, instruction_users
-from midend.ir.instructions import Alloca, Compare
+from midend.ir.instructions import Alloca, Compare, MemoryAccess
 from midend.ir.schema import metadata as md
 from midend.ir.schema.kinds import ABI, MEANING
 from midend.ir.types import I8, VOID, array_type
 from midend.ir.value import Value
 from midend.validate.flow import Flow
 from midend.validate.library import is_withheld
+from midend.validate.objects import only_accesses
 
 _MOST_INSTRUCTIONS: Final = 2000
 _OF_THE_FRAME: Final = 'uwtable ssp sspstrong sspreq "frame-pointer" "min-legal-vector-width"'.split()
@@ -43,9 +45,12 @@ def _calls(function: Function) -> list[Call]:
 def expanded(source: Function, target: Function) -> Function | None:
     """A copy of the source; None if there is nothing to write out."""
     kept = Counter(call.callee.name for call in _calls(target))
-    if not any(_is_gone(call, kept) for call in _calls(source)):
+    lost_tests = len(_lone_address_tests(source)) > len(_lone_address_tests(target))
+    if not lost_tests and not any(_is_gone(call, kept) for call in _calls(source)):
         return None
     copy = Snapshot(source).function
+    for test in _lone_address_tests(copy) if lost_tests else ():
+        test.replace_with(const_int(test.type, test.predicate == predicates.NE))
     for _ in range(_MOST_CALLS):
         call = next((each for each in _calls(copy) if _is_gone(each, kept)), None)
         if call is None or len(copy.instructions) > _MOST_INSTRUCTIONS:
@@ -59,6 +64,20 @@ def expanded(source: Function, target: Function) -> Function | None:
             _allocate_on_stack(call)
     forget_constants(copy)
     return copy
+
+
+def _lone_address_tests(function: Function) -> list[Compare]:
+    """The comparisons of a local with an argument, where nothing else sees its address. It may lie elsewhere."""
+    found = []
+    for slot in [each for each in function.entry.instructions if isinstance(each, Alloca)]:
+        users = [each for each in instruction_users(slot) if not _is_plain_access(each, slot)]
+        if len(users) == 1 and isinstance(users[0], Compare) and predicates.is_equality(users[0].predicate):
+            found += [users[0]] if any(isinstance(each, Argument) for each in users[0].operands) else []
+    return found
+
+
+def _is_plain_access(user: Instruction, pointer: Value) -> bool:
+    return isinstance(user, MemoryAccess) and user.is_simple and only_accesses(user, pointer)
 
 
 def forget_constants(copy: Function) -> None:
@@ -247,7 +266,7 @@ def _keeps_to_itself(user: Instruction, pointer: Value, call: Call) -> bool:
             and user.callee.name == "free"
             and not is_withheld(user)
         )
-    return user.opcode == op.LOAD or (user.opcode == op.STORE and user.operands[0] is not pointer)
+    return isinstance(user, MemoryAccess) and only_accesses(user, pointer)
 
 
 def _allocate_on_stack(call: Call) -> None:

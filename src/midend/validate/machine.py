@@ -19,7 +19,7 @@ from midend.ir.schema import metadata as md
 from midend.ir.types import I8, Type, array_type
 from midend.ir.value import InlineAsm, Value
 from midend.semantics.type_tags import tag_of
-from midend.validate import events, integers, library, memory
+from midend.validate import events, integers, library, memory, varargs
 from midend.validate import terms as t
 from midend.validate.accesses import Accesses
 from midend.validate.claims import OVERCLAIM
@@ -125,6 +125,7 @@ class Machine:
                 run.values[Alive(local.owner)] = (Lane(t.constant(not local.uses.has_start, 1)),)
         for shared in self.objects.sharing:
             run.values[Met(shared)] = (Lane(t.constant(0, 1)),) * len(self.objects.sharing)
+        varargs.start_lists(self, run)
         self.inputs = [self._input(argument) for argument in self.function.arguments]
         for argument, value in zip(self.function.arguments, self.inputs):
             constraints = attribute_constraints(argument.attributes)
@@ -324,6 +325,8 @@ class Machine:
             if instruction.type.width == 1:
                 self.conditions.update([t.is_set(value[0].bits), t.negate(t.is_set(value[0].bits))])
             self.define(run, instruction, value)
+        elif varargs.is_on_local_list(self, instruction):
+            varargs.execute_on_list(self, run, path, instruction)
         elif opcode in (op.BR, op.SWITCH):
             if instruction.operands:
                 run.stop, run.operands = Stop.BRANCH, (self.operand(run, path, instruction.operands[0]),)

@@ -11,7 +11,7 @@ object that the target keeps to itself. Locals of the two sides are paired by a 
 source is free to put its object where the target has put one of the same size.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Final
@@ -129,7 +129,7 @@ def find_uses(flow: Flow, root: Value) -> Uses:
                 uses.is_written |= user.operands[0] is pointer
                 uses.access_types.update(["bytes"] if user.intrinsic_row.is_plain_block_operation else ())
                 uses.has_markers |= user.intrinsic.startswith("lifetime")
-            elif isinstance(user, MemoryAccess) and not user.ordering and _only_accesses(user, pointer):
+            elif isinstance(user, MemoryAccess) and not user.ordering and only_accesses(user, pointer):
                 uses.access_types.add(user.accessed_type.text)
                 uses.is_observed |= user.volatile
                 uses.is_read |= user.opcode == op.LOAD
@@ -140,7 +140,7 @@ def find_uses(flow: Flow, root: Value) -> Uses:
     return uses
 
 
-def _only_accesses(access: MemoryAccess, pointer: Value) -> bool:
+def only_accesses(access: MemoryAccess, pointer: Value) -> bool:
     return access.opcode == op.LOAD or (access.opcode == op.STORE and access.operands[0] is not pointer)
 
 
@@ -208,7 +208,7 @@ def lies_between(goal: Term, facts: Iterable[Term]) -> bool:
 
 
 class Objects:
-    def __init__(self, source: Flow, target: Flow) -> None:
+    def __init__(self, source: Flow, target: Flow, ignored: Container[Value] = ()) -> None:
         self.layout = source.function.layout
         self.width = self.layout.pointer_bits(PTR)
         self.null_is_valid = source.function.stated.null_pointer_is_valid
@@ -218,7 +218,7 @@ class Objects:
         self.target_locals: dict[Value, Local] = {}
         self._own_names = {source.function.name, target.function.name}
         self._add_arguments(source, target)
-        self._add_allocas(source, target)
+        self._add_allocas(_allocas(source, ignored), _allocas(target, ignored))
         leaks = any(local.is_private and local.uses.escapes for local in self.source_locals.values())
         # What a pointer of unknown origin, such as one made from an integer, may point to.
         self.widest_reach = ANYWHERE if leaks else VISIBLE
@@ -263,8 +263,7 @@ class Objects:
             self.source_locals[mine] = Local(mine, known, find_uses(source, mine), True)
             self.target_locals[theirs] = Local(theirs, known, uses, True)
 
-    def _add_allocas(self, source: Flow, target: Flow) -> None:
-        mine, theirs = _allocas(source), _allocas(target)
+    def _add_allocas(self, mine: dict[Alloca, Uses], theirs: dict[Alloca, Uses]) -> None:
         partners = _pair(mine, theirs)
         for alloca, uses in theirs.items():
             size = alloca.size()
@@ -426,8 +425,12 @@ class Objects:
         ]
 
 
-def _allocas(flow: Flow) -> dict[Alloca, Uses]:
-    found = [each for each in flow.instructions if isinstance(each, Alloca) and each.has_uses()]
+def _allocas(flow: Flow, ignored: Container[Value]) -> dict[Alloca, Uses]:
+    found = [
+        each
+        for each in flow.instructions
+        if isinstance(each, Alloca) and each.has_uses() and each not in ignored
+    ]
     for alloca in found:
         if any(alloca.block in cycle.blocks for cycle in flow.cycles.values()):
             raise NotModelled("an alloca in a loop")

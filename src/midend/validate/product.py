@@ -359,7 +359,7 @@ class Product:
 
     def _note_event(self, state: State, mine: Event, theirs: Event) -> None:
         source, target = (run.position for run in state.runs)
-        excess = theirs.contract.excess_over(mine.contract)
+        excess = theirs.contract.excess_over(events.granted(source, target))
         if isinstance(source, Call) and isinstance(target, Call):
             if self.setting.objects.shares_locals and target.tail == "tail" and source.tail != "tail":
                 excess = "tail"

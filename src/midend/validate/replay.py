@@ -149,10 +149,12 @@ def _scenario(function: Function, seed: int, may_overlap: bool, depth: int) -> t
             0 if pointers or seed % 16 > 8 else 1 << 16
         )
     shares = may_overlap and seed % 2
+    # With nothing before an array, a step back from its start shows.
+    margin = 0 if seed % 8 == 2 else _MARGIN
     for pointer in pointers:
         if pointer.attributes.noalias or not shares:
             scenario.contents.append(_contents(source, length))
-            values[pointer.index] = BufferOffset(len(scenario.contents) - 1, _MARGIN)
+            values[pointer.index] = BufferOffset(len(scenario.contents) - 1, margin)
         else:
             values[pointer.index] = BufferOffset(0, _MARGIN + source.choice([4, 8]) * source.randint(-3, 3))
     scenario.contents[0] = _contents(source, length)

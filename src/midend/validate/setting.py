@@ -24,6 +24,7 @@ from midend.validate.library import known_function
 from midend.validate.memory import Table
 from midend.validate.objects import Objects, find_uses
 from midend.validate.terms import Term
+from midend.validate.varargs import LISTS, local_lists
 
 # Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
 LOST_ADDRESS: Final = "the address of a local that the target lacks"
@@ -50,7 +51,8 @@ class Setting:
         self.new_objects: set[Term] = set()
         self.doubts: dict[Term, str] = {}
         self.whole_copies = whole_copies
-        self.objects = Objects(self.source, self.target)
+        self.lists = local_lists(self.source, self.target)
+        self.objects = Objects(self.source, self.target, self.lists)
         self.approximations: dict[str, None] = {}
         self.assumptions: dict[str, None] = {}
         self.tables: dict[str, Table | None] = {}
@@ -83,6 +85,8 @@ class Setting:
             for mine, theirs in zip(source.arguments, target.arguments)
             if theirs.attributes.returned and not mine.attributes.returned
         )
+        if self.lists:
+            self.assume(LISTS)
         if whole_copies:
             self.assume(
                 "copies: memory and inputs hold no poison, and bytes copied as an integer keep their provenance"
