@@ -1,9 +1,10 @@
 """Hunts for false proofs: mutates optimized functions, and asks for a proof of each mutant that running shows wrong.
 
-    python benchmarks/mutants.py [--seconds N] [--seed N] [--vectors] [FILE.ll...]
+    python benchmarks/mutants.py [--seconds N] [--seed N] [--vectors | --pairs] [FILE.ll...]
 
 The files are optimized modules, whose small functions are mutated. With `--vectors` the functions are random loops,
-vectorized or unrolled. It exits with 1 on a false proof, which it prints.
+vectorized or unrolled. With `--pairs` each file has a `@src` and then a `@tgt`, which is mutated.
+It exits with 1 on a false proof, which it prints.
 """
 
 import argparse
@@ -70,6 +71,14 @@ def small_functions(paths):
                 yield function.name, f"{heading}\n{bare}", f"{heading}\n{bare}"
 
 
+def pairs(paths):
+    """But those under `reassoc`, where a run may differ from the source's and be right."""
+    for text in [Path(path).read_text() for path in paths]:
+        heading, source, target = re.split(r"^(?=define )", text, flags=re.MULTILINE)
+        if "reassoc" not in source:
+            yield "src", heading + source, heading + target.replace("@tgt", "@src")
+
+
 def vector_loop(source):
     module = parse_module(random_nest(source, 1, 0))
     run_pipeline(module, "sroa,instcombine,simplifycfg,loop-rotate,licm,indvars,instcombine,adce")
@@ -107,8 +116,9 @@ def main():
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--vectors", action="store_true")
+    parser.add_argument("--pairs", action="store_true")
     options = parser.parse_args()
-    pool = list(small_functions(options.files))
+    pool = list((pairs if options.pairs else small_functions)(options.files))
     source, tally, end = random.Random(options.seed), Counter(), time.monotonic() + options.seconds
     while time.monotonic() < end and not tally["FALSE PROOF"]:
         name, before, after = vector_loop(source) if options.vectors else source.choice(pool)

@@ -740,7 +740,7 @@ define i1 @tgt_local_lies_elsewhere(ptr noundef %p, ptr noundef %out) {
   ret i1 false
 }
 
-; unknown
+; counterexample
 define i1 @src_local_lies_there(ptr noundef %p, ptr noundef %out) {
   %slot = alloca i8
   %same = icmp eq ptr %slot, %p
