@@ -142,7 +142,7 @@ def _accesses(flow: Flow) -> int:
 
 
 def _makes_several_trips(source: Flow, target: Flow) -> bool:
-    """Whether some loop of the target touches more elements in a trip than any of the source does."""
+    """Whether some loop of the target touches more elements in a trip than any of the source does, or has new lanes."""
 
     def widest(flow: Flow) -> int:
         accesses = [
@@ -154,7 +154,10 @@ def _makes_several_trips(source: Flow, target: Flow) -> bool:
             [sum([element_count(each.accessed_type) or 1 for each in own]) for own in accesses], default=0
         )
 
-    return widest(target) >= 1.5 * widest(source) > 0
+    def has_lanes(flow: Flow) -> bool:
+        return any(phi.type.is_vector for header in flow.cycles for phi in flow.phis[header])
+
+    return widest(target) >= 1.5 * widest(source) > 0 or (has_lanes(target) and not has_lanes(source))
 
 
 def _drops_exits(source: Flow, target: Flow) -> bool:

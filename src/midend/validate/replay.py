@@ -162,14 +162,14 @@ def _scenario(function: Function, seed: int, may_overlap: bool, depth: int) -> t
 
 
 def _extents(source: random.Random, count: int, depth: int, turn: int) -> list[int]:
-    """Sizes for a nest. Each in turn is long, and all are one short of a power of two, which visits every remainder."""
+    """Sizes for a nest, each long in its turn. One short of a power of two visits every tail, and the power none."""
     extents = [1 if index == turn % count else source.choice([1, 3, 7]) for index in range(count)]
     longest = _LONGEST_EXTENT >> turn // count % 3
     # Loops that have no size of their own may go by the longest.
     while math.prod(extents) * longest ** max(depth - count + 1, 1) > _MOST_TRIPS and longest > 1:
         longest >>= 1
     extents[turn % count] = longest
-    return extents
+    return [each + 1 for each in extents] if source.random() < 0.3 else extents
 
 
 def _contents(source: random.Random, length: int) -> bytes:
