@@ -301,6 +301,10 @@ class Induction(Product):
         while True:
             while invariant.weaken(entry, t.constant(0, WIDE)):
                 pass
+            if pace > 1 and outermost.parent is None and invariant.has_lost_memory():
+                # Nothing later could make up for that, and the time is better spent on a counterexample.
+                self.oblige(entry, FALSE, "the two sides' loops store different things")
+                return []
             header = invariant.header_state()
             if TARGET in cycles and any(map(_chooses, cycles[TARGET].instructions)):
                 _skip_earlier_choices(header)

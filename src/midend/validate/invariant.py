@@ -358,6 +358,10 @@ class Invariant:
                         yield (rises, signed, index, "<"), t.less(low, high, signed)
                         yield (rises, signed, index, "<="), t.at_most(low, high, signed)
 
+    def has_lost_memory(self) -> bool:
+        """Whether nothing relates the two sides' shared memories any more."""
+        return SHARED in self._writes and self._guesses.regions[SHARED].relation == Relation.SEPARATE
+
     def last_counts(self) -> list[Term]:
         """What the count may be in the last iteration, if a counter goes to a bound in steps of one."""
         found = []
