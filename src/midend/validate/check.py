@@ -26,7 +26,7 @@ from midend.validate.flow import Flow
 from midend.validate.induction import Induction
 from midend.validate.isolation import Search
 from midend.validate.lanes import NotModelled
-from midend.validate.loop_body import exit_tests
+from midend.validate.loop_body import exit_tests, exiting_blocks
 from midend.validate.mode import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.result import Result, Verdict
@@ -142,7 +142,7 @@ def _accesses(flow: Flow) -> int:
 
 
 def _makes_several_trips(source: Flow, target: Flow) -> bool:
-    """Whether some loop of the target touches more elements in a trip than any of the source does."""
+    """Whether some loop of the target touches more elements in a trip than any of the source does, or has new lanes."""
 
     def widest(flow: Flow) -> int:
         accesses = [
@@ -154,7 +154,19 @@ def _makes_several_trips(source: Flow, target: Flow) -> bool:
             [sum([element_count(each.accessed_type) or 1 for each in own]) for own in accesses], default=0
         )
 
-    return widest(target) >= 1.5 * widest(source) > 0
+    def has_lanes(flow: Flow) -> bool:
+        return any(phi.type.is_vector for header in flow.cycles for phi in flow.phis[header])
+
+    return widest(target) >= 1.5 * widest(source) > 0 or (has_lanes(target) and not has_lanes(source))
+
+
+def _drops_exits(source: Flow, target: Flow) -> bool:
+    """Whether some loop of the target has fewer ways out than any of the source."""
+
+    def fewest(flow: Flow) -> int:
+        return min([len(list(exiting_blocks(cycle))) for cycle in flow.cycles.values()])
+
+    return fewest(target) < fewest(source)
 
 
 class _Check:
@@ -198,7 +210,8 @@ class _Check:
                 if refuted is not None:
                     yield refuted
                     return
-                self.reason += runs.unreached()
+                self.reason += runs.coverage()
+                yield Result(self._name, Verdict.UNKNOWN, self.reason)
                 for result in self._with_fills_summed():
                     yield result
                     return
@@ -248,7 +261,7 @@ class _Check:
             rewrites_counters = mine != theirs and any(isinstance(feature, tuple) for feature in mine)
             modes.insert(0 if rewrites_counters else 1, Mode(counts=True))
             if source.cycles and _makes_several_trips(source, target):
-                modes.insert(0, Mode(counts=True, paces=True))
+                modes.insert(0, Mode(counts=True, paces=True, rewinds=_drops_exits(source, target)))
             elif source.cycles and not target.cycles:
                 modes.sort(key=lambda mode: not mode.counts)
             elif len(source.cycles) == len(target.cycles) and _accesses(target) > _accesses(source):

@@ -11,7 +11,7 @@ while the other side waits; it may have no events, and must be shown to end.
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
 from midend.ir.block import Block
@@ -20,16 +20,17 @@ from midend.ir.flags import NSZ
 from midend.ir.instruction import Instruction
 from midend.validate import terms as t
 from midend.validate.flow import Cycle, Flow
-from midend.validate.invariant import Guesses, Invariant
+from midend.validate.guesses import Guesses
+from midend.validate.invariant import Invariant
 from midend.validate.lanes import WIDE, NotModelled
 from midend.validate.loop_body import LoopBody, fingerprint
 from midend.validate.mode import Mode
-from midend.validate.pacing import pace_of
+from midend.validate.pacing import depends_on_data, pace_of, pin_count, pin_unknowns
 from midend.validate.product import BOTH, SOURCE, TARGET, Agenda, Product, State
 from midend.validate.prover import Prover
-from midend.validate.run import Stop
+from midend.validate.run import Run, Stop
 from midend.validate.setting import Setting
-from midend.validate.terms import FALSE
+from midend.validate.terms import FALSE, Term
 
 _MISMATCH: Final = "the loops of the two sides could not be matched"
 # How much less alike than the best pair two loops may be and still be paired.
@@ -37,6 +38,15 @@ _TOLERANCE: Final = 0.1
 # Among a state's counts: the trips that the source has made in this round, and those that it has made alone at first.
 _TRIPS: Final = "trips"
 _LEAD: Final = "lead"
+# Among its notes.
+_ROUTE: Final = "route"
+
+
+class _Route(NamedTuple):
+    """The loops of the target, by position, that have made the trips of one loop of the source; -1 is a rewind."""
+
+    header: Block
+    loops: tuple[int, ...]
 
 
 @dataclass
@@ -46,6 +56,9 @@ class _Round:
     cycles: dict[int, Cycle]
     # How many trips the source makes for one of the target.
     pace: int = 1
+    # The count of earlier rounds; and the source as this one began, if it may be put back there.
+    count: Term = FALSE
+    start: Run | None = None
     returning: list[State] = field(default_factory=list)
     leaving: list[State] = field(default_factory=list)
 
@@ -98,7 +111,7 @@ class Induction(Product):
 
     def failure(self) -> str:
         """What could not be shown; nothing if the target refines the source."""
-        self._explore(self.start(), {})
+        self._explore(self.start(), _Round({}))
         # The doomed ones first.
         for state, goal, failure, _ in sorted(self.obligations, key=lambda each: each.goal is not FALSE):
             if not self.prover.proves(state.path, goal):
@@ -106,11 +119,16 @@ class Induction(Product):
         return ""
 
     def rank(self, state: State) -> tuple[int, ...]:
+        # States that came through different loops of the target stay apart until the source is done with its own.
+        source, route = state.runs[SOURCE], state.notes.get(_ROUTE)
+        if isinstance(route, _Route) and (
+            source.stop != Stop.HEADER or source.position.block is route.header
+        ):
+            return state.counts.get(_TRIPS, 0), *super().rank(state), *route.loops
         return state.counts.get(_TRIPS, 0), *super().rank(state)
 
-    def _explore(self, state: State, cycles: dict[int, Cycle], pace: int = 1) -> _Round:
-        round = _Round(cycles, pace)
-        for side, cycle in cycles.items():
+    def _explore(self, state: State, round: _Round) -> _Round:
+        for side, cycle in round.cycles.items():
             state.runs[side].stop = Stop.NONE
             state.counts[cycle] = 0
         agenda = Agenda()
@@ -189,9 +207,16 @@ class Induction(Product):
         if source.stop == Stop.BRANCH:
             arms = self.machines[SOURCE].arms(source, state.path)
             staying = [arm for arm in arms if arm[1] in cycle.blocks]
-            is_early = len(staying) == 1 < len(arms) and state.counts.get(_TRIPS, 0) < round.pace - 1
+            may_leave = len(staying) == 1 < len(arms)
+            if may_leave and depends_on_data(staying[0][0], round.count):
+                if not state.counts.get(_TRIPS):
+                    self._pay_debts(state)
+                return [self._rewound(each, round) for each in self._take(state, SOURCE, arms)]
+            is_early = may_leave and state.counts.get(_TRIPS, 0) < round.pace - 1
             if is_early and self.prover.by_counting(state.path, staying[0][0]):
-                arms = staying
+                # It follows from the facts, so it need not join them.
+                self.machines[SOURCE].jump(source, staying[0][1])
+                return [state]
             return self._take(state, SOURCE, arms)
         if is_back and state.counts.get(_TRIPS, 0) < round.pace - 1:
             state.counts[_TRIPS] = state.counts.get(_TRIPS, 0) + 1
@@ -200,14 +225,33 @@ class Induction(Product):
         if is_back and target.position.block not in round.cycles[TARGET].blocks:
             round.leaving.append(state)
             return []
+        if state.counts.get(_TRIPS, 0) == round.pace and target.stop != Stop.BRANCH:
+            # The source has been put back, so the target must not get ahead of it.
+            self.oblige(state, FALSE, _MISMATCH)
+            return []
         return None
+
+    def _pay_debts(self, state: State) -> None:
+        """What the target has loaded ahead is shown to be there once, and not after each exit of the source."""
+        for debt in state.path.debts:
+            if not self.prover.proves(state.path, debt, 0.5):
+                break
+            state.path.assume(debt)
+        state.path.drop_paid_debts()
+
+    def _rewound(self, state: State, round: _Round) -> State:
+        """Put a source that has left back to where the round began. What it met on the way, it will meet again."""
+        if round.start is not None and state.runs[SOURCE].position.block not in round.cycles[SOURCE].blocks:
+            state.runs = round.start.copy(), state.runs[TARGET]
+            state.counts[_TRIPS] = round.pace
+        return state
 
     def _cut_alone(self, state: State, side: int, cycle: Cycle) -> list[State]:
         waiting = state.runs[1 - side]
         stop, waiting.stop = waiting.stop, Stop.PAUSED
         # Often it never goes round at all.
         mark = len(self.obligations)
-        round = self._explore(state.copy(), {side: cycle})
+        round = self._explore(state.copy(), _Round({side: cycle}))
         leaving = round.leaving
         if round.returning:
             del self.obligations[mark:]
@@ -230,27 +274,42 @@ class Induction(Product):
         entry.path.drop_paid_debts()
 
     def _cut(self, entry: State, cycles: dict[int, Cycle]) -> list[State]:
-        if len(cycles) == 2 and entry.path.debts:
+        if len(cycles) == 2 and (entry.path.debts or self.mode.paces):
             self._look_ahead(entry)
+        if self.mode.paces:
+            resumed = (
+                self.setting.target.phis[cycles[TARGET].header]
+                if self.mode.rewinds and TARGET in cycles
+                else []
+            )
+            pin_unknowns(self.prover, entry, resumed)
         bodies = {
             side: LoopBody(self.machines[side], cycle, entry.runs[side])
             for side, cycle in sorted(cycles.items())
         }
-        is_paced = self.mode.paces and len(cycles) == 2 and not self._has_inner_loop(cycles[SOURCE])
+        is_paced = self.mode.paces and len(cycles) == 2
         pace = pace_of(bodies[SOURCE], bodies[TARGET]) if is_paced else 1
+        if pace > 1 and self._has_inner_loop(cycles[SOURCE]):
+            raise NotModelled("lanes or copies on an outer loop")
         invariant = Invariant(
             self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses()), pace
         )
+        rewinds = self.mode.rewinds and pace > 1 and not (bodies[SOURCE].has_events or bodies[SOURCE].writes)
         following = t.add_constant(invariant.count, 1)
         outermost = next(iter(cycles.values()))
         mark = len(self.obligations)
         while True:
             while invariant.weaken(entry, t.constant(0, WIDE)):
                 pass
+            if pace > 1 and outermost.parent is None and invariant.has_lost_memory():
+                # Nothing later could make up for that, and the time is better spent on a counterexample.
+                self.oblige(entry, FALSE, "the two sides' loops store different things")
+                return []
             header = invariant.header_state()
             if TARGET in cycles and any(map(_chooses, cycles[TARGET].instructions)):
                 _skip_earlier_choices(header)
-            round = self._explore(header.copy(), cycles, pace)
+            start = header.runs[SOURCE] if rewinds else None
+            round = self._explore(header.copy(), _Round(cycles, pace, invariant.count, start))
             changed = False
             for state in round.returning:
                 while not invariant.is_stale and invariant.weaken(state, following):
@@ -264,14 +323,30 @@ class Induction(Product):
         for state in round.returning:
             if len(cycles) == 2:
                 self.compare_lifetimes(state)
+            if pace > 1 and state.path.debts:
+                # A wide load may take in a gap that only the source's next trip shows to be there.
+                self._look_ahead(state)
             # A loop that is cut alone ends, so older debts can wait for what comes after it.
             self.collect_debts(state, entry.path.debts if len(cycles) == 1 else None)
         if _needs_an_end(cycles) and not self._ends(invariant, header, round.returning):
             for state in round.returning:
                 self.oblige(state, FALSE, "a loop could not be shown to end")
+        if is_paced:
+            self._extend_route(entry, cycles, round)
         for state in round.leaving:
             state.counts.pop(_TRIPS, None)
+            if len(cycles) == 1:
+                pin_count(self.prover, state, invariant.count, invariant.last_counts())
         return round.leaving
+
+    def _extend_route(self, entry: State, cycles: dict[int, Cycle], round: _Round) -> None:
+        header, earlier = cycles[SOURCE].header, entry.notes.get(_ROUTE)
+        loops = earlier.loops if isinstance(earlier, _Route) and earlier.header is header else ()
+        if loops or round.pace > 1:
+            loops += (self.setting.target.position[cycles[TARGET].header.terminator],)
+            routes = _Route(header, loops), _Route(header, (*loops, -1))
+            for state in round.leaving:
+                state.notes[_ROUTE] = routes[state.counts.get(_TRIPS, 0) == round.pace]
 
     def _has_inner_loop(self, cycle: Cycle) -> bool:
         return any(each.parent is cycle for each in self.setting.source.cycles.values())

@@ -10,9 +10,6 @@ treated alike. Facts about the slots, mostly ranges, come last.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import NamedTuple
 
 from midend.ir import opcodes as op
 from midend.ir.instructions import Phi
@@ -21,83 +18,16 @@ from midend.support.integers import mask, to_signed
 from midend.validate import memory
 from midend.validate import terms as t
 from midend.validate.claims import may_write
+from midend.validate.guesses import Form, Group, Guesses, Poison, Region, Relation, Slot
 from midend.validate.lanes import NO_OWNER, SHAPE_WIDTH, WIDE, Lane, refines, scalars
 from midend.validate.loop_body import LoopBody, Stride
 from midend.validate.machine import EXCEPTION
-from midend.validate.memory import NOWHERE, Area, Memory
+from midend.validate.memory import Area, Memory
 from midend.validate.objects import OUTSIDE, reach, unknown_owner
-from midend.validate.pacing import combined, shares
 from midend.validate.product import SOURCE, TARGET, Product, State
 from midend.validate.run import SHARED, Alive, Met
+from midend.validate.shares import Selection, shares
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
-
-
-class Slot(NamedTuple):
-    side: int
-    place: Phi | Alive | Area
-    lane: int
-    is_pointer: bool
-
-
-class Form(IntEnum):
-    """What a group's lane is, from the strongest guess on."""
-
-    UNCHANGED = 0
-    AFFINE = 1
-    # An expression of the source.
-    DERIVED = 2
-    FREE = 3
-    # Of a source slot: the total of some target slots.
-    TOTAL = 4
-
-
-class Poison(IntEnum):
-    NEVER = 0
-    AS_ON_ENTRY = 1
-    FREE = 2
-
-
-class Relation(IntEnum):
-    """How the two sides' memories of one region are related."""
-
-    COMMON = 0
-    # Common, but that the target has left alone some cells, whose values it keeps in phis.
-    PROMOTED = 1
-    SEPARATE = 2
-    # The source goes round alone, and has filled one element with the same bytes on each trip so far.
-    FILLED = 3
-
-
-@dataclass
-class Group:
-    # Source slots come first, and the first slot leads.
-    slots: list[Slot]
-    form: Form = Form.UNCHANGED
-    poison: Poison = Poison.NEVER
-    # How far its owner reaches; 0 while that is the owner on entry.
-    reach: int = 0
-    varies: bool = False
-    # The signednesses in which an affine lane does not wrap.
-    exact: tuple[bool, ...] = (True, False)
-    origins: list[Value | Area] | None = None
-
-
-@dataclass
-class Region:
-    relation: Relation
-    undef: int = NOWHERE
-    reach: int = OUTSIDE
-
-
-@dataclass
-class Guesses:
-    """What has not been refuted yet. It outlives one visit to the loops, as an outer loop may need several."""
-
-    groups: list[Group] | None = None
-    regions: dict[Term, Region] = field(default_factory=dict)
-    dropped: set[Hashable] = field(default_factory=set)
-    # Whether the sides have come apart in a way that a wrong guess about an outer loop might explain.
-    is_damaged: bool = False
 
 
 class Invariant:
@@ -115,7 +45,13 @@ class Invariant:
         # Whether the groups have changed since the last `header_state`.
         self.is_stale = False
         self._strides = {phi: body.stride(phi) for body in bodies.values() for phi in body.phis}
-        self._shares = shares(bodies[SOURCE], bodies[TARGET]) if pace > 1 else {}
+        self._shares = shares(bodies[SOURCE], bodies[TARGET], entry.runs) if pace > 1 else {}
+        self._selected = {
+            part: None
+            for share in self._shares.values()
+            if isinstance(share, Selection)
+            for part in share.parts
+        }
         for phi in bodies[SOURCE].phis if pace > 1 else ():
             stride = self._strides[phi]
             self._strides[phi] = stride and stride.times(pace)
@@ -168,11 +104,12 @@ class Invariant:
 
     def _regroup(self) -> None:
         alike: dict[Hashable, list[Slot]] = {}
-        parts = {part for _, phis in self._shares.values() for part in phis}
+        parts = {part for share in self._shares.values() for part in share.parts}
         apart: list[Group] = []
+        poison = Poison.NEVER if self._selected else Poison.FREE
         for slot in self._slots():
             if slot.place in self._shares or slot.place in parts:
-                apart.append(Group([slot], Form.FREE if slot.place in parts else Form.TOTAL, Poison.FREE))
+                apart.append(Group([slot], Form.FREE if slot.place in parts else Form.TOTAL, poison))
             else:
                 alike.setdefault(self._kind(slot), []).append(slot)
         self._guesses.groups = [Group(slots) for slots in alike.values()] + apart
@@ -258,9 +195,7 @@ class Invariant:
         for group in self._groups:
             place = group.slots[0].place
             if group.form == Form.TOTAL and isinstance(place, Phi):
-                name, phis = self._shares[place]
-                lanes = [lane for phi in phis for lane in state.runs[TARGET].values[phi]]
-                self._write(state, group.slots[0], combined(name, lanes))
+                self._write(state, group.slots[0], self._shares[place].value(state.runs[TARGET]))
         for group in self._groups:
             if group.form == Form.DERIVED and group.origins:
                 derived = self._derived(state, group.origins[0])
@@ -363,7 +298,7 @@ class Invariant:
             stride = self._stride(group) if group.form == Form.AFFINE else None
             if stride is not None and stride.bits.is_constant and stride.bits.width <= WIDE:
                 size = abs(to_signed(stride.bits.data, stride.bits.width))
-                if size & (size - 1):
+                if size & (size - 1) or (size > 1 and self._product.mode.paces):
                     most = mask(stride.bits.width) // size
                     yield ("count", most), t.at_most(count, t.constant(most, WIDE))
 
@@ -387,6 +322,7 @@ class Invariant:
                 for other, its_lane in lanes:
                     if other.slots[0].side == SOURCE and other.poison == Poison.FREE:
                         yield (leader, "poison", other.slots[0]), t.implies(lane.poison, its_lane.poison)
+        yield from self._places(state)
         # After rotation, one side has already passed the test that the other is about to make.
         for side, body in self._bodies.items():
             branch = body.cycle.header.terminator
@@ -394,6 +330,15 @@ class Invariant:
             if branch.opcode == op.BR and any(leaves) and len(body.cycle.blocks) > 1:
                 for test in body.at_header(branch.operands[0], state.runs[side]) or ():
                     yield branch, t.any_of(test.poison, t.equal(test.bits, t.constant(leaves[1], 1)))
+
+    def _places(self, state: State) -> Iterator[tuple[Hashable, Term]]:
+        """A lane that keeps the place of a match has not got ahead of the counter."""
+        for part in self._selected:
+            values = state.runs[TARGET].values
+            for phi in self._bodies[TARGET].phis:
+                for signed in (True, False) if self._strides[phi] and phi.type is part.type else ():
+                    behind = [t.at_most(lane.bits, values[phi][0].bits, signed) for lane in values[part]]
+                    yield (part, phi, signed), t.all_of(*behind)
 
     def _ranges(self, group: Group, bits: Term) -> Iterator[tuple[Hashable, Term]]:
         leader, stride = group.slots[0], self._stride(group)
@@ -412,6 +357,26 @@ class Invariant:
                         low, high = (bits, bound) if rises else (bound, bits)
                         yield (rises, signed, index, "<"), t.less(low, high, signed)
                         yield (rises, signed, index, "<="), t.at_most(low, high, signed)
+
+    def has_lost_memory(self) -> bool:
+        """Whether nothing relates the two sides' shared memories any more."""
+        return SHARED in self._writes and self._guesses.regions[SHARED].relation == Relation.SEPARATE
+
+    def last_counts(self) -> list[Term]:
+        """What the count may be in the last iteration, if a counter goes to a bound in steps of one."""
+        found = []
+        for group in self._groups:
+            stride = self._stride(group) if group.form == Form.AFFINE else None
+            if (
+                stride
+                and stride.bits.is_constant
+                and abs(to_signed(stride.bits.data, stride.bits.width)) == 1
+            ):
+                start = self._read(self._entry, group.slots[0]).bits
+                for bound in [each for each in self._bounds if each.width == start.width]:
+                    distance = t.multiply(t.subtract(bound, start), stride.bits)
+                    found += [t.add_constant(distance, offset) for offset in (-1, 0, 1)]
+        return found
 
     def measures(self, state: State, count: Term) -> list[Term]:
         """Unsigned terms of which one may fall in every iteration."""
@@ -481,13 +446,13 @@ class Invariant:
             changed |= levels != (guess.undef, guess.reach)
             guess.undef, guess.reach = levels
             if guess.relation == Relation.FILLED:
-                goal = self._product.memory_refines(region, memories[SOURCE], self._filled(count))
+                goal = self._product.memory_refines(state.path, region, memories[SOURCE], self._filled(count))
                 if not self._prover.proves(state.path, goal, 3.0):
                     guess.relation = Relation.SEPARATE
                     changed = self.is_stale = True
             elif guess.relation != Relation.SEPARATE:
                 goal = self._product.memory_refines(
-                    region, self._target_memory(region, memories[SOURCE]), memories[TARGET]
+                    state.path, region, self._target_memory(region, memories[SOURCE]), memories[TARGET]
                 )
                 if not self._prover.proves(
                     state.path, goal, (5.0 if self._product.mode.paces else 1.0) if region is SHARED else 0.3

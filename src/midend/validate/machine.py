@@ -14,10 +14,12 @@ from midend.ir.flags import BY_NAME, FAST
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
+from midend.ir.metadata import ValueMetadata
+from midend.ir.schema import metadata as md
 from midend.ir.types import I8, Type, array_type
 from midend.ir.value import InlineAsm, Value
 from midend.semantics.type_tags import tag_of
-from midend.validate import events, integers, library, memory
+from midend.validate import events, integers, library, memory, varargs
 from midend.validate import terms as t
 from midend.validate.accesses import Accesses
 from midend.validate.claims import OVERCLAIM
@@ -123,6 +125,7 @@ class Machine:
                 run.values[Alive(local.owner)] = (Lane(t.constant(not local.uses.has_start, 1)),)
         for shared in self.objects.sharing:
             run.values[Met(shared)] = (Lane(t.constant(0, 1)),) * len(self.objects.sharing)
+        varargs.start_lists(self, run)
         self.inputs = [self._input(argument) for argument in self.function.arguments]
         for argument, value in zip(self.function.arguments, self.inputs):
             constraints = attribute_constraints(argument.attributes)
@@ -322,6 +325,8 @@ class Machine:
             if instruction.type.width == 1:
                 self.conditions.update([t.is_set(value[0].bits), t.negate(t.is_set(value[0].bits))])
             self.define(run, instruction, value)
+        elif varargs.is_on_local_list(self, instruction):
+            varargs.execute_on_list(self, run, path, instruction)
         elif opcode in (op.BR, op.SWITCH):
             if instruction.operands:
                 run.stop, run.operands = Stop.BRANCH, (self.operand(run, path, instruction.operands[0]),)
@@ -426,6 +431,8 @@ class Machine:
             if argument.opcode != op.METADATA:
                 constraints = attribute_constraints(*[each.parameter(index) for each in lists])
                 arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
+        if library.heap_function(call):
+            arguments = [(self.settled(path, each[0]),) for each in arguments]
         is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
         if name or is_miscalled or library.known_function(call) or call.stated.speculatable:
             self._check_site(path, call, tuple([lane for each in arguments for lane in each]))
@@ -476,6 +483,13 @@ class Machine:
         callee = () if named else (Lane(self.operand(run, path, call.callee).bits),)
         if callee and not isinstance(call.callee, Function) and not self.objects.null_is_valid:
             self.require(path, t.negate(t.is_zero(callee[0].bits)))
+        listed = call.get_metadata(md.CALLEES)
+        if callee and listed is not None:
+            functions = [each.value for each in listed.operands if isinstance(each, ValueMetadata)]
+            if len(functions) < len(listed.operands):
+                raise NotModelled("!callees that names what is gone")
+            is_listed = [t.equal(callee[0].bits, self.storage.constant(each)[0].bits) for each in functions]
+            self.require(path, t.any_of(*is_listed))
         return callee + tuple(
             [lane for each in call.operands[call.argument_count : -1] for lane in self.value(run, each)]
         )

@@ -12,6 +12,7 @@ collected as obligations. What happens at loop headers is left to a subclass.
 import heapq
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
@@ -30,7 +31,7 @@ from midend.ir.flags import flag_names
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess, Store
 from midend.ir.types import Type, struct_type
-from midend.validate import events, memory
+from midend.validate import events, library, memory
 from midend.validate import terms as t
 from midend.validate.claims import OVERCLAIM, RACE
 from midend.validate.contracts import metadata_constraints
@@ -53,6 +54,7 @@ from midend.validate.prover import Prover
 from midend.validate.run import SHARED, Alive, Met, Run, Stop, merge_runs
 from midend.validate.setting import Setting
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
+from midend.validate.totals import Totals
 from midend.validate.undef import Shapes
 
 SOURCE: Final = 0
@@ -98,7 +100,8 @@ class Product:
         reader = Reader(Shapes(), setting.objects.layout.big_endian, setting.whole_copies)
         self.machines = (Machine(setting, mode, True, reader), Machine(setting, mode, False, reader))
         for machine in self.machines if mode.paces else ():
-            machine.follows = prover.directly
+            machine.follows = prover.by_counting
+        prover.totals = Totals(prover.always, setting.assume) if mode.paces else None
         self.obligations: list[Obligation] = []
         # Some paths on which the source has come to an event or a return.
         self.exits: list[Path] = []
@@ -299,6 +302,10 @@ class Product:
     def synchronize(self, state: State) -> list[State]:
         """Match the events at which both sides stand."""
         source, target = state.runs
+        idle = [side for side in BOTH if self._frees_nothing(state, side)]
+        if idle:
+            self.machines[idle[0]].proceed(state.runs[idle[0]])
+            return [state]
         if len(self.exits) < _EXITS and source.position.opcode != op.UNREACHABLE:
             self.exits.append(state.path.copy())
         # After a call that is sure to return, the source might go on to undefined behaviour of its own.
@@ -336,9 +343,23 @@ class Product:
         self.compare_lifetimes(state)
         return [] if leaves else self._respond(state, mine)
 
+    def _frees_nothing(self, state: State, side: int) -> bool:
+        """Whether this side calls `free` on null, and the other need not be at the same call."""
+        run, other = state.runs[side], state.runs[1 - side]
+        call = run.position
+        if run.stop != Stop.EVENT or not isinstance(call, Call) or library.heap_function(call) != "free":
+            return False
+        if call.stated.noreturn or (
+            isinstance(other.position, Call) and other.position.callee.name == "free"
+        ):
+            return False
+        return not self.setting.objects.null_is_valid and self.prover.plainly(
+            state.path, t.is_zero(run.operands[-1].bits)
+        )
+
     def _note_event(self, state: State, mine: Event, theirs: Event) -> None:
         source, target = (run.position for run in state.runs)
-        excess = theirs.contract.excess_over(mine.contract)
+        excess = theirs.contract.excess_over(events.granted(source, target))
         if isinstance(source, Call) and isinstance(target, Call):
             if self.setting.objects.shares_locals and target.tail == "tail" and source.tail != "tail":
                 excess = "tail"
@@ -357,7 +378,7 @@ class Product:
             self.oblige(state, FALSE, f"the target adds `{excess}` to a call", False)
 
     def memory_refines(
-        self, region: Term, source: Memory, target: Memory, ignored: Sequence[Term] = ()
+        self, path: Path, region: Term, source: Memory, target: Memory, ignored: Sequence[Term] = ()
     ) -> Term:
         def matters(owner: Term) -> Term:
             """A store through an uncertain pointer goes to several memories, but counts only in its object's."""
@@ -368,7 +389,8 @@ class Product:
 
         readers = (self.machines[SOURCE].storage.reader, self.machines[TARGET].storage.reader)
         most = 256 if self.mode.exact else 16
-        pairs = memory.paired_stores(source, target) if self.mode.paces else None
+        misses = partial(self.machines[SOURCE].memory.misses, path)
+        pairs = memory.paired_stores(source, target, misses) if self.mode.paces else None
         if pairs is None:
             goal = memory.memory_refines(readers, source, target, self.setting.objects.width, matters, most)
         else:
@@ -401,7 +423,9 @@ class Product:
             owner for owner in objects.known if leaves and objects.is_local(owner) and reach(owner) == VISIBLE
         ]
         for region in regions:
-            goal = self.memory_refines(region, source.memories[region], target.memories[region], ignored)
+            goal = self.memory_refines(
+                state.path, region, source.memories[region], target.memories[region], ignored
+            )
             self.oblige(state, goal, "the target leaves something in memory that the source cannot")
             if not self.mode.exact:
                 target.memories[region] = source.memories[region]
@@ -459,6 +483,8 @@ class Product:
         if event.may_unwind and op.INVOKE in (instruction.opcode, target.position.opcode):
             states.append(self._unwind(state, name))
         result = self.fresh(name, instruction.type)
+        if isinstance(instruction, Call) and library.heap_function(instruction):
+            result = tuple([lane._replace(poison=FALSE) for lane in result])
         if instruction.opcode == op.LOAD:
             self.steady_loads += [
                 t.equal(a, b)

@@ -12,10 +12,12 @@ from typing import Final
 
 from midend.validate import terms as t
 from midend.validate.knowledge import Path
-from midend.validate.objects import Objects
+from midend.validate.memory import is_loaded
+from midend.validate.objects import Objects, lies_between
 from midend.validate.products import abstracted, lemmas
 from midend.validate.solver import Answer, Solver
 from midend.validate.terms import FALSE, TRUE, Term
+from midend.validate.totals import Totals
 
 # For questions whose answer only guides the search.
 _GLANCE: Final = 0.4
@@ -26,22 +28,11 @@ class OutOfTime(Exception):
     """The time for one attempt is up."""
 
 
-def _is_leaf(term: Term) -> bool:
-    return term.operator in ("apply", "variable", "undef")
-
-
-@cache
-def _leaves(root: Term) -> frozenset[Term]:
-    if _is_leaf(root):
-        return frozenset((root,))
-    return frozenset().union(*map(_leaves, root.arguments))
-
-
 @cache
 def _subjects(root: Term, depth: int) -> frozenset[Hashable]:
     """What a term speaks of, looking `depth` levels into the arguments of functions."""
-    subjects: set[Hashable] = set(_leaves(root))
-    for leaf in _leaves(root):
+    subjects: set[Hashable] = set(t.leaves(root))
+    for leaf in t.leaves(root):
         if leaf.arguments:
             subjects.add((leaf.data, leaf.arguments[0]))
             if depth:
@@ -66,12 +57,16 @@ def _near(goal: Term, facts: Iterable[Term], depth: int, most: int) -> list[Term
 
 def _opaque(roots: Sequence[Term]) -> dict[Term, Term]:
     """A variable for each function that is applied only once: nothing can follow from its arguments."""
-    reached = {leaf for root in roots for leaf in _leaves(root) if leaf.arguments}
+    reached = {leaf for root in roots for leaf in t.leaves(root) if leaf.arguments}
     while True:
         counts = Counter((leaf.data, leaf.width) for leaf in reached)
         entered = [leaf for leaf in reached if counts[leaf.data, leaf.width] > 1]
         more = {
-            inner for leaf in entered for each in leaf.arguments for inner in _leaves(each) if inner.arguments
+            inner
+            for leaf in entered
+            for each in leaf.arguments
+            for inner in t.leaves(each)
+            if inner.arguments
         }
         if more <= reached:
             lone = sorted(reached.difference(entered), key=lambda leaf: leaf.number)
@@ -81,7 +76,12 @@ def _opaque(roots: Sequence[Term]) -> dict[Term, Term]:
 
 @cache
 def _is_arithmetic(term: Term) -> bool:
-    return not any(leaf.arguments or "probed" in str(leaf.data)[:8] for leaf in _leaves(term))
+    return all(map(_may_count, t.leaves(term)))
+
+
+def _may_count(leaf: Term) -> bool:
+    """A length or an address may come from memory."""
+    return is_loaded(leaf) and leaf.width >= 32 if leaf.arguments else "probed" not in str(leaf.data)[:8]
 
 
 @cache
@@ -100,7 +100,7 @@ def _counting_facts(path: Path) -> list[Term]:
 
 @cache
 def _has_numbers(skeleton: Term) -> bool:
-    return any(leaf.width != t.BOOLEAN for leaf in _leaves(skeleton))
+    return any(leaf.width != t.BOOLEAN for leaf in t.leaves(skeleton))
 
 
 class Prover:
@@ -110,6 +110,10 @@ class Prover:
         self._deadline = deadline
         self._answers: dict[frozenset[Term], Answer] = {}
         self._unfolded: dict[Term, Term] = {}
+        # Set where a trip of the target stands for several, so that totals are regrouped and counters abound.
+        self.totals: Totals | None = None
+        # For goals about counters that have been shown: the facts that were enough.
+        self._grounds: dict[Term, list[Term]] = {}
 
     def time_left(self) -> float:
         left = self._deadline - time.monotonic()
@@ -117,27 +121,39 @@ class Prover:
             raise OutOfTime
         return left
 
-    def _solve(self, assertions: list[Term], seconds: float) -> Answer:
+    def _solve(self, assertions: list[Term], seconds: float, is_linear: bool = False) -> Answer:
         key = frozenset(assertions)
         answer = self._answers.get(key)
         if answer is None:
-            answer = self.solver.solve(assertions, min(seconds, self.time_left()))
+            solve = self.solver.solve_linear if is_linear else self.solver.solve
+            answer = solve(assertions, min(seconds, self.time_left()))
             if answer.impossible or answer.model:
                 self._answers[key] = answer
         return answer
 
     def _glance(self, path: Path, goals: Sequence[Term], seconds: float) -> tuple[Answer, list[Term]]:
         goal = t.all_of(*goals)
-        assertions = [t.negate(goal), *_near(goal, path.facts, 0, 60)]
+        # Goals that contradict one another must still be judged by a model of the facts about them.
+        subject = t.make("all", t.BOOLEAN, tuple(goals)) if goal is FALSE else goal
+        assertions = [t.negate(goal), *_near(subject, path.facts, 0, 60)]
         replacements = _opaque([*assertions, *goals])
         assertions, forms = (
             [abstracted(t.substitute(each, replacements)) for each in group] for group in (assertions, goals)
         )
-        return self._solve(assertions + lemmas(assertions), seconds), forms
+        is_linear = self.totals is not None and _is_arithmetic(goal)
+        return self._solve(assertions + lemmas(assertions), seconds, is_linear), forms
+
+    def always(self, goal: Term) -> bool:
+        """Whether it holds at a glance whatever the facts."""
+        return self._solve([t.substitute(t.negate(goal), _opaque([goal]))], _GLANCE).impossible
+
+    def _simplified(self, path: Path, goal: Term) -> Term:
+        goal = path.simplify(goal)
+        return self.totals.settled(goal) if self.totals else goal
 
     def plainly(self, path: Path, goal: Term) -> bool:
         """Whether the goal follows at a glance."""
-        goal = path.simplify(goal)
+        goal = self._simplified(path, goal)
         if goal.is_constant:
             return goal is TRUE
         return self._glance(path, (goal,), _GLANCE)[0].impossible
@@ -163,21 +179,26 @@ class Prover:
         complete = [t.unfold(assertion, self._unfolded) for assertion in assertions]
         return complete + self._objects.axioms(complete)
 
-    def directly(self, path: Path, goal: Term) -> bool:
-        """As `plainly`, but first from the facts that speak of nothing else, whose answer serves again and again."""
-        goal = path.simplify(goal)
-        subjects = set(_leaves(goal))
-        facts = [fact for fact in path.facts if _is_arithmetic(fact) and subjects.issuperset(_leaves(fact))]
-        if self._solve([t.negate(goal), *facts], _GLANCE).impossible:
-            return True
-        return not goal.is_constant and self.by_counting(path, goal)
-
     def by_counting(self, path: Path, goal: Term) -> bool:
-        """Whether it follows from the facts about counters and sizes alone, which are few."""
+        """Whether it follows from the facts about counters and sizes alone, which are few.
+
+        Those that speak of nothing but the goal's own unknowns go first, as their answer serves again and again.
+        """
         goal = path.simplify(goal)
-        if goal is TRUE or not _is_arithmetic(goal):
-            return goal is TRUE
-        return self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING).impossible
+        if goal is TRUE or (goal in self._grounds and all(map(path.facts.__contains__, self._grounds[goal]))):
+            return True
+        subjects = t.leaves(goal)
+        facts = [fact for fact in path.facts if subjects.issuperset(t.leaves(fact))]
+        if subjects and self._solve([t.negate(goal), *facts], _GLANCE, True).impossible:
+            self._grounds[goal] = facts
+            return True
+        if (
+            _is_arithmetic(goal)
+            and self._solve([t.negate(goal), *_counting_facts(path)], _COUNTING, True).impossible
+        ):
+            self._grounds[goal] = list(path.facts)
+            return True
+        return False
 
     def counting_survivors(self, path: Path, candidates: Sequence[Term]) -> list[bool]:
         """As `survivors`, for candidates that are mostly about counters."""
@@ -186,7 +207,7 @@ class Prover:
             dict.fromkeys([goal for goal in goals if not goal.is_constant and _is_arithmetic(goal)])
         )
         while doubtful:
-            answer = self._solve([t.negate(t.all_of(*doubtful)), *_counting_facts(path)], _COUNTING)
+            answer = self._solve([t.negate(t.all_of(*doubtful)), *_counting_facts(path)], _COUNTING, True)
             if answer.impossible:
                 break
             model = answer.model
@@ -200,7 +221,7 @@ class Prover:
         return [goal is TRUE or goal in doubtful for goal in goals]
 
     def proves(self, path: Path, goal: Term, seconds: float = 1e9) -> bool:
-        goal = path.simplify(goal)
+        goal = self._simplified(path, goal)
         if goal is TRUE:
             return True
         if goal is FALSE:
@@ -212,12 +233,16 @@ class Prover:
         return all(self._proves_part(path, part, seconds) for part in parts)
 
     def _proves_part(self, path: Path, goal: Term, seconds: float) -> bool:
+        if lies_between(goal, path.facts):
+            return True
         if self._glance(path, (goal,), min(seconds, self.time_left() / 3))[0].impossible:
             return True
         for facts in (_near(goal, path.facts, 1, 24), _near(goal, path.facts, 2, 100), list(path.facts)):
             last = len(facts) == len(path.facts)
             allowed = min(seconds, self.time_left() / (1 if last else 2))
-            if self._solve(self.unfolded([t.negate(goal), *facts]), allowed).impossible:
+            if self._solve(
+                self.unfolded([t.negate(goal), *facts]), allowed, self.totals is not None
+            ).impossible:
                 return True
             if last:
                 break

@@ -24,8 +24,10 @@ from midend.validate.library import known_function
 from midend.validate.memory import Table
 from midend.validate.objects import Objects, find_uses
 from midend.validate.terms import Term
+from midend.validate.varargs import LISTS, local_lists
 
 # Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
+LOST_ADDRESS: Final = "the address of a local that the target lacks"
 _KNOWN_LIBRARY: Final = re.compile(
     r"(__)?(str|stp|w?mem|wcs)([nlr]?(len|cpy|cat|chr|(case)?cmp|dup)|[cp]cpy|move|set|str|c?spn|pbrk|to[a-z]+)(_chk)?"
     r"|access|(m|c|re|v|aligned_)alloc|reallocf|free|posix_memalign|_Z[nd][wal].*"
@@ -49,7 +51,8 @@ class Setting:
         self.new_objects: set[Term] = set()
         self.doubts: dict[Term, str] = {}
         self.whole_copies = whole_copies
-        self.objects = Objects(self.source, self.target)
+        self.lists = local_lists(self.source, self.target)
+        self.objects = Objects(self.source, self.target, self.lists)
         self.approximations: dict[str, None] = {}
         self.assumptions: dict[str, None] = {}
         self.tables: dict[str, Table | None] = {}
@@ -82,6 +85,8 @@ class Setting:
             for mine, theirs in zip(source.arguments, target.arguments)
             if theirs.attributes.returned and not mine.attributes.returned
         )
+        if self.lists:
+            self.assume(LISTS)
         if whole_copies:
             self.assume(
                 "copies: memory and inputs hold no poison, and bytes copied as an integer keep their provenance"
@@ -127,7 +132,7 @@ class Setting:
         ):
             raise NotModelled("!fpmath, where the source also has an exact operation of that kind")
         for kind in {kind: None for each in self.source.instructions for kind in unmodelled_metadata(each)}:
-            if not kind.startswith("tbaa"):
+            if not kind.startswith("tbaa") and kind != md.CALLEES:
                 self.approximate(f"!{kind}")
         if self.has_constant_tags:
             self.approximate("!tbaa that calls memory constant")
@@ -158,7 +163,7 @@ class Setting:
             self.approximate("the provenance of a pointer that is packed into an integer")
         for local in self.objects.source_locals.values():
             if local.uses.is_observed and not local.is_paired:
-                self.approximate("the address of a local that the target lacks")
+                self.approximate(LOST_ADDRESS)
         for local in self.objects.target_locals.values():
             escapes = local.uses.escapes
             position = self.target.position
