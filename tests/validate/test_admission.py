@@ -88,3 +88,33 @@ def test_trust_in_nofree_is_named(tmp_path, capsys):
     define void @tgt(ptr %p) { %a = load i8, ptr %p call void @unlock() %b = load i8, ptr %p ret void }""")
     assert dispatch(["check", str(pair)]) == 0
     assert "assuming nofree" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "assumption"),
+    [
+        ("", "%a = alloca i8, i64 %n", "stack"),
+        (
+            "%v = atomicrmw xchg ptr %p, i32 0 seq_cst",
+            "%v = atomicrmw xchg ptr %p, i32 0 seq_cst",
+            "no outside undef",
+        ),
+        (
+            "call void @release(ptr %p)",
+            "%t = alloca i64\n call void @release(ptr %p)\n"
+            "call void @llvm.memcpy.p0.p0.i64(ptr %t, ptr %p, i64 8, i1 false)",
+            "dereferenceable",
+        ),
+    ],
+)
+def test_a_proof_names_what_it_assumes(before, after, assumption):
+    head = "(ptr dereferenceable(8) %p, i64 noundef %n)"
+    module = parse_module(
+        "declare void @release(ptr)\n"
+        + "".join(
+            f"define void @{name}{head} {{\n{body}\nret void\n}}\n"
+            for name, body in [("src", before), ("tgt", after)]
+        )
+    )
+    result = check_functions(module.functions["src"], module.functions["tgt"], 20)
+    assert result.verdict != "proved" or any(each.startswith(assumption) for each in result.assumptions)

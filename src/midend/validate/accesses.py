@@ -233,8 +233,13 @@ class Accesses:
         if 8 * size != self.objects.layout.bits(type) or call.flags:
             raise NotModelled(f"a masked access of {type}")
         pointers, data, result = arguments[writes], arguments[0 if writes else 2], []
-        for index, bit in enumerate(arguments[1 + writes]):
-            is_on = t.is_set(self.machine.settled(path, bit).bits)
+        mask = arguments[1 + writes]
+        self.machine.require(path, t.negate(t.any_of(*[bit.poison for bit in mask])))
+        # An undef bit may be either.
+        for index, bit in enumerate(
+            self.machine.frozen(run, tuple([each._replace(poison=FALSE) for each in mask]))
+        ):
+            is_on = t.is_set(bit.bits)
             is_window = not call.operands[writes].type.is_vector
             unsettled, base = self.machine.choices.settle(pointers[0 if is_window else index])
             pointer = base._replace(bits=t.add_constant(base.bits, index * size * is_window))

@@ -13,7 +13,7 @@ from midend.ir import opcodes as op
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.function import Function
-from midend.ir.globals import Comdat, Global
+from midend.ir.globals import Comdat, Global, GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
 from midend.ir.metadata import MetadataNode, MetadataValue
@@ -73,8 +73,31 @@ def _plain(field: object) -> object:
     return (field.name, field.selection) if isinstance(field, Comdat) else field
 
 
+def _is_only_accessed(symbol: Global) -> bool:
+    """Whether nothing in its module can tell where it lies."""
+    pointers: list[Value] = [symbol]
+    for pointer in pointers:
+        for use in pointer.uses():
+            user = use.user
+            opcode = user.operation if isinstance(user, ConstantExpression) else user.opcode
+            if opcode in (op.GETELEMENTPTR, op.SELECT, op.PHI):
+                pointers += [] if user in pointers else [user]
+            elif not (isinstance(user, Instruction) and _is_address_of(user, use.index)):
+                return False
+    return True
+
+
 def _is_address_of(user: Instruction, index: int) -> bool:
+    if intrinsic_of(user) in ("memcpy", "memmove", "memset"):
+        return True
     return user.opcode in (op.LOAD, op.STORE, op.CALL, op.INVOKE) and index == len(user.operands) - 1
+
+
+def _alignment_may_change(source: Global, target: Global) -> bool:
+    """It may grow where this module places the symbol; but the linker may join a named section into a table."""
+    implied = source.module.layout.alignment(source.value_type) if isinstance(source, GlobalVariable) else 1
+    is_placed_here = not (source.is_declaration or source.is_interposable or source.section)
+    return is_placed_here and target.alignment >= (source.alignment or implied)
 
 
 def changed_field(source: Global, target: Global, is_same_symbol: bool) -> str:
@@ -86,19 +109,15 @@ def changed_field(source: Global, target: Global, is_same_symbol: bool) -> str:
     for role in ("prefix", "prologue"):
         if constant_key(source.get_role(role)) != constant_key(target.get_role(role)):
             return role
-    # The linker may join what is in a named section into a table, which more alignment would pad.
-    if (
-        is_same_symbol
-        and target.alignment != source.alignment
-        and (source.section or target.alignment < source.alignment)
-    ):
+    if not is_same_symbol:
+        return ""
+    if target.alignment != source.alignment and not _alignment_may_change(source, target):
         return "alignment"
-    gives_up_address = target.unnamed_addr == "unnamed_addr" != source.unnamed_addr
-    is_only_accessed = all(
-        isinstance(use.user, Instruction) and _is_address_of(use.user, use.index) for use in source.uses()
-    )
-    gives_up_address &= not (source.is_local and is_only_accessed)
-    return "unnamed_addr" if is_same_symbol and gives_up_address else ""
+    if target.unnamed_addr not in ("", source.unnamed_addr) and source.unnamed_addr != "unnamed_addr":
+        is_unseen_outside = source.is_local or target.unnamed_addr == "local_unnamed_addr"
+        if not (is_unseen_outside and (_is_only_accessed(source) or _is_only_accessed(target))):
+            return "unnamed_addr"
+    return ""
 
 
 def admit(source: Flow, target: Flow) -> None:

@@ -12,11 +12,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
-from midend.ir.call import Call
 from midend.ir.constants import ConstantInt
 from midend.ir.flags import NSZ
 from midend.ir.function import Function
-from midend.ir.instructions import Load, MemoryAccess
+from midend.ir.instructions import MemoryAccess
 from midend.ir.types import element_count
 from midend.support.errors import MidendError
 from midend.validate.contracts import attribute_constraints
@@ -240,10 +239,7 @@ class _Check:
     def _assumptions(self) -> list[str]:
         instructions = self._setting.target.instructions
         found = list(self._setting.assumptions)
-        if any(
-            isinstance(each, Load) or (isinstance(each, Call) and each.has_uses() and not each.intrinsic)
-            for each in instructions
-        ):
+        if self._setting.target_reads:
             found.append(
                 "no outside undef: what callers and callees leave in memory or return may be poison, but not undef"
             )

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 OVERCLAIM: Final = "the target's metadata claims more of some bytes than the source's"
 RACE: Final = "the target writes bytes that the source does not, which another thread may be using"
 _LISTS: Final = (md.ALIAS_SCOPE, md.NOALIAS, md.ACCESS_GROUP)
+# These speak of the pointer and the value that is loaded or stored, and not of the bytes.
+_OF_VALUES: Final = ("captures", "invariant.group")
 
 
 class Claim(NamedTuple):
@@ -114,12 +116,19 @@ class Claims:
                 needs += [t.implies(touches, _made(each, kind)) for each in self._stated(flow, claim)]
         return t.all_of(*needs)
 
-    def made_for(self, flow: Flow, instruction: Instruction, values: Mapping[Any, Lanes]) -> Term:
-        """Likewise for what is neither an access nor an event: it speaks of that operation on those operands."""
-        terms = [lane.bits for each in instruction.operands for lane in values.get(each, ())]
+    def made_for(
+        self, flow: Flow, instruction: Instruction, values: Mapping[Any, Lanes], is_access: bool
+    ) -> Term:
+        """Likewise for a claim that speaks of that operation on those operands, and of what an access has read."""
+        claims = [each for each in self.of(flow, instruction) if not is_access or each.kind in _OF_VALUES]
+        if not claims:
+            return t.TRUE
+        subjects = [*instruction.operands, instruction] if is_access else instruction.operands
+        lanes = [lane for each in subjects for lane in values.get(each, ())]
+        terms = [lane.bits for lane in lanes] + [lane.owner for lane in lanes if lane.owner and is_access]
         constants = tuple([constant_key(each) for each in instruction.operands if each.row.is_constant])
         name = (instruction.opcode, constants, tuple([each.width for each in terms]))
-        stated = [each for claim in self.of(flow, instruction) for each in self._stated(flow, claim)]
+        stated = [each for claim in claims for each in self._stated(flow, claim)]
         return t.all_of(
             *[t.apply(("claimed", each, name), BOOLEAN, t.constant(0, 1), *terms) for each in stated]
         )

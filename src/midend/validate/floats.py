@@ -123,6 +123,10 @@ def _round(name: str, format: FloatFormat, operands: Sequence[Term]) -> Term:
     kind, rounding, fold = _ROUNDED[name]
     if all(operand.is_constant for operand in operands):
         return t.constant(fold(format, *[operand.data for operand in operands]), format.width)
+    # An exact identity, which takes the solver many minutes to find.
+    one = t.constant(format.from_integer(1), format.width)
+    if name == "fma" and one in operands[:2]:
+        return _round("fadd", format, [operands[operands[0] is one], operands[2]])
     return t.make("float", format.width, tuple(operands), (kind, rounding, _sort(format), _sort(format)))
 
 

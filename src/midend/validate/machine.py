@@ -349,24 +349,30 @@ class Machine:
             self.define(run, instruction, run.values.pop(EXCEPTION))
         else:
             run.stop, run.operands = Stop.EVENT, self._event_operands(run, path, instruction)
+        if instruction.metadata and run.stop in (Stop.NONE, Stop.STORE):
+            claimed = self.setting.claims.made_for(
+                self.flow, instruction, run.values, _claims_bytes(instruction)
+            )
+            self.setting.doubts.update(dict.fromkeys(t.conjuncts(claimed), OVERCLAIM))
+            self.require(path, claimed)
         if run.stop == Stop.NONE:
-            if instruction.metadata and not _claims_bytes(instruction):
-                claimed = self.setting.claims.made_for(self.flow, instruction, run.values)
-                self.setting.doubts.update(dict.fromkeys(t.conjuncts(claimed), OVERCLAIM))
-                self.require(path, claimed)
             self.proceed(run)
 
     def _freeze(self, run: Run, path: Path, instruction: Instruction) -> None:
-        ordinals, value = [], self.value(run, instruction.operands[0])
+        value = self.value(run, instruction.operands[0])
         if self.follows is not None and self.follows(
             path, t.negate(t.any_of(*[lane.poison for lane in value]))
         ):
             value = tuple([lane._replace(poison=FALSE) for lane in value])
+        self.define(run, instruction, self.frozen(run, value))
+
+    def frozen(self, run: Run, value: Lanes) -> Lanes:
+        ordinals = []
         for lane in value:
             # Counting by width, not by operand, keeps apart the freezes of operands that happen to be equal.
             chooses = lane.poison is not FALSE or lane.varies is not FALSE or lane.bits.varies
             ordinals.append(run.choose(t.constant(0, lane.bits.width)) if chooses else 0)
-        self.define(run, instruction, self.choices.freeze(value, ordinals))
+        return self.choices.freeze(value, ordinals)
 
     def _event_operands(self, run: Run, path: Path, instruction: Instruction) -> Lanes:
         opcode = instruction.opcode

@@ -9,6 +9,7 @@ from midend.ir.globals import Global
 from midend.ir.module import Module
 from midend.validate.admission import MODULE_FIELDS, changed_field, constant_key
 from midend.validate.claims import metadata_key
+from midend.validate.contracts import UNCONSTRAINED, attribute_constraints, contract_of
 from midend.validate.result import Result, Verdict
 
 
@@ -26,8 +27,13 @@ def module_differences(before: Module, after: Module) -> list[Result]:
     if _flags(before) != _flags(after):
         found.append(Result("<module>", Verdict.UNKNOWN, "not modelled: a change of its flags"))
     mine, theirs = _symbols(before), _symbols(after)
+    kept = {
+        each.comdat for name, each in mine.items() if each.comdat and name in theirs and theirs[name].comdat
+    }
     for name, symbol in mine.items():
         change = _change(symbol, theirs.get(name))
+        if not change and name not in theirs and symbol.comdat in kept and not symbol.is_local:
+            change = "its comdat stays without it"
         if change:
             # What only this module can see may have changed together with all its uses.
             is_plain = (
@@ -60,5 +66,28 @@ def _change(symbol: Global, twin: Global | None) -> str:
         map(constant_key, twin.operands)
     ):
         return "the second module gives it another value"
+    if isinstance(symbol, Function) and isinstance(twin, Function) and _promises_more(symbol, twin):
+        return "its attributes promise more, of code that the module does not have"
     field = changed_field(symbol, twin, True)
     return field and f"its {field} has changed"
+
+
+def _promises_more(function: Function, twin: Function) -> bool:
+    """A body that the linker may replace vouches for nothing. An intrinsic's attributes follow from its name."""
+    if function.intrinsic or not (function.is_declaration or function.is_interposable):
+        return False
+    mine, theirs = (
+        contract_of([each.attributes], each.layout, each.stated.memory) for each in (function, twin)
+    )
+    if (
+        theirs.excess_over(mine)
+        or mine.interface != theirs.interface
+        or twin.stated.noreturn > function.stated.noreturn
+    ):
+        return True
+    places = zip(
+        *[[each.attributes.result, *[one.attributes for one in each.arguments]] for each in (function, twin)]
+    )
+    return any(
+        attribute_constraints(new) not in (UNCONSTRAINED, attribute_constraints(old)) for old, new in places
+    )

@@ -7,6 +7,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.call import Call, intrinsic_row_of
+from midend.ir.effects import READS, effects
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.instruction import Instruction
@@ -57,6 +58,7 @@ class Setting:
         self.assumptions: dict[str, None] = {}
         self.tables: dict[str, Table | None] = {}
         self._compared: set[str] = set()
+        self.target_reads = any(map(_reads, self.target.instructions))
         self.loaded_by_target = {
             each.type.text for each in self.target.instructions if each.opcode == op.LOAD
         }
@@ -103,7 +105,7 @@ class Setting:
         target = self.target
         calls = [each for each in target.instructions if isinstance(each, Call) and not each.intrinsic]
         if any(call.memory_access() & ANY_WRITE for call in calls):
-            if self.loaded_by_target and any(map(_is_dereferenceable, self.source.function.arguments)):
+            if self.target_reads and any(map(_is_dereferenceable, self.source.function.arguments)):
                 self.assume("dereferenceable: such an argument is not freed during the call")
             if any(
                 call.stated.nofree and not (call.stated.nosync or call.stated.nocallback) for call in calls
@@ -118,7 +120,8 @@ class Setting:
             sum([max(each.size(), 0) for each in function.instructions if isinstance(each, Alloca)])
             for function in (source, self.target.function)
         )
-        if theirs > mine + _SMALL_FRAME:
+        is_dynamic = any(isinstance(each, Alloca) and each.size() < 0 for each in self.target.instructions)
+        if theirs > mine + _SMALL_FRAME or is_dynamic:
             self.assume("stack: there is room for the target's larger frame")
 
     def _note_metadata(self) -> None:
@@ -268,6 +271,21 @@ def changes_copies(setting: Setting) -> bool:
         for flow in (setting.source, setting.target)
     )
     return repacked or (touches_memory and (units(setting.source) != units(setting.target) or theirs > mine))
+
+
+def _reads(instruction: Instruction) -> bool:
+    """Whether it takes in what others have left in memory, or have returned."""
+    if isinstance(instruction, Call) and not instruction.intrinsic:
+        return instruction.has_uses()
+    return (
+        instruction.opcode != op.STORE and bool(effects(instruction) & READS) and not _is_marker(instruction)
+    )
+
+
+def _is_marker(instruction: Instruction) -> bool:
+    return isinstance(instruction, Call) and (
+        instruction.intrinsic_row.is_note or "lifetime" in instruction.intrinsic
+    )
 
 
 def _stores(instruction: Instruction) -> bool:

@@ -35,7 +35,7 @@ from midend.text.printing.names import Names
 _NUMBERED = re.compile(
     r'("[^"\n]*")|,? ![\w.]+ !\d+| #\d+|^ +#dbg_.*\n|^; Function Attrs.*\n| +; preds = .*', re.MULTILINE
 )
-_ACROSS = "not checked: what a pass over several functions does may rest on the others"
+_ACROSS = "not checked: the function is new, or lies in a cycle of calls"
 
 
 class _History:

@@ -1,0 +1,5 @@
+@a = internal local_unnamed_addr constant i32 1
+@b = internal local_unnamed_addr constant i32 1
+define i1 @f(i1 %c) { %p = select i1 %c, ptr @a, ptr @b
+ %r = icmp eq ptr %p, @a
+ ret i1 %r }

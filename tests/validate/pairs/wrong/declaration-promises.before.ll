@@ -1,0 +1,5 @@
+declare void @g()
+@t = constant ptr @g
+define void @f() { %p = load ptr, ptr @t
+ call void %p()
+ ret void }
