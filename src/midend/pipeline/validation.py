@@ -21,6 +21,7 @@ from midend.support.errors import MidendError
 from midend.text.printer import print_function, print_module
 from midend.text.reader import parse_module
 from midend.validate.check import Checking, Result
+from midend.validate.modules import module_differences
 from midend.validate.result import Verdict
 
 DEFAULT_TIMEOUT: Final = 10.0
@@ -91,6 +92,10 @@ class Validation(Observer):
             self._callees = {} if run.is_local else _bodies_at_risk(function)
 
     def after(self, run: Run) -> None:
+        if self._earlier is not None and run.changed():
+            self._settle(0)
+            for result in module_differences(self._earlier, run.module):
+                self.changes.append(Change(run.name, result.name, _doubted(result)))
         for function in run.changed_functions():
             if self._snapshot is None or not _is_checked(run):
                 self._settle(0)

@@ -16,7 +16,7 @@ from midend.ir.function import Function
 from midend.ir.globals import Comdat, Global, GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
-from midend.ir.metadata import MetadataNode, MetadataValue
+from midend.ir.metadata import MetadataNode
 from midend.ir.schema import metadata as md
 from midend.ir.schema.kinds import HINT
 from midend.ir.types import PTR, ArrayType, StructType, Type
@@ -25,6 +25,7 @@ from midend.validate.additions import keeps_promise, keeps_to_its_memory
 from midend.validate.contracts import contract_of, overstates_memory
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
+from midend.validate.scopes import check_scopes
 
 
 class Fields(NamedTuple):
@@ -130,11 +131,12 @@ def admit(source: Flow, target: Flow) -> None:
         raise NotModelled(f"the loop property {name[0]}, which the target adds")
     if _placed_calls(source) != _placed_calls(target):
         raise NotModelled("a change of the control flow around a convergent call")
-    _check_scopes(source, target)
-
-
-def _depth(flow: Flow, instruction: Instruction) -> int:
-    return sum([instruction.block in cycle.blocks for cycle in flow.cycles.values()])
+    check_scopes(source, target)
+    if any(each.attributes.initializes for each in target.function.arguments) and any(
+        each.opcode != op.LOAD and isinstance(each, MemoryAccess) and not each.is_simple
+        for each in target.instructions
+    ):
+        raise NotModelled("a volatile or atomic write in a function that promises `initializes`")
 
 
 def _loop_promises(flow: Flow) -> set[tuple[str, int, int, tuple[bool, ...]]]:
@@ -149,7 +151,7 @@ def _loop_promises(flow: Flow) -> set[tuple[str, int, int, tuple[bool, ...]]]:
             if isinstance(option, MetadataNode) and option is not identity and (name := option.string(0)):
                 row = md.loop_property_row(name)
                 if not row or (row.fact != HINT and row.name != md.MUST_PROGRESS):
-                    found.add((name, _depth(flow, block.terminator), place, _grouped(flow, option)))
+                    found.add((name, flow.depth(block), place, _grouped(flow, option)))
     return found
 
 
@@ -171,42 +173,6 @@ def _placed_calls(flow: Flow) -> object:
     ]
     forks = [[ranks[each] for each in block.successors] for block in flow.blocks]
     return calls and (calls, forks) if any(len(each) > 1 for each in forks) else [name for name, _ in calls]
-
-
-def _check_scopes(source: Flow, target: Flow) -> None:
-    """A scope that is declared in a loop speaks of one trip, so it must not come to span more accesses."""
-
-    def survey(flow: Flow) -> tuple[int, int]:
-        declared = [
-            each
-            for each in flow.instructions
-            if isinstance(each, Call) and "noalias.scope.decl" in each.intrinsic
-        ]
-        users = [
-            each
-            for each in flow.instructions
-            if each.get_metadata(md.ALIAS_SCOPE) or each.get_metadata(md.NOALIAS)
-        ]
-        return sum([_depth(flow, each) for each in declared]), len(users)
-
-    (my_depth, my_users), (their_depth, their_users) = survey(source), survey(target)
-    has_moved = _early_users(source) != _early_users(target)
-    if their_users and (has_moved or (my_depth and (their_depth < my_depth or their_users > my_users))):
-        raise NotModelled("noalias scopes that may span more than one trip of a loop")
-
-
-def _early_users(flow: Flow) -> int:
-    """How often a scope is named before it is declared, and so is that of the trip before."""
-    named: list[object] = []
-    early = 0
-    for each in flow.instructions:
-        declared = each.operands[0] if "noalias.scope.decl" in intrinsic_of(each) else None
-        if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
-            early += sum([named.count(scope) for scope in declared.metadata.operands])
-        for kind in (md.ALIAS_SCOPE, md.NOALIAS):
-            scopes = each.get_metadata(kind)
-            named += scopes.operands if scopes else []
-    return early
 
 
 def constant_key(value: Value | None) -> Hashable:

@@ -29,6 +29,7 @@ from midend.validate.loop_body import exit_tests, exiting_blocks
 from midend.validate.mode import Mode
 from midend.validate.prover import OutOfTime, Prover
 from midend.validate.result import Result, Verdict
+from midend.validate.scopes import binds_scopes_to_trips
 from midend.validate.setting import Setting, changes_copies
 from midend.validate.solver import Solver, load_first_solver
 from midend.validate.unrolling import Undecided, Unrolling
@@ -256,7 +257,8 @@ class _Check:
             mine, theirs = _counters(source), _counters(target)
             rewrites_counters = mine != theirs and any(isinstance(feature, tuple) for feature in mine)
             modes.insert(0 if rewrites_counters else 1, Mode(counts=True))
-            if source.cycles and _makes_several_trips(source, target):
+            may_pace = source.cycles and not binds_scopes_to_trips(source, target)
+            if may_pace and _makes_several_trips(source, target):
                 modes.insert(0, Mode(counts=True, paces=True, rewinds=_drops_exits(source, target)))
             elif source.cycles and not target.cycles:
                 modes.sort(key=lambda mode: not mode.counts)

@@ -61,6 +61,9 @@ class Flow:
     def goes_back(self, block: Block, successor: Block) -> bool:
         return self._rank[successor] <= self._rank[block]
 
+    def depth(self, block: Block) -> int:
+        return sum([block in cycle.blocks for cycle in self.cycles.values()])
+
     def _find_cycles(self) -> dict[Block, Cycle]:
         cycles: dict[Block, Cycle] = {}
         innermost: dict[Block, Cycle] = {}

@@ -83,3 +83,12 @@ define void @copied_undef(ptr %p) {
   store i16 1, ptr %p
   ret void
 }
+
+; Its first write must not be volatile.
+; CHECK-LABEL: @initialized_plainly
+; CHECK-NEXT: store i32 1
+define void @initialized_plainly(ptr initializes((0, 4)) %p) {
+  store i32 1, ptr %p
+  store volatile i32 2, ptr %p
+  ret void
+}

@@ -270,6 +270,15 @@ class _Search:
         size = later.location.size
         if later.object is not write.object or size == AROUND:
             return 0
+        # The promise is broken if the first write is volatile or atomic.
+        target, store = write.object, later.instruction
+        if (
+            isinstance(target, Argument)
+            and target.attributes.initializes
+            and isinstance(store, Store)
+            and not store.is_simple
+        ):
+            return 0
         aliases = self.aliases
         if size > 0 and size == object_size(write.object, aliases.layout):
             steady = across is None or aliases.is_steady(aliases.address(write.object), across)
