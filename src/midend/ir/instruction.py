@@ -127,6 +127,8 @@ class Instruction(Value):
             del metadata[name]
         else:
             metadata[name] = node
+            if name == "tbaa" and self.parent is not None:
+                self.parent.function.module.has_type_tags = True
         self.metadata = metadata or None
         self.record_change()
 

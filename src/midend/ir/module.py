@@ -34,6 +34,8 @@ class Module:
         self.aliases: dict[str, GlobalAlias] = {}
         self.functions: dict[str, Function] = {}
         self.named_metadata: dict[str, list[MetadataNode]] = {}
+        # Whether any access has had a `!tbaa` tag. Without one, bytes have no type that a store could change.
+        self.has_type_tags = False
         # Grows when a global changes in a way that code which refers to it could notice.
         self.epoch = 0
         # While function passes run: the variables that no pointer led to when they began. See `escapes`.

@@ -22,7 +22,7 @@ from midend.ir.schema.kinds import HINT
 from midend.ir.types import PTR, ArrayType, StructType, Type
 from midend.ir.value import Value
 from midend.validate.additions import keeps_promise, keeps_to_its_memory
-from midend.validate.contracts import contract_of, overstates_memory
+from midend.validate.contracts import contract_of, overstates_memory, promises_more
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
 from midend.validate.scopes import check_scopes
@@ -42,7 +42,7 @@ def _fields(modelled: str, inert: str, equal: str = "") -> Fields:
 _VALUE: Final = "row name tracked first_use erased erased_by handle readers mark view serial links"
 MODULE_FIELDS: Final = _fields(
     "layout variables aliases functions structs comdats named_metadata",
-    "identifier source_filename epoch hidden_variables name_suffix wanted_names",
+    "identifier source_filename epoch has_type_tags hidden_variables name_suffix wanted_names",
     "triple cpu features relocation_model assembly",
 )
 GLOBAL_FIELDS: Final = _fields(
@@ -97,7 +97,7 @@ def _is_address_of(user: Instruction, index: int) -> bool:
 def _alignment_may_change(source: Global, target: Global) -> bool:
     """It may grow where this module places the symbol; but the linker may join a named section into a table."""
     implied = source.module.layout.alignment(source.value_type) if isinstance(source, GlobalVariable) else 1
-    is_placed_here = not (source.is_declaration or source.is_interposable or source.section)
+    is_placed_here = source.is_sole_definition and not source.section
     return is_placed_here and target.alignment >= (source.alignment or implied)
 
 
@@ -105,7 +105,8 @@ def changed_field(source: Global, target: Global, is_same_symbol: bool) -> str:
     """One that must be equal and is not. Of two symbols only the code is compared, and not how they are linked."""
     for name in GLOBAL_FIELDS.equal if is_same_symbol else ("convention", "garbage_collector"):
         mine, theirs = (getattr(each, name, None) for each in (source, target))
-        if _plain(mine) != _plain(theirs):
+        loses_copy = (mine, theirs) == ("available_externally", "external") and target.is_declaration
+        if _plain(mine) != _plain(theirs) and not loses_copy:
             return name.replace("_", " ")
     for role in ("prefix", "prologue"):
         if constant_key(source.get_role(role)) != constant_key(target.get_role(role)):
@@ -186,18 +187,18 @@ def constant_key(value: Value | None) -> Hashable:
     elif isinstance(value, ConstantBytes):
         detail = value.data
     elif isinstance(value, ConstantExpression):
-        detail = (value.operation, value.flags, _type_key(value.source_type), value.inrange)
+        detail = (value.operation, value.flags, type_key(value.source_type), value.inrange)
     else:
         detail = value if value.opcode == op.BLOCK_ADDRESS else None
     members = tuple(map(constant_key, value.operands)) if isinstance(value, Composite) else ()
-    return value.opcode, _type_key(value.type), detail, members
+    return value.opcode, type_key(value.type), detail, members
 
 
-def _type_key(type: Type | None) -> Hashable:
+def type_key(type: Type | None) -> Hashable:
     """Two modules may give one name to different structs."""
     if isinstance(type, StructType):
-        return type.packed, *map(_type_key, type.elements)
-    return (type.count, _type_key(type.element)) if isinstance(type, ArrayType) else type and type.text
+        return type.packed, *map(type_key, type.elements)
+    return (type.count, type_key(type.element)) if isinstance(type, ArrayType) else type and type.text
 
 
 def check_interfaces(source: Function, flow: Flow) -> None:
@@ -224,6 +225,8 @@ def check_interfaces(source: Function, flow: Flow) -> None:
         raise NotModelled("an access to target memory")
     if outline(source) != outline(target) or mine.interface != theirs.interface:
         raise NotModelled("a change of signature")
+    if promises_more(source, target):
+        raise NotModelled("a new promise of a function that the linker may replace")
     if source.personality and target.personality:
         if constant_key(source.personality) != constant_key(target.personality):
             raise NotModelled("a change of personality")

@@ -13,6 +13,7 @@ from typing import Final
 
 from midend.ir.attributes import ANY_ACCESS, Attribute, AttributeList, AttributeSet
 from midend.ir.call import Call
+from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
 from midend.ir.schema.attributes import attribute_row
@@ -189,3 +190,24 @@ def _is_interface(attribute: Attribute, group: AttributeSet) -> bool:
     if name in _FLOAT_PROMISES:
         return False
     return name not in _CONSTRAINTS and name not in _INERT and attribute_row(name).fact != HINT
+
+
+def promises_more(function: Function, twin: Function) -> bool:
+    """A body that the linker may replace vouches for nothing. An intrinsic's attributes follow from its name."""
+    if function.intrinsic or twin.is_sole_definition:
+        return False
+    mine, theirs = (
+        contract_of([each.attributes], each.layout, each.stated.memory) for each in (function, twin)
+    )
+    if (
+        theirs.excess_over(mine)
+        or mine.interface != theirs.interface
+        or twin.stated.noreturn > function.stated.noreturn
+    ):
+        return True
+    places = zip(
+        *[[each.attributes.result, *[one.attributes for one in each.arguments]] for each in (function, twin)]
+    )
+    return any(
+        attribute_constraints(new) not in (UNCONSTRAINED, attribute_constraints(old)) for old, new in places
+    )

@@ -7,9 +7,9 @@ from collections.abc import Hashable
 from midend.ir.function import Function
 from midend.ir.globals import Global
 from midend.ir.module import Module
-from midend.validate.admission import MODULE_FIELDS, changed_field, constant_key
+from midend.validate.admission import MODULE_FIELDS, changed_field, constant_key, type_key
 from midend.validate.claims import metadata_key
-from midend.validate.contracts import UNCONSTRAINED, attribute_constraints, contract_of
+from midend.validate.contracts import promises_more
 from midend.validate.result import Result, Verdict
 
 
@@ -57,37 +57,20 @@ def _flags(module: Module) -> set[Hashable]:
 
 
 def _change(symbol: Global, twin: Global | None) -> str:
-    if twin is None or (twin.is_declaration and not symbol.is_declaration):
-        is_spare = symbol.is_discardable and (twin is None or symbol.linkage == "available_externally")
-        return "" if is_spare or symbol.is_declaration else "the second module no longer defines it"
-    if type(symbol) is not type(twin) or symbol.is_declaration != twin.is_declaration:
+    loses_copy = twin is not None and twin.is_declaration and symbol.linkage == "available_externally"
+    if twin is None or (twin.is_declaration and not symbol.is_declaration and not loses_copy):
+        is_spare = symbol.is_declaration or (symbol.is_discardable and twin is None)
+        return "" if is_spare else "the second module no longer defines it"
+    if type(symbol) is not type(twin) or (symbol.is_declaration != twin.is_declaration and not loses_copy):
         return "its kind has changed"
-    if not isinstance(symbol, Function) and list(map(constant_key, symbol.operands)) != list(
+    if isinstance(symbol, Function) and isinstance(twin, Function):
+        if promises_more(symbol, twin):
+            return "its attributes promise more, of code that may lie elsewhere"
+    elif not loses_copy and list(map(constant_key, symbol.operands)) != list(
         map(constant_key, twin.operands)
     ):
         return "the second module gives it another value"
-    if isinstance(symbol, Function) and isinstance(twin, Function) and _promises_more(symbol, twin):
-        return "its attributes promise more, of code that the module does not have"
+    elif type_key(symbol.value_type) != type_key(twin.value_type):
+        return "its type has changed"
     field = changed_field(symbol, twin, True)
     return field and f"its {field} has changed"
-
-
-def _promises_more(function: Function, twin: Function) -> bool:
-    """A body that the linker may replace vouches for nothing. An intrinsic's attributes follow from its name."""
-    if function.intrinsic or not (function.is_declaration or function.is_interposable):
-        return False
-    mine, theirs = (
-        contract_of([each.attributes], each.layout, each.stated.memory) for each in (function, twin)
-    )
-    if (
-        theirs.excess_over(mine)
-        or mine.interface != theirs.interface
-        or twin.stated.noreturn > function.stated.noreturn
-    ):
-        return True
-    places = zip(
-        *[[each.attributes.result, *[one.attributes for one in each.arguments]] for each in (function, twin)]
-    )
-    return any(
-        attribute_constraints(new) not in (UNCONSTRAINED, attribute_constraints(old)) for old, new in places
-    )

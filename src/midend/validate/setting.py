@@ -113,6 +113,9 @@ class Setting:
                 self.assume("nofree: such a callee does not let another thread free memory")
             if self.objects.shares_locals and any(map(_stores, target.instructions)):
                 self.assume("locals: no other thread is using one while the function runs")
+        mine, theirs = (sum(map(_stores, each.instructions)) for each in (self.source, target))
+        if mine > theirs and target.function.module.has_type_tags:
+            self.assume("types: no store that is gone gave its bytes the type that a later `!tbaa` relies on")
         self.note_stack(self.source.function)
 
     def note_stack(self, source: Function) -> None:

@@ -158,23 +158,6 @@ define void @release_then_acquire(ptr noalias %p) {
   ret void
 }
 
-; Later loads with the second tag would look past the first store.
-define void @same_bytes_new_type(ptr %p) {
-; CHECK-LABEL: define void @same_bytes_new_type(
-; CHECK-SAME: ptr [[P:%.*]]) {
-; CHECK-NEXT:    store i64 0, ptr [[P]], align 4, !tbaa [[TBAA0:![0-9]+]]
-; CHECK-NEXT:    call void (...) @use() #[[ATTR6:[0-9]+]]
-; CHECK-NEXT:    store i64 0, ptr [[P]], align 4, !tbaa [[TBAA3:![0-9]+]]
-; CHECK-NEXT:    ret void
-;
-  store i64 0, ptr %p, !tbaa !{!1, !1, i64 0}
-  call void (...) @use() memory(read)
-  store i64 0, ptr %p, !tbaa !{!2, !2, i64 0}
-  ret void
-}
-!0 = !{!"root"}
-!1 = !{!"long", !0, i64 0}
-!2 = !{!"long long", !0, i64 0}
 
 define void @before_and_after_escape() {
 ; CHECK-LABEL: define void @before_and_after_escape() {

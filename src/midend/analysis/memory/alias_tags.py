@@ -95,14 +95,23 @@ def keeps_type(earlier: Instruction, store: Instruction) -> bool:
     """Whether a store of the bytes that an earlier access left or found gives them no new type to be read by."""
     tag = earlier.get_metadata("tbaa")
     other = store.get_metadata("tbaa")
-    if earlier.opcode == op.LOAD and other is not None:
-        # A load with no tag, or with that of bytes, as of a union, does not tell what type it found.
-        access = None if tag is None else tag.node(1)
-        if access is None or (access.string(0) == "omnipotent char" and earlier.type.width != 8):
-            return False
-    if tag is None or tag is other:
-        return True
-    return other is not None and tag.node(1) is not None and tag.node(1) is other.node(1)
+    if earlier.opcode != op.LOAD:
+        # The earlier tag must alias all that the later does, as one with no struct path does.
+        if tag is None or same_metadata(tag, other):
+            return True
+        return other is not None and tag.node(1) is not None and tag.node(0) is tag.node(1) is other.node(1)
+    if tag is None:
+        return other is None and not store.function.module.has_type_tags
+    # A load with the tag of bytes, as of a union, does not tell what type it found.
+    access = tag.node(1)
+    if access is None or (access.string(0) == "omnipotent char" and earlier.type.width != 8):
+        return False
+    return same_metadata(tag, other)
+
+
+def may_retype_in_place(copy: Instruction) -> bool:
+    """Whether copying bytes onto themselves may still give them another type, as `memmove` does in C++."""
+    return intrinsic_of(copy) == "memmove" and copy.function.module.has_type_tags
 
 
 def _scope_key(scope: MetadataNode) -> object:

@@ -10,6 +10,7 @@ from typing import Final, final
 
 from midend.analysis.calls.library import may_introduce_call
 from midend.analysis.memory.alias import NO_ALIAS, AliasAnalysis, Location, argument_location
+from midend.analysis.memory.alias_tags import may_retype_in_place
 from midend.analysis.memory.escapes import call_captures
 from midend.analysis.memory.memory_ssa import LIVE_ON_ENTRY, MemorySSA, memory_effects
 from midend.analysis.memory.pointers import initial_value, underlying_object
@@ -183,8 +184,10 @@ def _trace_copy(memory: MemorySSA, copy: Call) -> _Origin | None:
         return None
     destination = Location(copy.operands[0], argument_location(copy, 0).size)
     source = argument_location(copy, 1)
-    if is_zero(copy.operands[2]) or aliases.distance(destination.pointer, source.pointer) == 0:
+    if is_zero(copy.operands[2]):
         return _Origin(None)
+    if aliases.distance(destination.pointer, source.pointer) == 0:
+        return None if may_retype_in_place(copy) else _Origin(None)
     origin = _trace(memory, copy, source, copy.operands[2])
     if origin is None:
         if copy.intrinsic == "memmove" and (

@@ -141,6 +141,7 @@ def _read_attachments(parser: Parser, instruction: Instruction) -> None:
         else:
             if name == "tbaa":
                 node = upgrade_access_tag(parser, node)
+                parser.module.has_type_tags = True
             if instruction.metadata is not None:
                 instruction.set_metadata(name, node)
             else:

@@ -21,7 +21,6 @@ from midend.ir.constants import TRUE, ConstantInt, is_undef_or_poison
 from midend.ir.effects import why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, MemoryAccess, Phi, Store, Switch
-from midend.ir.schema import metadata as md
 from midend.ir.types import VOID
 from midend.ir.value import Value
 from midend.passes.numbering.expression_keys import (
@@ -359,7 +358,7 @@ class Solver:
 
     def _shows_type(self, witness: Instruction, store: Store) -> bool:
         """An equal access on another path tells the value that is there, but not its type."""
-        is_on_path = store.get_metadata(md.TBAA) is None or self.tree.value_dominates(witness, store)
+        is_on_path = not self.function.module.has_type_tags or self.tree.value_dominates(witness, store)
         return is_on_path and keeps_type(witness, store)
 
     def _visit_store(self, node: Node, store: Store, access: Access) -> None:

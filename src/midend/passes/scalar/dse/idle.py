@@ -6,7 +6,7 @@ from typing import Final, final
 
 from midend.analysis.facts.values import is_never_undef_or_poison
 from midend.analysis.memory.alias import AliasAnalysis, Location, argument_location, is_block_operation
-from midend.analysis.memory.alias_tags import keeps_type
+from midend.analysis.memory.alias_tags import keeps_type, may_retype_in_place
 from midend.analysis.memory.memory_ssa import MemorySSA, memory_effects
 from midend.analysis.memory.pointers import initial_value, underlying_object
 from midend.cfg.dominators import dominators
@@ -139,7 +139,7 @@ def _is_idle_block_operation(memory: MemorySSA, call: Call) -> bool:
     if is_zero(length):
         return True
     if not call.intrinsic.startswith("memset"):
-        return aliases.distance(destination, source) == 0
+        return aliases.distance(destination, source) == 0 and not may_retype_in_place(call)
     access = memory.access(call)
     if access is None:
         return False

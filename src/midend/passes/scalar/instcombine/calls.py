@@ -7,6 +7,7 @@ from typing import Final
 from midend.analysis.calls.library import library_function
 from midend.analysis.facts.intervals import range_of
 from midend.analysis.facts.non_zero import never_zero
+from midend.analysis.memory.alias_tags import may_retype_in_place
 from midend.analysis.memory.speculation import is_sanitized, known_alignment
 from midend.ir import opcodes as op
 from midend.ir.allocation import allocator_kinds
@@ -119,7 +120,11 @@ def _block_operation(name: str, call: Call, combiner: Combiner) -> Value | None:
     destination = call.operands[0]
     source = call.operands[1]
     size = call.operands[2]
-    if is_zero(size) or source is destination or source.opcode == op.POISON:
+    if (
+        is_zero(size)
+        or (source is destination and not may_retype_in_place(call))
+        or source.opcode == op.POISON
+    ):
         return combiner.erase(call)
     if not isinstance(size, ConstantInt) or size.value not in _WORD_SIZES:
         return None

@@ -11,9 +11,10 @@ from midend.ir.builder import Builder
 from midend.ir.call import Call
 from midend.ir.cfg_edit import CfgEdit, copy_phi_entries, split_predecessors
 from midend.ir.debug_info import merged_location
+from midend.ir.deletion import erase_if_dead
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
-from midend.ir.instructions import Alloca, MemoryAccess, Phi
+from midend.ir.instructions import Alloca, GetElementPtr, MemoryAccess, Phi
 from midend.ir.stated_facts import intersect_facts
 from midend.ir.types import TOKEN
 from midend.ir.value import Value
@@ -144,11 +145,27 @@ def _varying_operand(row: list[Instruction], block: Block) -> int | None:
             # At the top of the block, a value of the block itself is that of the next trip, or not made yet.
             if isinstance(value, Instruction) and value.parent is block:
                 return None
+        elif first.opcode == op.STORE and index == 1 and _twin_addresses(row, block):
+            continue
         elif varying >= 0 or not _may_vary(first, index, values):
             return None
         else:
             varying = index
     return varying
+
+
+def _twin_addresses(row: list[Instruction], block: Block) -> list[Instruction]:
+    """Those of a row of stores, if the arms each compute the same one. The join can then compute it again."""
+    found: list[Instruction] = []
+    for store in row:
+        address = store.operands[1]
+        if not isinstance(address, GetElementPtr):
+            return []
+        if found and (address.operands != found[0].operands or why_not_merge(found[0], address)):
+            return []
+        found.append(address)
+    is_stale = any(isinstance(each, Instruction) and each.parent is block for each in found[0].operands)
+    return [] if is_stale or found.count(found[0]) == len(found) else found
 
 
 def _last_row(sources: list[Block]) -> list[Instruction] | None:
@@ -172,16 +189,17 @@ def sink(block: Block, context: Context) -> bool:
         varying = None if row is None else _varying_operand(row, block)
         if row is None or varying is None:
             return changed
+        addresses = _twin_addresses(row, block) if row[0].opcode == op.STORE else []
         if len(sources) < len(block.predecessors):
             # A block of their own pays only for what cannot be speculated instead.
             if not isinstance(row[0], MemoryAccess | Call):
                 return False
             block = split_predecessors(block, sources, block.name and block.name + ".sink.split")
-        _sink_row(row, varying, block)
+        _sink_row(row, varying, addresses, block)
         changed = True
 
 
-def _sink_row(row: list[Instruction], varying: int, block: Block) -> None:
+def _sink_row(row: list[Instruction], varying: int, addresses: list[Instruction], block: Block) -> None:
     survivor = row[0]
     result = _result_phi(row, block)
     position = block.first_non_phi()
@@ -190,6 +208,14 @@ def _sink_row(row: list[Instruction], varying: int, block: Block) -> None:
         for instruction in row:
             phi.add_incoming(instruction.operands[varying], instruction.block)
         survivor.set_operand(varying, phi)
+    if addresses:
+        copies = [Builder(store).insert(address.clone()) for store, address in zip(row, addresses)]
+        for store, copy in zip(row, copies):
+            store.set_operand(1, copy)
+        done(merge(copies, position))
+        for address in addresses:
+            if not address.erased:
+                erase_if_dead(address)
     done(merge(row, position))
     if result is not None:
         result.replace_with(survivor)

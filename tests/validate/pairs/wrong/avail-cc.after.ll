@@ -1,0 +1,4 @@
+declare extern_weak fastcc void @h()
+define void @f() {
+ ret void
+}

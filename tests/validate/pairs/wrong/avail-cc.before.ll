@@ -1,0 +1,6 @@
+define available_externally void @h() {
+ ret void
+}
+define void @f() {
+ ret void
+}

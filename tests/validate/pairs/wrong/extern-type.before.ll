@@ -1,0 +1,4 @@
+@g = external global i32
+define void @f() {
+ ret void
+}
