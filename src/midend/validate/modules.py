@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from midend.ir.function import Function
-from midend.ir.globals import Global
+from midend.ir.globals import Global, GlobalVariable
 from midend.ir.module import Module
+from midend.ir.schema import metadata as md
+from midend.ir.schema.kinds import HINT
 from midend.validate.admission import MODULE_FIELDS, changed_field, constant_key, type_key
 from midend.validate.claims import metadata_key
 from midend.validate.contracts import promises_more
@@ -49,11 +51,22 @@ def module_differences(before: Module, after: Module) -> list[Result]:
 
 
 def _flags(module: Module) -> set[Hashable]:
-    """The other named metadata is inert, and so are the flags about debug information."""
-    flags = module.named_metadata.get("llvm.module.flags", [])
+    """With what it tells the linker. Other named metadata is inert, and so are the flags about debug information."""
+    names = ("llvm.module.flags", "llvm.linker.options", "llvm.dependent-libraries")
+    flags = [node for name in names for node in module.named_metadata.get(name, [])]
     return {
         metadata_key(each) for each in flags if each.string(1) not in ("Debug Info Version", "Dwarf Version")
     }
+
+
+def _statements(symbol: Global) -> Hashable:
+    """Its metadata other than hints, and the attributes of a variable."""
+    kept = [
+        (kind, metadata_key(node))
+        for kind, node in symbol.metadata
+        if kind != md.DEBUG and md.metadata_row(kind).fact != HINT
+    ]
+    return frozenset(kept), symbol.attributes.text if isinstance(symbol, GlobalVariable) else ""
 
 
 def _change(symbol: Global, twin: Global | None) -> str:
@@ -72,5 +85,7 @@ def _change(symbol: Global, twin: Global | None) -> str:
         return "the second module gives it another value"
     elif type_key(symbol.value_type) != type_key(twin.value_type):
         return "its type has changed"
+    if _statements(symbol) != _statements(twin) and not loses_copy:
+        return "its metadata or attributes have changed"
     field = changed_field(symbol, twin, True)
     return field and f"its {field} has changed"

@@ -114,8 +114,10 @@ class Setting:
             if self.objects.shares_locals and any(map(_stores, target.instructions)):
                 self.assume("locals: no other thread is using one while the function runs")
         mine, theirs = (sum(map(_stores, each.instructions)) for each in (self.source, target))
-        if mine > theirs and target.function.module.has_type_tags:
-            self.assume("types: no store that is gone gave its bytes the type that a later `!tbaa` relies on")
+        # A tag is held against what the source claims of the same bytes, at whatever time.
+        is_tagged = any(each.get_metadata(md.TBAA) for each in target.instructions)
+        if is_tagged or (mine > theirs and target.function.module.has_type_tags):
+            self.assume("types: bytes keep their `!tbaa` type while the function runs")
         self.note_stack(self.source.function)
 
     def note_stack(self, source: Function) -> None:

@@ -35,6 +35,25 @@ define i32 @moved_onto_itself(ptr %p, ptr %q, ptr %r, i64 %n) {
   ret i32 %x
 }
 
+; CHECK-LABEL: @filled_again
+; CHECK-COUNT-2: @llvm.memset
+define i32 @filled_again(ptr %p, ptr %out) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 64, i1 false), !tbaa !5
+  %seen = call i32 @reads(ptr %p) memory(argmem: read) nounwind willreturn
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 64, i1 false)
+  ret i32 %seen
+}
+
+; CHECK-LABEL: @one_byte_of_a_union
+; CHECK: store i8
+define void @one_byte_of_a_union(ptr %p) {
+  %v = load i8, ptr %p, !tbaa !{!1, !1, i64 0}
+  store i8 %v, ptr %p, !tbaa !{!1, !1, i64 0}
+  ret void
+}
+
+declare i32 @reads(ptr)
+
 !0 = !{!"root"}
 !1 = !{!"omnipotent char", !0, i64 0}
 !2 = !{!"int", !1, i64 0}

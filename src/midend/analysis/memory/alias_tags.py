@@ -104,7 +104,7 @@ def keeps_type(earlier: Instruction, store: Instruction) -> bool:
         return other is None and not store.function.module.has_type_tags
     # A load with the tag of bytes, as of a union, does not tell what type it found.
     access = tag.node(1)
-    if access is None or (access.string(0) == "omnipotent char" and earlier.type.width != 8):
+    if access is None or access.string(0) == "omnipotent char":
         return False
     return same_metadata(tag, other)
 

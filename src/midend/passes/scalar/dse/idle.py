@@ -148,6 +148,8 @@ def _is_idle_block_operation(memory: MemorySSA, call: Call) -> bool:
         return initial_value(earlier, source.type) is source
     if not isinstance(earlier, Call) or not is_block_operation(earlier) or earlier.operands[1] is not source:
         return False
+    if not keeps_type(earlier, call):
+        return False
     offset = aliases.distance(earlier.operands[0], destination)
     whole = earlier.operands[2]
     if offset is not None and isinstance(length, ConstantInt) and isinstance(whole, ConstantInt):

@@ -1,0 +1,5 @@
+
+@a = global i32 0
+define void @z(){
+ret void
+}
