@@ -164,7 +164,7 @@ define void @before_and_after_escape() {
 ; CHECK-NEXT:    [[SLOT:%.*]] = alloca i32, align 4
 ; CHECK-NEXT:    store i32 1, ptr [[SLOT]], align 4
 ; CHECK-NEXT:    call void (...) @use()
-; CHECK-NEXT:    call void (...) @use(ptr [[SLOT]]) #[[ATTR7:[0-9]+]]
+; CHECK-NEXT:    call void (...) @use(ptr [[SLOT]]) #[[ATTR6:[0-9]+]]
 ; CHECK-NEXT:    call void (...) @use()
 ; CHECK-NEXT:    [[B:%.*]] = load i32, ptr [[SLOT]], align 4
 ; CHECK-NEXT:    call void (...) @use(i32 1, i32 [[B]])

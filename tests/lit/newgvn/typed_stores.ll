@@ -8,7 +8,7 @@ define void @same_bytes_new_type(ptr %p) {
 ; CHECK-LABEL: define void @same_bytes_new_type(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    store i64 0, ptr [[P]], align 4, !tbaa [[TBAA0:![0-9]+]]
-; CHECK-NEXT:    call void (...) @use() #[[ATTR6:[0-9]+]]
+; CHECK-NEXT:    call void (...) @use() #[[ATTR0:[0-9]+]]
 ; CHECK-NEXT:    store i64 0, ptr [[P]], align 4, !tbaa [[TBAA3:![0-9]+]]
 ; CHECK-NEXT:    ret void
 ;
