@@ -117,4 +117,5 @@ def test_a_proof_names_what_it_assumes(before, after, assumption):
         )
     )
     result = check_functions(module.functions["src"], module.functions["tgt"], 20)
-    assert result.verdict != "proved" or any(each.startswith(assumption) for each in result.assumptions)
+    assert result.verdict == "proved"
+    assert any(each.startswith(assumption) for each in result.assumptions)

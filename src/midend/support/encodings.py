@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
+import json
+
 
 def as_utf8(data: bytes) -> bytes | None:
     """The text without its byte-order mark; None if it is not in the UTF-16 or UTF-32 that it starts in."""
-    if data[:4].isascii() and b"\0" not in data[:4]:
-        return data  # Most files, and `json` is slow to import.
-    import json
-
     encoding = json.detect_encoding(data)
     try:
         # Bytes that are not UTF-8 pass through, as names and strings in IR may hold any.

@@ -77,12 +77,15 @@ def _plain(field: object) -> object:
 def _is_only_accessed(symbol: Global) -> bool:
     """Whether nothing in its module can tell where it lies."""
     pointers: list[Value] = [symbol]
+    seen = set(pointers)
     for pointer in pointers:
         for use in pointer.uses():
             user = use.user
             opcode = user.operation if isinstance(user, ConstantExpression) else user.opcode
             if opcode in (op.GETELEMENTPTR, op.SELECT, op.PHI):
-                pointers += [] if user in pointers else [user]
+                if user not in seen:
+                    seen.add(user)
+                    pointers.append(user)
             elif not (isinstance(user, Instruction) and _is_address_of(user, use.index)):
                 return False
     return True

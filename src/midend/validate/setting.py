@@ -27,8 +27,8 @@ from midend.validate.objects import Objects, find_uses
 from midend.validate.terms import Term
 from midend.validate.varargs import LISTS, local_lists
 
-# Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
 LOST_ADDRESS: Final = "the address of a local that the target lacks"
+# Functions of the C and C++ libraries whose meaning an optimizer may know, though we treat them as unknown.
 _KNOWN_LIBRARY: Final = re.compile(
     r"(__)?(str|stp|w?mem|wcs)([nlr]?(len|cpy|cat|chr|(case)?cmp|dup)|[cp]cpy|move|set|str|c?spn|pbrk|to[a-z]+)(_chk)?"
     r"|access|(m|c|re|v|aligned_)alloc|reallocf|free|posix_memalign|_Z[nd][wal].*"
@@ -283,13 +283,9 @@ def _reads(instruction: Instruction) -> bool:
     if isinstance(instruction, Call) and not instruction.intrinsic:
         return instruction.has_uses()
     return (
-        instruction.opcode != op.STORE and bool(effects(instruction) & READS) and not _is_marker(instruction)
-    )
-
-
-def _is_marker(instruction: Instruction) -> bool:
-    return isinstance(instruction, Call) and (
-        instruction.intrinsic_row.is_note or "lifetime" in instruction.intrinsic
+        instruction.opcode != op.STORE
+        and bool(effects(instruction) & READS)
+        and not intrinsic_row_of(instruction).is_marker
     )
 
 
