@@ -41,6 +41,15 @@ APART int retyped(int *old, float *new, int *again) {
   return *old;
 }
 
+// Written back as an `int`, the member of one struct may be read as that of another.
+struct first { int value, other; };
+struct second { int value; float other; };
+APART int moved_over(struct first *old, int *plain, struct second *new) {
+  new->value = 1, old->value = 2;
+  *plain = *plain;
+  return new->value;
+}
+
 // A float goes in another register than its address would.
 APART static int truncated(const double *place) { return *place; }
 #ifdef __x86_64__
@@ -60,6 +69,8 @@ int main(void) {
   restored(cell, cell, cell != NULL);
   printf("%d ", *(int *)cell);
   printf("%x ", retyped(cell, cell, cell));
+  cell = calloc(1, sizeof(struct first));
+  printf("%d ", moved_over(cell, cell, cell));
   static double number = 41;
   const double *volatile place = &number;
   printf("%d\n", without_floats(place));

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 OVERCLAIM: Final = "the target's metadata claims more of some bytes than the source's"
 RACE: Final = "the target writes bytes that the source does not, which another thread may be using"
 _LISTS: Final = (md.ALIAS_SCOPE, md.NOALIAS, md.ACCESS_GROUP)
-# These speak of the pointer and the value that is loaded or stored, and not of the bytes.
-_OF_VALUES: Final = ("captures", "invariant.group")
 
 
 class Claim(NamedTuple):
@@ -120,7 +118,11 @@ class Claims:
         self, flow: Flow, instruction: Instruction, values: Mapping[Any, Lanes], is_access: bool
     ) -> Term:
         """Likewise for a claim that speaks of that operation on those operands, and of what an access has read."""
-        claims = [each for each in self.of(flow, instruction) if not is_access or each.kind in _OF_VALUES]
+        claims = [
+            each
+            for each in self.of(flow, instruction)
+            if not is_access or md.metadata_row(each.kind).traits & md.ABOUT_VALUES
+        ]
         if not claims:
             return t.TRUE
         subjects = [*instruction.operands, instruction] if is_access else instruction.operands

@@ -93,20 +93,15 @@ def is_immutable(tag: MetadataNode | None) -> bool:
 
 def keeps_type(earlier: Instruction, store: Instruction) -> bool:
     """Whether a store of the bytes that an earlier access left or found gives them no new type to be read by."""
+    if earlier.opcode == op.LOAD:
+        # A load does not tell what type it found: one of `int` reads the member of any struct, and one of bytes all.
+        return not store.function.module.has_type_tags
     tag = earlier.get_metadata("tbaa")
     other = store.get_metadata("tbaa")
-    if earlier.opcode != op.LOAD:
-        # The earlier tag must alias all that the later does, as one with no struct path does.
-        if tag is None or same_metadata(tag, other):
-            return True
-        return other is not None and tag.node(1) is not None and tag.node(0) is tag.node(1) is other.node(1)
-    if tag is None:
-        return other is None and not store.function.module.has_type_tags
-    # A load with the tag of bytes, as of a union, does not tell what type it found.
-    access = tag.node(1)
-    if access is None or access.string(0) == "omnipotent char":
-        return False
-    return same_metadata(tag, other)
+    # The earlier tag must alias all that the later does, as one with no struct path does.
+    if tag is None or same_metadata(tag, other):
+        return True
+    return other is not None and tag.node(1) is not None and tag.node(0) is tag.node(1) is other.node(1)
 
 
 def may_retype_in_place(copy: Instruction) -> bool:

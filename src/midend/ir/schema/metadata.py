@@ -55,6 +55,8 @@ ALIASING: Final = 1 << 7
 ABOUT_CHOICE: Final = 1 << 8
 # The code generator needs it, so its instruction is pinned. So is one that has an attachment with no row.
 PINS: Final = 1 << 9
+# Speaks of the pointer and the value that is loaded or stored, and not of the bytes.
+ABOUT_VALUES: Final = 1 << 10
 
 _TABLE: Final[dict[int, str]] = {
     HINT: """dbg DIAssignID annotation prof unpredictable srcloc nontemporal make.implicit irr_loop callees memprof
@@ -80,6 +82,7 @@ _TRAITS: Final = by_word(
         SCOPED: "alias.scope noalias",
         ALIASING: "tbaa tbaa.struct alias.scope noalias",
         ABOUT_CHOICE: "prof unpredictable",
+        ABOUT_VALUES: "captures invariant.group",
     }
 )
 
