@@ -1,9 +1,10 @@
 """Hunts for false proofs: mutates optimized functions, and asks for a proof of each mutant that running shows wrong.
 
-    python benchmarks/mutants.py [--seconds N] [--seed N] [--vectors | --pairs] [FILE.ll...]
+    python benchmarks/mutants.py [--seconds N] [--seed N] [--vectors | --nests | --pairs] [FILE.ll...]
 
 The files are optimized modules, whose small functions are mutated. With `--vectors` the functions are random loops,
-vectorized or unrolled. With `--pairs` each file has a `@src` and then a `@tgt`, which is mutated.
+vectorized or unrolled, and with `--nests` random nests under any plan that can be proved.
+With `--pairs` each file has a `@src` and then a `@tgt`, which is mutated.
 It exits with 1 on a false proof, which it prints.
 """
 
@@ -19,11 +20,14 @@ from pathlib import Path
 from midend.ir.schema import metadata
 from midend.pipeline.manager import run_pipeline
 from midend.support.errors import MidendError
+from midend.testing.forcing import planned
 from midend.testing.generator.nests import random_nest
 from midend.text.printer import print_function, print_module
 from midend.text.reader import parse_module
 from midend.validate.check import proves
 from midend.validate.lanes import NotModelled
+from midend.validate.nests.proof import nest_failure
+from midend.validate.prover import OutOfTime
 from midend.validate.replay import Runs
 from midend.validate.setting import Setting
 from midend.verify.verifier import verify_function
@@ -49,6 +53,8 @@ MUTATIONS = [
     (r"\n *store [^\n]*", [""]),
     (r"(\n *(?:store|%\S+ = load) [^\n]*)(\n[^\n]*)", ["\\2\\1", "\\2\\1"]),
     (r"(\n[^\n]*)(\n *store [^\n]*)", ["\\2\\1"]),
+    (r"= and i1 (\S+), \S+", ["= and i1 \\1, true"]),
+    (r"= and i1 \S+,", ["= and i1 true,"]),
     (r"store i8 (\S+),", ["store i32 0,"]),
     (
         r"br i1 (\S+), label (\S+), label ([^\s,]+)",
@@ -90,6 +96,17 @@ def vector_loop(source):
     return "nest", before, print_module(module)
 
 
+def planned_nest(source):
+    while True:
+        text = random_nest(source, source.choice([2, 2, 3]), 0)
+        defined = re.sub(r" (%(a\d|[nms]|results)[,)])(?=[^\n]*\{\n)", r" noundef \1", text)
+        before, after = planned(defined, source)
+        with suppress(NotModelled, OutOfTime):
+            setting = Setting(*[parse_module(each).functions["nest"] for each in (before, after)], False)
+            if before != after and not nest_failure(setting, time.monotonic() + 2):
+                return "nest", before, after
+
+
 def mutated(text, source):
     pattern, replacements = source.choice(MUTATIONS)
     found = list(re.compile(pattern).finditer(text, text.index("define ")))
@@ -100,11 +117,22 @@ def mutated(text, source):
     return text[: place.start()] + new + text[place.end() :]
 
 
-def judge(name, before, after):
+def judge(name, before, after, is_nest):
     with suppress(MidendError, NotModelled):
         source, target = (parse_module(each).functions[name] for each in (before, after))
         verify_function(target)
-        if Runs(Setting(source, target, False)).refute(time.monotonic() + 0.05) is None:
+        setting = Setting(source, target, False)
+        if is_nest:
+            # Here a proof is the quicker, and the runs must be long.
+            with suppress(NotModelled, OutOfTime):
+                if not nest_failure(setting, time.monotonic() + 2):
+                    return (
+                        "FALSE PROOF"
+                        if Runs(setting).refute(time.monotonic() + 0.5)
+                        else "proved, and runs agree"
+                    )
+            return "not proved"
+        if Runs(setting).refute(time.monotonic() + 0.05) is None:
             return "not shown wrong"
         return "FALSE PROOF" if proves(source, target, 1.0) else "wrong, and not proved"
     return "invalid or not admitted"
@@ -116,14 +144,16 @@ def main():
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--vectors", action="store_true")
+    parser.add_argument("--nests", action="store_true")
     parser.add_argument("--pairs", action="store_true")
     options = parser.parse_args()
     pool = list((pairs if options.pairs else small_functions)(options.files))
+    make = planned_nest if options.nests and not pool else vector_loop if options.vectors else None
     source, tally, end = random.Random(options.seed), Counter(), time.monotonic() + options.seconds
     while time.monotonic() < end and not tally["FALSE PROOF"]:
-        name, before, after = vector_loop(source) if options.vectors else source.choice(pool)
+        name, before, after = make(source) if make else source.choice(pool)
         for mutant in {mutated(after, source) for _ in range(8)} - {after}:
-            outcome = judge(name, before, mutant)
+            outcome = judge(name, before, mutant, options.nests)
             tally[outcome] += 1
             if outcome == "FALSE PROOF":
                 print(before, mutant, sep="\n; ---- is said to be refined by\n")

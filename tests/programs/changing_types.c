@@ -50,6 +50,23 @@ APART int moved_over(struct first *old, int *plain, struct second *new) {
   return new->value;
 }
 
+// The load that is sure to run has its type only from the store before it.
+int total;
+static float walk(int *new, float *old, const char *writes, int n) {
+  *old = 2;
+  float seen = 0;
+  int sum = 0, i = 0;
+  do {
+    float bytes;
+    memcpy(&bytes, new, sizeof bytes), seen += bytes;
+    if (writes[i]) *new = 0;
+    sum += *new;
+  } while (++i < n);
+  total = sum;
+  return seen;
+}
+APART float walked(int *new, float *old, const char *writes, int n) { return *new = 1, walk(new, old, writes, n); }
+
 // A float goes in another register than its address would.
 APART static int truncated(const double *place) { return *place; }
 #ifdef __x86_64__
@@ -71,6 +88,7 @@ int main(void) {
   printf("%x ", retyped(cell, cell, cell));
   cell = calloc(1, sizeof(struct first));
   printf("%d ", moved_over(cell, cell, cell));
+  printf("%g ", walked(cell, cell, "\1", cell != NULL));
   static double number = 41;
   const double *volatile place = &number;
   printf("%d\n", without_floats(place));

@@ -72,4 +72,4 @@ def test_a_store_may_change_the_type_of_memory(tool, tmp_path):
     tool("clang-22")
     source = Path(__file__).with_name("changing_types.c")
     subprocess.run([tool("midend"), "cc", "-O3", source, "-o", tmp_path / "program"], check=True)
-    assert subprocess.check_output([tmp_path / "program"], text=True) == "200 20100 20300 0 40000000 42\n"
+    assert subprocess.check_output([tmp_path / "program"], text=True) == "200 20100 20300 0 40000000 2 2 42\n"

@@ -94,6 +94,8 @@ def test_trust_in_nofree_is_named(tmp_path, capsys):
     ("before", "after", "assumption"),
     [
         ("", "%a = alloca i8, i64 %n", "stack"),
+        ("fence seq_cst", "fence seq_cst\n %v = load i8, ptr %p", "dereferenceable"),
+        ("", "%x = sitofp i64 %n to float\n %r = frem float %x, %x", "repeatable floats"),
         (
             "%v = atomicrmw xchg ptr %p, i32 0 seq_cst",
             "%v = atomicrmw xchg ptr %p, i32 0 seq_cst",

@@ -180,3 +180,94 @@ define void @tgt_speculated_read() memory(none) {
   %x = call i8 @peek()
   ret void
 }
+
+; A call that is merged with another keeps only the flags and the accuracy that both have.
+define double @src_flag_of_other_call(double noundef %x, ptr %p) {
+  %rough = call afn double @llvm.sin.f64(double %x)
+  store double %rough, ptr %p
+  %exact = call double @llvm.sin.f64(double %x)
+  ret double %exact
+}
+define double @tgt_flag_of_other_call(double noundef %x, ptr %p) {
+  %rough = call afn double @llvm.sin.f64(double %x)
+  store double %rough, ptr %p
+  ret double %rough
+}
+
+define i1 @src_nan_argument(double noundef %x) {
+  %unused = call nnan double @llvm.pow.f64(double 1.0, double %x)
+  %power = call double @llvm.pow.f64(double 1.0, double %x)
+  %r = fcmp nnan oeq double %power, 1.0
+  ret i1 %r
+}
+define i1 @tgt_nan_argument(double noundef %x) {
+  %power = call nnan double @llvm.pow.f64(double 1.0, double %x)
+  %r = fcmp nnan oeq double %power, 1.0
+  ret i1 %r
+}
+
+define float @src_looser_accuracy(float noundef %x, float noundef %y, ptr %p) {
+  %rough = fdiv float %x, %y, !fpmath !{float 100.0}
+  store float %rough, ptr %p
+  %close = fdiv float %x, %y, !fpmath !{float 1.0}
+  ret float %close
+}
+define float @tgt_looser_accuracy(float noundef %x, float noundef %y, ptr %p) {
+  %rough = fdiv float %x, %y, !fpmath !{float 100.0}
+  store float %rough, ptr %p
+  ret float %rough
+}
+
+declare float @llvm.amdgcn.cvt.f32.fp8(i32, i32) nounwind willreturn memory(none)
+declare float @llvm.amdgcn.cvt.f32.bf8(i32, i32) nounwind willreturn memory(none)
+define float @src_namesake(i32 noundef %x) {
+  %r = call float @llvm.amdgcn.cvt.f32.bf8(i32 %x, i32 0)
+  ret float %r
+}
+define float @tgt_namesake(i32 noundef %x) {
+  %r = call float @llvm.amdgcn.cvt.f32.fp8(i32 %x, i32 0)
+  ret float %r
+}
+
+declare void @reads_list(ptr)
+define void @src_tail_with_arguments(ptr %list, ...) {
+  call void @llvm.va_start.p0(ptr %list)
+  call void @reads_list(ptr %list)
+  ret void
+}
+define void @tgt_tail_with_arguments(ptr %list, ...) {
+  call void @llvm.va_start.p0(ptr %list)
+  tail call void @reads_list(ptr %list)
+  ret void
+}
+
+define internal i32 @ends_its_slot(i32 %i) {
+  %slot = alloca i32
+  store i32 %i, ptr %slot
+  call void @llvm.lifetime.end.p0(ptr %slot)
+  ret i32 %i
+}
+define void @src_slot_never_started(i32 noundef %n) {
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %0 ], [ %next, %loop ]
+  call i32 @ends_its_slot(i32 %i)
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 3
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_slot_never_started(i32 noundef %n) {
+  %slot = alloca i32
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %0 ], [ %next, %loop ]
+  store i32 %i, ptr %slot
+  call void @llvm.lifetime.end.p0(ptr %slot)
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 3
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

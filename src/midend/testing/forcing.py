@@ -114,13 +114,28 @@ def _change(make: Callable[[], Plan]) -> NestChange | None:
     return None
 
 
+def _prepared(text: str, source: random.Random) -> Module:
+    module = parse_module(text)
+    run_pipeline(module, f"function({source.choice(_PREPARATIONS)})")
+    return module
+
+
+def planned(text: str, source: random.Random) -> tuple[str, str]:
+    """A module of `random_nest`, before and after any one legal plan."""
+    module = _prepared(text, source)
+    makers = _all_plans(module, source.getrandbits(32))
+    before = print_module(module)
+    source.shuffle(makers)
+    commit_changes(module.functions["nest"], list(itertools.islice(filter(None, map(_change, makers)), 1)))
+    return before, print_module(module)
+
+
 def force_plans(
     seed: int, depth: int, most: int, record: Forcing, run: Callable[[Module], object] | None = None
 ) -> None:
     """Try up to `most` plans on one random nest. `run` is another way to run a module, whose results must agree too."""
     source = random.Random(f"{seed} {depth}")
-    module = parse_module(random_nest(source, depth))
-    run_pipeline(module, f"function({source.choice(_PREPARATIONS)})")
+    module = _prepared(random_nest(source, depth), source)
     text = print_module(module)
     baseline = Baseline(Program(module), [0], [module.functions["main"]], _STEPS)
     if not baseline.runs:

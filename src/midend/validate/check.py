@@ -1,7 +1,7 @@
 """Decides whether one function refines another.
 
-Two encodings take turns. `induction` proves, for any number of iterations and at any size. `unrolling` is exact, so
-it finds counterexamples, and it proves what has no loops or only short ones.
+Three methods take turns. `induction` proves, for any number of iterations and at any size, and `nests` does where
+trips change their order. `unrolling` is exact, so it finds counterexamples, and it proves what has only short loops.
 """
 
 import time
@@ -21,6 +21,7 @@ from midend.support.errors import MidendError
 from midend.validate.contracts import attribute_constraints
 from midend.validate.expansion import expanded, without_idle_calls
 from midend.validate.fills import with_fills_summed
+from midend.validate.floats import OPAQUE_FLOATS
 from midend.validate.flow import Flow
 from midend.validate.induction import Induction
 from midend.validate.isolation import Search
@@ -244,7 +245,8 @@ class _Check:
             found.append(
                 "no outside undef: what callers and callees leave in memory or return may be poison, but not undef"
             )
-        if self._by_induction and any(each.type.scalar.is_float for each in instructions):
+        is_opaque = not OPAQUE_FLOATS.isdisjoint(self._setting.approximations)
+        if (self._by_induction or is_opaque) and any(each.type.scalar.is_float for each in instructions):
             found.append(
                 "repeatable floats: on the same operands, an operation gives the same NaN and fuses alike"
             )
@@ -272,6 +274,24 @@ class _Check:
 
     def _induct(self, share: float) -> bool:
         end = time.monotonic() + (self._end - time.monotonic()) * share
+        # It soon gives up on what is no nest, whereas pairing trips may take all the time.
+        is_first = len(self._setting.source.cycles) != len(self._setting.target.cycles)
+        self._by_induction = (
+            (is_first and self._reorders(end))
+            or self._pairs_trips(end)
+            or (not is_first and self._reorders(end))
+        )
+        return self._by_induction
+
+    def _reorders(self, end: float) -> bool:
+        if self._setting.source.cycles and self._setting.target.cycles:
+            from midend.validate.nests.proof import nest_failure
+
+            with suppress(NotModelled, OutOfTime):
+                return not nest_failure(self._setting, end - (end - time.monotonic()) / 8)
+        return False
+
+    def _pairs_trips(self, end: float) -> bool:
         modes = self._modes()
         for mode in modes:
             now = time.monotonic()
@@ -291,7 +311,6 @@ class _Check:
                 self.reason = f"not modelled: {what}"
                 return False
             if not failure:
-                self._by_induction = True
                 return True
             if mode is modes[0]:
                 self.reason = f"could not rule out that {failure}"

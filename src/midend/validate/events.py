@@ -7,7 +7,7 @@ from typing import Final
 
 from midend.ir import opcodes as op
 from midend.ir.attributes import ANY_ACCESS, ANY_READ, ANY_WRITE, INACCESSIBLE_MEMORY, READ_ARGUMENTS
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import LandingPad, MemoryAccess
@@ -96,7 +96,8 @@ def _describe_call(call: Call) -> Event:
     name = (
         (callee.text, callee.constraints, tuple(callee.keywords))
         if isinstance(callee, InlineAsm)
-        else call.intrinsic
+        # The stem of one that has no row may have lost more than its types.
+        else call.intrinsic and (call.intrinsic if intrinsic_row_of(call).is_known else callee.name)
     )
     access = call.memory_access() | (INACCESSIBLE_MEMORY if is_volatile(call) else 0)
     if _copies_an_argument(call):

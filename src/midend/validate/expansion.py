@@ -163,8 +163,15 @@ def _can_be_spliced(call: Call, callee: Function) -> bool:
     ):
         return False
     # The caller's promise of progress would come to cover its loops.
-    if caller.stated.mustprogress and not callee.stated.mustprogress and Flow(callee).cycles:
-        return False
+    if not callee.stated.mustprogress and Flow(callee).cycles:
+        around = [each for each in Flow(caller).cycles.values() if call.block in each.blocks]
+        if caller.stated.mustprogress or any(each.must_end(False) for each in around):
+            return False
+    # A slot that no marker starts would be dead on the second call.
+    for slot in [each for each in callee.instructions if isinstance(each, Alloca)]:
+        markers = {intrinsic_of(user) for user in slot.users()}
+        if "lifetime.end" in markers and "lifetime.start" not in markers:
+            return False
     return all(block.address is None for block in callee.blocks)
 
 

@@ -22,6 +22,8 @@ NAN: Final = ieee.SIGNALING_NAN | ieee.QUIET_NAN
 INFINITE: Final = ieee.NEGATIVE_INFINITY | ieee.POSITIVE_INFINITY
 ZERO: Final = ieee.NEGATIVE_ZERO | ieee.POSITIVE_ZERO
 # These allow a different computation, which we cannot describe.
+# Why an operation may be taken as some function of its operands.
+OPAQUE_FLOATS: Final = frozenset(("frem", "fast-math rewriting", "x86_fp80", "ppc_fp128"))
 _REWRITING_FLAGS: Final = REASSOC | ARCP | CONTRACT | AFN
 
 
@@ -231,7 +233,7 @@ class Floats:
             return self._opaque(type.text, ("classes", type, classes), BOOLEAN, (bits,))
         return _in_classes(bits, format, classes)
 
-    def _excluded(self, bits: Term, type: Type, flags: int) -> Term:
+    def is_excluded(self, bits: Term, type: Type, flags: int) -> Term:
         classes = (NAN if flags & NNAN else 0) | (INFINITE if flags & NINF else 0)
         return t.any_of(*[self.in_classes(bits, type, part) for part in (NAN, INFINITE) if classes & part])
 
@@ -250,12 +252,12 @@ class Floats:
         if flags & NSZ:
             flip = t.all_of(self.in_classes(bits, type, ZERO), self._flips_zero(bits, place))
             bits = t.choose(flip, _negated(bits), bits)
-        return Lane(bits, t.any_of(lane.poison, self._excluded(lane.bits, type, flags)))
+        return Lane(bits, t.any_of(lane.poison, self.is_excluded(lane.bits, type, flags)))
 
     def compare(self, predicate: int, flags: int, type: Type, left: Lane, right: Lane) -> Lane:
         a, b = left.bits, right.bits
         poison = t.any_of(
-            left.poison, right.poison, self._excluded(a, type, flags), self._excluded(b, type, flags)
+            left.poison, right.poison, self.is_excluded(a, type, flags), self.is_excluded(b, type, flags)
         )
         if _format(type) is None:
             return Lane(self._opaque(type.text, ("fcmp", type, predicate), 1, (a, b)), poison)

@@ -290,7 +290,7 @@ class Induction(Product):
         is_paced = self.mode.paces and len(cycles) == 2
         pace = pace_of(bodies[SOURCE], bodies[TARGET]) if is_paced else 1
         if pace > 1 and self._has_inner_loop(cycles[SOURCE]):
-            raise NotModelled("lanes or copies on an outer loop")
+            raise NotModelled("these lanes or copies on an outer loop")
         invariant = Invariant(
             self, bodies, entry, self._guesses.setdefault(tuple(cycles.values()), Guesses()), pace
         )

@@ -10,7 +10,7 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_row_of
-from midend.ir.flags import BY_NAME, FAST
+from midend.ir.flags import POISON_FLAGS
 from midend.ir.function import Argument, Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
@@ -548,12 +548,12 @@ class Machine:
         if not events.is_harmless(call):
             symbol = (event.signature, event.contract)
             self.require(path, t.negate(may_trap(t.apply(symbol, BOOLEAN, *inputs), symbol, lanes)))
-        if call.tail in ("tail", "musttail") and event.contract.access and self.objects.shares_locals:
+        if call.tail in ("tail", "musttail") and event.contract.access and self.objects.lends_frame:
             self.require(path, self._vouched(call, "tail", lanes))
-        spoiled = self._spoiled_by_flags(path, call, lanes)
+        spoiled = self._spoiled_by_flags(run, call)
         result = []
         for index, scalar in enumerate(scalars(call.type)):
-            name = (event.signature, index)
+            name = (event.signature, index, call.flags & ~POISON_FLAGS)
             owner = (
                 unknown_owner((name, "owner"), self.objects.widest_reach, *inputs)
                 if scalar.is_pointer
@@ -566,17 +566,16 @@ class Machine:
             for index, lane in enumerate(self.flagged(run, tuple(result), call))
         )
 
-    def _spoiled_by_flags(self, path: Path, call: Call, lanes: Lanes) -> Term:
-        """When the target's fast-math flags make the result of an opaque call useless: it is taken as poison."""
-        granted = [
-            self._vouched(call, flag, lanes)
-            for flag in BY_NAME.values()
-            if flag != FAST and call.flags & flag
-        ]
-        if self.is_source:
-            path.assume(t.all_of(*granted))
-            return FALSE
-        return t.negate(t.all_of(*granted))
+    def _spoiled_by_flags(self, run: Run, call: Call) -> Term:
+        """Whether an argument is a NaN or an infinity that the flags rule out."""
+        floats = [each for each in call.arguments if each.type.scalar.is_float]
+        return t.any_of(
+            *[
+                self.floats.is_excluded(lane.bits, each.type.scalar, call.flags)
+                for each in floats
+                for lane in self.value(run, each)
+            ]
+        )
 
     def finish_call(self, run: Run, path: Path, call: Call, value: Lanes) -> None:
         self.require(path, t.boolean(not call.stated.noreturn))

@@ -225,6 +225,8 @@ class Objects:
         self.shares_locals = any(
             local.known.is_local and not local.is_private for local in self.target_locals.values()
         )
+        # A tail call may see neither those nor the variadic arguments.
+        self.lends_frame = self.shares_locals or target.function.signature.variadic
         # The locals whose address matters, and which the target's markers might let share one.
         self.sharing = [
             local.owner

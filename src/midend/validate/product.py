@@ -361,7 +361,7 @@ class Product:
         source, target = (run.position for run in state.runs)
         excess = theirs.contract.excess_over(events.granted(source, target))
         if isinstance(source, Call) and isinstance(target, Call):
-            if self.setting.objects.shares_locals and target.tail == "tail" and source.tail != "tail":
+            if self.setting.objects.lends_frame and target.tail == "tail" and source.tail != "tail":
                 excess = "tail"
             if target.flags & ~source.flags:
                 excess = flag_names(target.flags & ~source.flags)[0]

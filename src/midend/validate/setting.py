@@ -17,7 +17,7 @@ from midend.ir.schema.payloads import ANY_WRITE as ANY_WRITE
 from midend.ir.value import Value
 from midend.validate.additions import may_hide
 from midend.validate.admission import admit, constant_key, unmodelled_metadata
-from midend.validate.claims import Claims
+from midend.validate.claims import Claims, metadata_key
 from midend.validate.contracts import attribute_lists, contract_of
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled
@@ -104,12 +104,13 @@ class Setting:
         """What a callee or another thread could do to make a proof untrue."""
         target = self.target
         calls = [each for each in target.instructions if isinstance(each, Call) and not each.intrinsic]
-        if any(call.memory_access() & ANY_WRITE for call in calls):
+        is_ordered = any(
+            isinstance(each, (MemoryAccess, Fence)) and each.ordering for each in target.instructions
+        )
+        if is_ordered or any(call.memory_access() & ANY_WRITE for call in calls):
             if self.target_reads and any(map(_is_dereferenceable, self.source.function.arguments)):
                 self.assume("dereferenceable: such an argument is not freed during the call")
-            if any(
-                call.stated.nofree and not (call.stated.nosync or call.stated.nocallback) for call in calls
-            ):
+            if any(call.stated.nofree and not call.stated.nosync for call in calls):
                 self.assume("nofree: such a callee does not let another thread free memory")
             if self.objects.shares_locals and any(map(_stores, target.instructions)):
                 self.assume("locals: no other thread is using one while the function runs")
@@ -134,11 +135,16 @@ class Setting:
             kind = self.claims.excess(self.target, each, None)
             if kind:
                 raise NotModelled(f"!{kind} that claims more than any in the source")
-        inexact = {each.opcode for each in self.target.instructions if each.get_metadata(md.FPMATH)}
+        mine, theirs = (
+            {(each.opcode, metadata_key(each.get_metadata(md.FPMATH))) for each in flow.instructions}
+            for flow in (self.source, self.target)
+        )
         if any(
-            each.opcode in inexact and not each.get_metadata(md.FPMATH) for each in self.source.instructions
+            error and (opcode, error) != other and other[0] == opcode
+            for opcode, error in theirs
+            for other in mine
         ):
-            raise NotModelled("!fpmath, where the source also has an exact operation of that kind")
+            raise NotModelled("!fpmath, where the source also has an operation of that kind with another")
         for kind in {kind: None for each in self.source.instructions for kind in unmodelled_metadata(each)}:
             if not kind.startswith("tbaa") and kind != md.CALLEES:
                 self.approximate(f"!{kind}")

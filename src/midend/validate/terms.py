@@ -222,7 +222,7 @@ def is_negative(term: Term) -> Term:
 # Polynomials.
 
 
-def _summands(term: Term) -> tuple[int, Iterable[tuple[Term, int]]]:
+def summands(term: Term) -> tuple[int, Iterable[tuple[Term, int]]]:
     if term.is_constant:
         return term.data, ()
     if term.operator == "sum" and len(term.arguments) <= LONGEST_SUM:
@@ -234,9 +234,9 @@ def linear(width: int, parts: Iterable[tuple[Term, int]], offset: int = 0) -> Te
     """The sum of `offset` and each term times its coefficient."""
     coefficients: dict[Term, int] = {}
     for term, scale in parts:
-        start, summands = _summands(term)
+        start, own = summands(term)
         offset += start * scale
-        for atom, coefficient in summands:
+        for atom, coefficient in own:
             coefficients[atom] = coefficients.get(atom, 0) + coefficient * scale
     ones = mask(width)
     offset &= ones
@@ -271,7 +271,7 @@ def _monomial(left: Term, right: Term) -> Term:
 
 
 def multiply(left: Term, right: Term) -> Term:
-    (left_offset, left_parts), (right_offset, right_parts) = _summands(left), _summands(right)
+    (left_offset, left_parts), (right_offset, right_parts) = summands(left), summands(right)
     lefts, rights = list(left_parts), list(right_parts)
     if len(lefts) * len(rights) > LONGEST_SUM // 2:
         return _monomial(left, right)

@@ -104,6 +104,12 @@ def keeps_type(earlier: Instruction, store: Instruction) -> bool:
     return other is not None and tag.node(1) is not None and tag.node(0) is tag.node(1) is other.node(1)
 
 
+def may_change_type(copy: Instruction) -> bool:
+    """Whether the bytes that it writes may be read by other types than those that it reads. An assignment has tags."""
+    is_typed = copy.get_metadata("tbaa") is not None or copy.get_metadata("tbaa.struct") is not None
+    return not is_typed and copy.function.module.has_type_tags
+
+
 def may_retype_in_place(copy: Instruction) -> bool:
     """Whether copying bytes onto themselves may still give them another type, as `memmove` does in C++."""
     return intrinsic_of(copy) == "memmove" and copy.function.module.has_type_tags

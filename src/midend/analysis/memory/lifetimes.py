@@ -20,8 +20,8 @@ def may_free(instruction: Instruction) -> bool:
     """Whether it may free memory, or let another thread do so."""
     if isinstance(instruction, Call):
         stated = instruction.stated
-        if stated.nofree and (stated.nosync or stated.nocallback or bool(instruction.intrinsic)):
-            return False
+        if stated.nofree and (stated.nosync or bool(instruction.intrinsic)):
+            return instruction.intrinsic == "stackrestore"
         return effects(instruction) & WRITES != 0
     if isinstance(instruction, MemoryAccess):
         return not instruction.is_unordered and instruction.ordering not in ("", "unordered", "monotonic")
@@ -37,12 +37,11 @@ def outlasts(pointer: Value, at: Instruction | None) -> bool:
         guarded = stated.noalias and (stated.nofree or stated.readonly)
         if stated.pointee is not None or (guarded and not function.stated.presplitcoroutine):
             return True
-    elif isinstance(pointer, Instruction) and pointer.parent is not None:
-        function = pointer.function
-    else:
+        # Such a function may still free what it has allocated itself.
+        if function.stated.nofree and function.stated.nosync:
+            return True
+    elif not isinstance(pointer, Instruction) or pointer.parent is None:
         return False
-    if function.stated.nofree and function.stated.nosync:
-        return True
     return at is not None and _nothing_frees_between(pointer, at)
 
 

@@ -121,7 +121,9 @@ def _may_be_read(base: Value, at: Instruction | None) -> bool:
 
 
 def _is_never_freed(base: Value) -> bool:
-    return isinstance(base, (Alloca, GlobalVariable)) or intrinsic_of(base) == "threadlocal.address"
+    if isinstance(base, Alloca):
+        return base.is_static()
+    return isinstance(base, GlobalVariable) or intrinsic_of(base) == "threadlocal.address"
 
 
 def _was_just_accessed(

@@ -8,12 +8,11 @@ from midend.edit.inlining.noalias import keep_noalias_arguments
 from midend.edit.inlining.strictness import make_strict
 from midend.edit.inlining.unwinding import close_cleanups, forward_unwinding
 from midend.edit.motion import move_slot_to_entry
-from midend.edit.promotion import is_lifetime_marker
 from midend.edit.scopes import renew_all_scopes
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.builder import Builder
-from midend.ir.call import Call
+from midend.ir.call import Call, intrinsic_of
 from midend.ir.cfg_edit import CfgEdit, branch_always, copy_phi_entries, split_block
 from midend.ir.constants import const_int, poison
 from midend.ir.effects import MAY_UNWIND, effects
@@ -122,7 +121,10 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
             Builder(end).intrinsic("stackrestore", [pointer], VOID, [saved])
     for slot in reversed(slots):
         # Markers let the slots of calls that never overlap share their place in the frame.
-        if not [user for user in slot.users() if is_lifetime_marker(user)] and not slot.swifterror:
+        if (
+            not [user for user in slot.users() if intrinsic_of(user) == "lifetime.start"]
+            and not slot.swifterror
+        ):
             opening.intrinsic("lifetime.start", [slot.type], VOID, [slot])
             for end in ends:
                 Builder(end).intrinsic("lifetime.end", [slot.type], VOID, [slot])

@@ -10,7 +10,7 @@ from typing import Final, final
 
 from midend.analysis.calls.library import may_introduce_call
 from midend.analysis.memory.alias import NO_ALIAS, AliasAnalysis, Location, argument_location
-from midend.analysis.memory.alias_tags import may_retype_in_place
+from midend.analysis.memory.alias_tags import may_change_type, may_retype_in_place
 from midend.analysis.memory.escapes import call_captures
 from midend.analysis.memory.memory_ssa import LIVE_ON_ENTRY, MemorySSA, memory_effects
 from midend.analysis.memory.pointers import initial_value, underlying_object
@@ -260,6 +260,8 @@ def _fill_destination_directly(aliases: AliasAnalysis, copy: Call) -> None:
     producer = users[0] if len(users) == 1 else None
     if not isinstance(producer, Call) or producer.intrinsic or destination.type is not temporary.type:
         return
+    if may_change_type(copy):
+        return  # The call would write the destination with the temporary's types.
     index = producer.operands.index(temporary)
     between = _between(producer, copy)
     if between is None or index >= producer.argument_count or call_captures(producer, index):

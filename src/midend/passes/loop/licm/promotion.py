@@ -203,6 +203,8 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
 
 def _is_alive_after(slot: Alloca, block: Block) -> bool:
     """Whether the last lifetime marker on every path to the end of a block is a start, if the slot has any."""
+    if not slot.is_static():
+        return False  # `stackrestore` ends it too.
     last: dict[Block, Instruction] = {}
     for user in instruction_users(slot):
         if intrinsic_row_of(user).is_lifetime:
@@ -324,6 +326,14 @@ def _store_in_exits(survey: Survey, cell: _Cell, variable: SsaRepair) -> list[St
 
 
 def _tag(survey: Survey, cell: _Cell, access: MemoryAccess) -> None:
-    """A type tag is a promise about an access that runs, so a speculated one gets none."""
-    if survey.is_certain(cell.first) and (access.opcode == op.STORE or cell.first.opcode == op.LOAD):
+    """A type tag speaks only of an access that runs, and a load's only of the bytes as they are by then."""
+    if access.opcode == op.STORE:
+        holds = any(survey.is_certain(store) for store in cell.stores)
+    else:
+        tree = dominators(survey.loop.function)
+        is_first = cell.first.opcode == op.LOAD and all(
+            tree.value_dominates(cell.first, each) for each in cell.stores
+        )
+        holds = is_first and survey.is_certain(cell.first)
+    if holds:
         access.set_metadata(md.TBAA, _shared_location(cell, 1).type_tag)
