@@ -10,6 +10,7 @@ import pytest
 from midend.ir.metadata import MetadataNode, MetadataString
 from midend.ir.types import DOUBLE, FLOAT, HALF
 from midend.support.errors import MidendError
+from midend.text.diagnostics import SourceError
 from midend.text.floats import parse_float, spell_float
 from midend.text.printer import Names, print_module
 from midend.text.reader import parse_module
@@ -203,3 +204,21 @@ def test_mutated_text_is_read_or_refused():
             assert re.match(r"mutant\.ll:\d+:\d+: error: ", str(error))
             refused += 1
     assert 100 < refused < 300
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (
+            "define void @f(ptr %p) {\n%x = load label, ptr %p\nbr label %x\n}",
+            "3:10: error: expected a basic block",
+        ),
+        (
+            DEBUG_NODES + "!6 = !DILocation(scope: !2, atomGroup: !1)",
+            "invalid value for the field 'atomGroup'",
+        ),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_refused(text, message):
+    with pytest.raises(SourceError, match=message):
+        parse_module(text)

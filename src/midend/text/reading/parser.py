@@ -181,8 +181,10 @@ class Parser(Lexer):
     def take_block(self, scope: Scope) -> Block:
         if self.kind != token.LOCAL:
             raise self.error("expected a basic block")
+        position = self.start
         block = self.take_local(scope, LABEL)
-        assert isinstance(block, Block)
+        if not isinstance(block, Block):
+            raise self.error("expected a basic block", position)
         return block
 
     def claim_number(self, scope: Scope, number: int, position: int) -> int:

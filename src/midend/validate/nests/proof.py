@@ -5,6 +5,7 @@ from copy import copy
 from itertools import groupby, product
 from typing import Final
 
+from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.types import PTR
@@ -112,7 +113,8 @@ def _cases(setting: Setting) -> Iterator[dict[Block, Block]]:
 
 
 def _outline(cycle: Cycle) -> object:
-    return tuple([(each.opcode, each.type.text) for each in cycle.instructions])
+    work = [each for each in cycle.instructions if each.opcode not in (op.PHI, op.BR)]
+    return tuple([(each.opcode, each.type.text) for each in work])
 
 
 def _leading_edges(flow: Flow) -> dict[Block, list[_Edge]]:
