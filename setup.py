@@ -16,7 +16,13 @@ from setuptools.command.build_ext import build_ext
 HOT_LAYERS = "support ir text semantics target cfg verify interpret analysis simplify edit passes".split()
 HOT_FILES = "pipeline/stages workbench/views workbench/editing workbench/making workbench/placing".split()
 # These run too seldom to be worth their compile time.
-COLD_PARTS = ["__init__.py", "support/output.py", "support/version.py", "rules/trees.py", "/printers/"]
+COLD_PARTS = [
+    "support/__init__.py",
+    "support/output.py",
+    "support/version.py",
+    "rules/trees.py",
+    "/printers/",
+]
 # mypyc cannot compile a subclass of `threading.local`.
 COLD_PARTS += ["support/per_thread.py"]
 # mypyc lays out an exception class so that it overlaps an interpreted base, and the collector then crashes.
@@ -25,6 +31,9 @@ EXCEPTION_CLASS = re.compile(r"^class \w+\(\w*(Error|Exception)\):", re.MULTILIN
 PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
 # Each of these reads rule files. mypyc is shown the decision trees of those rules in its place.
 RULE_MODULES = ["midend.simplify.operations.rule_files", "midend.passes.scalar.instcombine.rule_files"]
+# What the interpreted part of `midend opt` imports from the compiled.
+FIRST_NEEDED = """text.limits text.files verify.loading ir.strip_debug_info ir.history pipeline.stages
+    analysis.calls.call_graph analysis.memory.escapes""".split()
 FAST_PATHS = Path("native/fast_paths.h")
 JOBS = os.cpu_count() or 1
 
@@ -40,18 +49,39 @@ def can_compile():
             return False
 
 
+def shadow(name, text):
+    """Write a module under build/, and give the flags that make mypyc read it in place of the source."""
+    generated = Path("build", "generated", f"{name}.py")
+    generated.parent.mkdir(parents=True, exist_ok=True)
+    generated.write_text(text, "utf-8")
+    return ["--shadow-file", f"src/{name.replace('.', '/')}.py", str(generated)]
+
+
 def generate_matchers():
-    """Write the rules' decision trees under build/, and give the flags that make mypyc read them."""
     sys.path.insert(0, "src")
     from midend.simplify.rules.trees import module_source
 
     flags = []
     for name in RULE_MODULES:
-        generated = Path("build", "rules", f"{name}.py")
-        generated.parent.mkdir(parents=True, exist_ok=True)
-        generated.write_text(module_source(importlib.import_module(name).RULES.lines), "utf-8")
-        flags += ["--shadow-file", f"src/{name.replace('.', '/')}.py", str(generated)]
+        flags += shadow(name, module_source(importlib.import_module(name).RULES.lines))
     return flags
+
+
+def generate_imports(paths):
+    """Likewise for `support.importing`, with a statement for each package and pass."""
+    names = [".".join(Path(path).with_suffix("").parts[1:]) for path in paths]
+    packages = sorted(name.removesuffix(".__init__") for name in names if name.endswith("__init__"))
+    lazy = [name for name in names if name.startswith(("midend.passes.", "midend.edit.loops.form"))]
+    branches = {name: name for name in lazy if not name.endswith("__init__")}
+    branches["midend.cli.opt"] = ", ".join(f"midend.{name}" for name in FIRST_NEEDED)
+    head, signature, body = re.split(
+        r"(def .*\n)", Path("src/midend/support/importing.py").read_text("utf-8")
+    )
+    head += "".join(f"import {name}\n" for name in packages)
+    tests = "".join(
+        f"    if name == {name!r}:\n        import {modules}\n" for name, modules in branches.items()
+    )
+    return shadow("midend.support.importing", head + signature + tests + body)
 
 
 def extensions():
@@ -69,7 +99,13 @@ def extensions():
     paths = [path for path in paths if not any(part in path for part in COLD_PARTS)]
     paths = [path for path in paths if not EXCEPTION_CLASS.search(Path(path).read_text("utf-8"))]
     found = mypycify(
-        ["--config-file=pyproject.toml", "--follow-imports=silent", *generate_matchers(), *paths],
+        [
+            "--config-file=pyproject.toml",
+            "--follow-imports=silent",
+            *generate_matchers(),
+            *generate_imports(paths),
+            *paths,
+        ],
         opt_level=os.environ.get("MIDEND_C_LEVEL", "2"),
         debug_level="0",
         multi_file=True,

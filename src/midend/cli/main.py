@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -52,8 +51,10 @@ def dispatch(arguments: list[str]) -> int:
         problem = f"midend: error: unknown command '{name}'{suggestion(name, COMMANDS)}\n" if name else ""
         print(problem + _usage(), file=sys.stderr)
         return 2
+    from midend.support.importing import import_module
+
     try:
-        code: int = importlib.import_module(f"midend.cli.{name.replace('-', '_')}").main(arguments[1:])
+        code: int = import_module(f"midend.cli.{name.replace('-', '_')}").main(arguments[1:])
     except MidendError as error:
         text = "\n".join([str(error), *getattr(error, "__notes__", [])])
         print(text if "error:" in text else f"midend {name}: error: {text}", file=sys.stderr)

@@ -31,7 +31,7 @@ from midend.ir.instructions import Load, MemoryAccess
 from midend.ir.layout import DataLayout
 from midend.ir.reporting import PASSED, count, remark, wants_remarks
 from midend.ir.schema import metadata as md
-from midend.ir.stated_facts import drop_poison_facts
+from midend.ir.stated_facts import prepare_for_reuse
 from midend.ir.types import I32, Type, VectorType, int_type, vector_type, with_scalar
 from midend.ir.value import Handle, Value
 from midend.simplify.fold import load_from_constant
@@ -60,8 +60,8 @@ class Available:
         """The value as the load would give it. Conversions go before an instruction."""
         value = self.value()
         assert value is not None
-        if self.reloaded and isinstance(value, Load) and value.get_metadata(md.NOUNDEF) is None:
-            drop_poison_facts(value)
+        if self.reloaded and isinstance(value, Load):
+            prepare_for_reuse(value)
         if value.type is load.type:
             return value
         builder = Builder(before=before)

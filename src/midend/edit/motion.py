@@ -7,6 +7,8 @@ The caller sees to it that the operands are there at the new place, and that a l
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from midend.analysis.calls.call_graph import is_bound_to_return
 from midend.analysis.memory.speculation import why_unsafe_to_speculate
 from midend.ir import opcodes as op
@@ -15,6 +17,7 @@ from midend.ir.debug_info import line_zero, merged_location
 from midend.ir.effects import SIDE_EFFECTS, effects, why_immovable, why_not_duplicate, why_pinned
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca
+from midend.ir.metadata import Metadata
 from midend.ir.schema import metadata as md
 from midend.ir.stated_facts import can_merge, drop_facts_for_speculation, intersect_facts, keep_metadata
 from midend.ir.types import TOKEN
@@ -51,10 +54,17 @@ def speculative_copy(instruction: Instruction, operands: list[Value], before: In
     return copy
 
 
-def advance(instruction: Instruction, before: Instruction) -> str:
-    """Run it at an earlier place, from which it was certain to run. So its facts hold there."""
+def advance(instruction: Instruction, before: Instruction, passed: Collection[Metadata | None]) -> str:
+    """Run it at an earlier place, from which it was certain to run.
+
+    So its facts hold there, unless they name one of the scopes whose declarations it has `passed`.
+    """
     reason = why_immovable(instruction)
     if not reason:
+        for kind in (md.ALIAS_SCOPE, md.NOALIAS):
+            named = instruction.get_metadata(kind)
+            if named is not None and any(scope in passed for scope in named.operands):
+                instruction.set_metadata(kind, None)
         instruction.move_before(before)
     return reason
 

@@ -18,6 +18,13 @@ def scope_declarations(instructions: list[Instruction]) -> list[Instruction]:
     ]
 
 
+def scopes_declared_by(call: Instruction) -> list[Metadata | None]:
+    declared = call.operands[0] if intrinsic_of(call) == SCOPE_DECLARATION else None
+    if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
+        return declared.metadata.operands
+    return []
+
+
 def renew_scopes(copies: list[Instruction]) -> None:
     """Give copied code its own noalias scopes, for those that it declares."""
     scopes: dict[Metadata | None, Metadata | None] = {}

@@ -97,7 +97,6 @@ class AttributeSet:
         self.sanitize_memory = "sanitize_memory" in named
         self.no_jump_tables = _argument(named, '"no-jump-tables"') == "true"
         self.no_tail_calls = _argument(named, '"disable-tail-calls"') == "true"
-        self.naked = "naked" in named
         self.no_builtins = '"no-builtins"' in named
         self.forbids_vectors = self.traits & attr.FORBIDS_VECTORS != 0
         self.limits_builtins = '"no-builtin' in self.text
@@ -121,8 +120,6 @@ class AttributeSet:
         self.dead_on_return = "dead_on_return" in named
         self.dead_on_unwind = "dead_on_unwind" in named
         self.allocptr = "allocptr" in named
-        self.allocalign = "allocalign" in named
-        self.immarg = "immarg" in named
         self.sret = "sret" in named
         self.swifterror = "swifterror" in named
         self.inalloca = "inalloca" in named

@@ -55,6 +55,13 @@ def drop_poison_facts(instruction: Instruction) -> None:
         instruction.set_attributes(attributes.with_result(attributes.result.without_trait(attr.GIVES_POISON)))
 
 
+def prepare_for_reuse(load: Instruction) -> None:
+    """Its value is about to stand for that of another load, which may state nothing."""
+    if load.get_metadata(md.NOUNDEF) is None:
+        drop_poison_facts(load)
+    drop_metadata(load, md.SCOPED)
+
+
 def drop_facts_for_speculation(instruction: Instruction) -> None:
     """Remove what would be undefined behaviour to break, before it runs where it did not run before."""
     keep_metadata(instruction, md.SPECULATED)
@@ -116,7 +123,8 @@ def intersect_facts(survivor: Instruction, twin: Instruction, moves: bool = Fals
     """Keep on `survivor` only what `twin` states too, before it takes over the twin's uses.
 
     Unless it `moves` or takes over the twin's work, the survivor still runs just where it did. Then what is
-    undefined behaviour to break, such as its alignment and its alias tags, still holds.
+    undefined behaviour to break, such as its alignment and its type tag, still holds. Scopes do not: a load that
+    was speculated gets them all the same when its function is inlined, which is harmless only while it is unused.
     """
     survivor.set_flags(survivor.flags & twin.flags if survivor.opcode == twin.opcode else 0)
     metadata = survivor.metadata
@@ -124,7 +132,8 @@ def intersect_facts(survivor: Instruction, twin: Instruction, moves: bool = Fals
         # With !noundef, a broken !range was undefined behaviour before, and not merely poison.
         certain = not moves and md.NOUNDEF in metadata
         for name, node in metadata.items():
-            if moves or (md.metadata_row(name).traits & md.GIVES_POISON and not certain) or name == md.FPMATH:
+            doubtful = md.SCOPED if certain else md.SCOPED | md.GIVES_POISON
+            if moves or md.metadata_row(name).traits & doubtful or name == md.FPMATH:
                 if survivor.type is not twin.type or not same_metadata(node, twin.get_metadata(name)):
                     survivor.set_metadata(name, None)
     if moves and isinstance(survivor, MemoryAccess) and isinstance(twin, MemoryAccess):

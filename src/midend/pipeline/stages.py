@@ -6,7 +6,6 @@ declared form. What a pass changed is read from the epochs; passes report nothin
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Callable
 from typing import final
@@ -18,6 +17,7 @@ from midend.ir.value import ACTIVITY
 from midend.pipeline.plan import Group, Step
 from midend.pipeline.table import CGSCC, LOOP, MODULE, PRINTER
 from midend.support.errors import MidendError, PassFault
+from midend.support.importing import import_module
 from midend.verify.verifier import verify_function
 
 
@@ -40,7 +40,7 @@ class Stage:
         self.standard: bool = step.standard
         self.built_in: bool = step.info.built_in
         self.prints: bool = step.kind == PRINTER
-        self._needs_cycle: bool = step.kind == LOOP and self.built_in
+        self._needs_cycle: bool = self.built_in and (step.kind == LOOP or self.name.startswith("loop-"))
         self._run: Callable[..., object] | None = None
         self._options: object = None
         self._establish: Callable[[Function, int], None] | None = None
@@ -55,7 +55,7 @@ class Stage:
             form = implementation.form
             if form is not None:
                 self._form = form
-                self._establish = importlib.import_module("midend.edit.loops.form").establish
+                self._establish = import_module("midend.edit.loops.form").establish
             run = implementation.run
             self._run = run
         return run

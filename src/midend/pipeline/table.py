@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from typing import Any, Final
 
 from midend.support.errors import MidendError
+from midend.support.importing import import_module
 
 # What a pass is given: a function, the functions of one call-graph cycle, or the module. A loop pass gets a
 # function whose loops are in the form that it declares. A printer gets a function and returns text.
@@ -37,9 +37,9 @@ class PassInfo:
     def load(self) -> Implementation:
         if isinstance(self._source, str):
             path, _, entry = self._source.partition(":")
-            module = importlib.import_module(f"midend.passes.{path}")
+            module = import_module(f"midend.passes.{path}")
             if hasattr(module, "__path__"):
-                module = importlib.import_module(f"midend.passes.{path}.run")
+                module = import_module(f"midend.passes.{path}.run")
             run = getattr(module, entry or ("describe" if self.kind == PRINTER else "run"))
             self._source = Implementation(
                 run, getattr(module, "Options", None), getattr(module, "FORM", None)

@@ -29,9 +29,6 @@ FLOATS: Final = 5
 MULTIPLIER: Final = 6
 SHUFFLES: Final = 7
 DIVIDER: Final = 8
-GROUP_NAMES: Final = [
-    "issue", "loads", "stores", "integer units", "vector units", "float units", "multiplier", "shuffles", "divider",
-]  # fmt: skip
 _GROUPS: Final = 9
 
 _PORTS: Final = {
@@ -150,9 +147,6 @@ class Work:
     def cycles(self) -> float:
         return max(self.pressure)
 
-    def bottleneck(self) -> str:
-        return GROUP_NAMES[self.pressure.index(self.cycles())]
-
 
 def lane_bits(type: Type) -> int:
     """The width of the lanes that hold this scalar type: 8, 16, 32 or 64; 0 if no vector does."""
@@ -168,10 +162,6 @@ def registers_for(target: Target, type: Type, lanes: int) -> int:
     bits = lane_bits(type)
     vector = target.vector
     return lanes if vector is None or not bits else max(1, -(-lanes * bits // vector.bits))
-
-
-def has_vector_form(target: Target, name: str, type: Type) -> bool:
-    return _vector_entry(target, _ALIKE.get(name, name), type) is not None
 
 
 def operation_cost(target: Target, name: str, type: Type, lanes: int = 1) -> Cost:

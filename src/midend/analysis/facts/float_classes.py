@@ -39,12 +39,7 @@ def as_float(value: Value) -> ConstantFloat | None:
 def may_flush_subnormals(value: Value) -> bool:
     """Whether the function that holds the value may treat subnormal numbers as zero."""
     function = function_of(value)
-    if function is not None:
-        for name in ('"denormal-fp-math"', '"denormal-fp-math-f32"'):
-            mode = function.attributes.function.get(name)
-            if mode is not None and mode.argument != '"ieee"' and mode.argument != '"ieee,ieee"':
-                return True
-    return False
+    return function is not None and function.stated.flushes_subnormals
 
 
 def negated_classes(classes: int) -> int:

@@ -6,7 +6,6 @@ the source's own shape, and after it for what should see the optimized code. Nei
 
 from __future__ import annotations
 
-import importlib
 import os
 import re
 from typing import TYPE_CHECKING, Final
@@ -15,6 +14,7 @@ from midend.cli.cc.jobs import run, value_of
 from midend.cli.files import read_bytes
 from midend.cli.main import INTERNAL_FAULT
 from midend.support.errors import MidendError
+from midend.support.importing import import_module
 
 if TYPE_CHECKING:
     from midend.cli.cc.remarks import ClangRemarks
@@ -212,7 +212,7 @@ class Compilation:
 
 
 def _load_optimizer() -> None:
-    importlib.import_module("midend.cli.opt")
+    import_module("midend.cli.opt")
 
 
 def _users_flags() -> list[str]:

@@ -28,13 +28,11 @@ NORETURN: Final = "noreturn"
 NOSYNC: Final = "nosync"
 NOUNDEF: Final = "noundef"
 NOUNWIND: Final = "nounwind"
-OPTNONE: Final = "optnone"
 RANGE: Final = "range"
 READNONE: Final = "readnone"
 READONLY: Final = "readonly"
 RETURNED: Final = "returned"
 SIGNEXT: Final = "signext"
-SPECULATABLE: Final = "speculatable"
 STRICTFP: Final = "strictfp"
 WILLRETURN: Final = "willreturn"
 WRITABLE: Final = "writable"
@@ -201,10 +199,6 @@ class AttributeRow:
             traits |= DROPPABLE | GIVES_POISON
         self.traits = traits | DROPPABLE if fact == UNDEFINED else traits
         self.is_string = name.startswith('"')
-        # Whether a function's IR means the same without it. It may still matter to the code generator.
-        self.is_inert = fact == HINT or (
-            fact == ABI and places == FUNCTION and not traits & (HIDES_BODY | OWNS_STATE)
-        )
 
 
 ROWS: Final[dict[str, AttributeRow]] = {

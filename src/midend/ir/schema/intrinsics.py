@@ -356,7 +356,6 @@ _ROWS: Final[dict[str, tuple[str, str]]] = {
     for signature, stems in group.items()
     for stem in stems.split()
 }
-STEMS: Final[list[str]] = list(_ROWS)
 NO_INTRINSIC: Final = Intrinsic("", "", "")
 _PARSED: Final[dict[str, Intrinsic]] = {"": NO_INTRINSIC}
 

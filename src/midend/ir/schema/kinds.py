@@ -13,7 +13,6 @@ UNDEFINED: Final = 2
 ABI: Final = 3
 # It changes what operations mean, or forbids a transformation, so it is never dropped.
 MEANING: Final = 4
-FACT_NAMES: Final = ["hint", "poison", "undefined behaviour", "ABI", "meaning"]
 
 # What running an instruction may do, other than give its value.
 READS: Final = 1

@@ -155,8 +155,6 @@ class LibraryRow:
         self._sizes = sizes
         # `sin` for `sin` and `sinf`; empty unless it takes and gives only floats, or only doubles.
         self.maths_stem = name if not prototype.strip("d") else "" if prototype.strip("f") else name[:-1]
-        # It never sets errno, and is the same as the intrinsic of its stem.
-        self.is_exact_maths = bool(self.maths_stem) and access == 0
 
     def fits(self, signature: FunctionType, layout: DataLayout) -> bool:
         letters = self.prototype.rstrip(".")

@@ -11,12 +11,10 @@ from typing import Final, final
 from midend.ir.schema.kinds import ABI, HINT, MEANING, POISON, UNDEFINED, by_word
 from midend.ir.schema.payloads import ANY_ACCESS, ANY_READ
 
-ABSOLUTE_SYMBOL: Final = "absolute_symbol"
 ACCESS_GROUP: Final = "llvm.access.group"
 ALIAS_SCOPE: Final = "alias.scope"
 ALIGN: Final = "align"
 ASSIGN_ID: Final = "DIAssignID"
-ASSOCIATED: Final = "associated"
 CALLBACK: Final = "callback"
 CALLEES: Final = "callees"
 DEBUG: Final = "dbg"

@@ -36,8 +36,8 @@ _TABLE: Final[list[tuple[str, str, int, int]]] = [
     ("br", "terminator branch", 0, MAY_TRAP),
     ("switch", "terminator branch", 0, MAY_TRAP),
     ("indirectbr", "terminator branch", 0, MAY_TRAP),
-    ("invoke", "terminator call", 0, ALL_EFFECTS),
-    ("callbr", "terminator call", 0, ALL_EFFECTS),
+    ("invoke", "terminator", 0, ALL_EFFECTS),
+    ("callbr", "terminator", 0, ALL_EFFECTS),
     ("resume", "terminator", 0, _UNWINDS),
     ("catchswitch", "terminator pad", 0, _UNWINDS),
     ("catchret", "terminator", 0, _SYNCHRONIZES),
@@ -87,7 +87,7 @@ _TABLE: Final[list[tuple[str, str, int, int]]] = [
     ("insertvalue", "members", 0, 0),
     ("freeze", "freeze", 0, 0),
     ("phi", "phi", FAST, 0),
-    ("call", "call", FAST, ALL_EFFECTS),
+    ("call", "", FAST, ALL_EFFECTS),
     ("alloca", "", 0, 0),
     ("load", "access", 0, ALL_EFFECTS & ~MAY_UNWIND),
     ("store", "access", 0, ALL_EFFECTS & ~MAY_UNWIND),
@@ -125,7 +125,6 @@ class OpcodeRow:
         self.is_branch = "branch" in groups
         # It must come first, after the phis, in a block that only unwinding enters.
         self.is_pad = "pad" in groups
-        self.is_call = "call" in groups
         self.is_access = "access" in groups
 
         self.is_integer_binary = "integer" in groups

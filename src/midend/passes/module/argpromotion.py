@@ -22,6 +22,7 @@ from midend.ir.instructions import Load
 from midend.ir.module import Module
 from midend.ir.reporting import count
 from midend.ir.schema import attributes as attr
+from midend.ir.schema.payloads import READ_OTHER
 from midend.ir.types import PTR, Type, function_type
 from midend.ir.value import Value
 from midend.passes.module.signatures import is_fixed, replace_call
@@ -104,7 +105,11 @@ def _widened(attributes: AttributeList, size: int, promoted: dict[int, _Parts]) 
         [EMPTY_SET] * len(promoted[at]) if at in promoted else [attributes.parameter(at)]
         for at in range(size)
     ]
-    return AttributeList(attributes.function, attributes.result, [each for group in groups for each in group])
+    function = attributes.function
+    if any(type.scalar.is_pointer for parts in promoted.values() for _, type in parts):
+        # What it did through a pointer that it loaded, it now does through an argument.
+        function = function.with_memory(function.memory | function.memory // READ_OTHER)
+    return AttributeList(function, attributes.result, [each for group in groups for each in group])
 
 
 def _displaces_result(function: Function, calls: list[Call], promoted: dict[int, _Parts]) -> bool:

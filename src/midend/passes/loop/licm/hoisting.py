@@ -70,7 +70,8 @@ def _try_to_hoist(survey: Survey, instruction: Instruction, speculates: bool) ->
     if wants_remarks():
         remark(PASSED, "Hoisted", instruction, f"hoisting {instruction.opname}")
     count("Number of instructions hoisted out of loop")
-    done(advance(instruction, end) if is_certain else speculate(instruction, end))
+    passed = survey.declared_scopes() if is_certain and instruction.metadata is not None else set()
+    done(advance(instruction, end, passed) if is_certain else speculate(instruction, end))
     # A debugger should not stop at a line of the body before the loop begins.
     instruction.location = line_zero(instruction.location) if instruction.opcode == op.CALL else None
     survey.note_hoisted(instruction)

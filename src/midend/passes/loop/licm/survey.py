@@ -7,6 +7,8 @@ from typing import Final, final
 from midend.analysis.evolution.evolution import scalar_evolution
 from midend.analysis.memory.alias import AliasAnalysis, Location
 from midend.cfg.loops import Loop
+from midend.edit.scopes import scopes_declared_by
+from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_row_of
 from midend.ir.effects import (
@@ -20,6 +22,7 @@ from midend.ir.effects import (
 )
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
+from midend.ir.metadata import Metadata
 from midend.ir.schema import metadata as md
 from midend.simplify.loop_trips import first_trip
 
@@ -41,6 +44,7 @@ class Survey:
         self._writers: list[Instruction] = []
         self._readers: list[Instruction] = []
         self._may_escape = False
+        self._scopes: set[Metadata | None] = set()
         self._queries = _BASE_QUERIES
         # The instructions that run whenever the loop is entered, in the order of running.
         self._certain: dict[Instruction, None] | None = None
@@ -60,6 +64,8 @@ class Survey:
                 found = effects(instruction)
                 if found & MAY_LEAVE and may_escape_to_caller(instruction):
                     self._may_escape = True
+                if instruction.opcode == op.CALL:
+                    self._scopes.update(scopes_declared_by(instruction))
                 if found & ACCESSES_MEMORY and not intrinsic_row_of(instruction).is_note:
                     (self._writers if found & WRITES else self._readers).append(instruction)
                     self._queries += _QUERIES_PER_ACCESS
@@ -69,6 +75,10 @@ class Survey:
         """Whether an exception or a `longjmp` may leave the function from inside the loop."""
         self._scan()
         return self._may_escape
+
+    def declared_scopes(self) -> set[Metadata | None]:
+        self._scan()
+        return self._scopes
 
     def suspends(self) -> bool:
         """Whether a coroutine may be suspended inside the loop."""

@@ -152,7 +152,7 @@ class Rewrite:
         made = self._made.get(key)
         if made is not None:
             if not made.comes_before(position):
-                done(advance(made, position))
+                done(advance(made, position, ()))
             return made
         builder = Builder(position)
         if opcode == op.TRUNC:

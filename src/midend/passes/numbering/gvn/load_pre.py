@@ -29,7 +29,7 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load, Phi
 from midend.ir.reporting import MISSED, PASSED, count, remark, wants_remarks
 from midend.ir.schema import metadata as md
-from midend.ir.stated_facts import drop_poison_facts
+from midend.ir.stated_facts import prepare_for_reuse
 from midend.ir.value import Handle, Value
 from midend.passes.numbering.edge_code import EdgeCode
 from midend.support.budget import Budget
@@ -319,8 +319,7 @@ class _Loads:
             return False
         moved = copy_for_edge(load, pointer, certain)
         moved.name = load.name and load.name + ".pre"
-        if moved.get_metadata(md.NOUNDEF) is None:
-            drop_poison_facts(moved)  # It may come to stand for later loads too.
+        prepare_for_reuse(moved)  # It may come to stand for later loads too.
         for copy in [*copies, moved]:
             copy.location = line_zero(copy.location)
             self.code.add(copy, missing, join.block)

@@ -13,8 +13,7 @@ from midend.ir.deletion import erase_if_dead
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Load
 from midend.ir.reporting import count
-from midend.ir.schema import metadata as md
-from midend.ir.stated_facts import drop_poison_facts, intersect_facts
+from midend.ir.stated_facts import intersect_facts, prepare_for_reuse
 from midend.ir.value import Value
 from midend.passes.numbering.optimistic.partition import Congruence, Node
 from midend.passes.numbering.optimistic.solver import Solver
@@ -125,8 +124,8 @@ def _weaken(solver: Solver, start: Congruence, weakened: set[Congruence]) -> Non
                 continue
             if not member.derived:
                 twins.append(instruction)
-            elif _is_copy(member) and instruction.get_metadata(md.NOUNDEF) is None:
-                drop_poison_facts(instruction)
+            elif _is_copy(member):
+                prepare_for_reuse(instruction)
         if len(twins) > 1:
             for twin in twins[1:]:
                 _share_facts(twins[0], twin)
