@@ -50,6 +50,21 @@ def test_a_mutant_is_not_proved(name, where, old, new):
     )
 
 
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("wrong_nests/*.ll")), ids=lambda path: path.stem
+)
+def test_a_wrong_target_is_not_proved(path):
+    functions = parse_module(path.read_text()).functions
+    verdicts = []
+    for name in [each for each in functions if each.startswith("src")]:
+        try:
+            setting = Setting(functions[name], functions[name.replace("src", "tgt")], False)
+            verdicts.append(nest_failure(setting, time.monotonic() + 120))
+        except NotModelled as why:
+            verdicts.append(str(why))
+    assert verdicts and all(verdicts)
+
+
 def test_what_the_planner_makes_is_proved():
     source = PAIRS["outer_lanes"].split("define void @tgt")[0]
     before, after = (parse_module(f'target triple = "x86_64-unknown-linux-gnu"\n{source}') for _ in range(2))

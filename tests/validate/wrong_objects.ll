@@ -271,3 +271,43 @@ loop:
 done:
   ret void
 }
+
+; Each call has a new slot, so the second reads undef and not the first one's poison.
+define internal i32 @may_write_its_slot(i1 %writes, i32 %v) {
+  %slot = alloca i32
+  br i1 %writes, label %write, label %read
+write:
+  store i32 %v, ptr %slot
+  br label %read
+read:
+  %found = load i32, ptr %slot
+  %zero = and i32 %found, 0
+  ret i32 %zero
+}
+define void @src_stale_slot(i32 %v, ptr noundef %out) {
+  br label %loop
+loop:
+  %first = phi i1 [ true, %0 ], [ false, %loop ]
+  %zero = call i32 @may_write_its_slot(i1 %first, i32 %v)
+  store i32 %zero, ptr %out
+  br i1 %first, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_stale_slot(i32 %v, ptr noundef %out) {
+  %slot = alloca i32
+  br label %loop
+loop:
+  %first = phi i1 [ true, %0 ], [ false, %read ]
+  br i1 %first, label %write, label %read
+write:
+  store i32 %v, ptr %slot
+  br label %read
+read:
+  %found = load i32, ptr %slot
+  %zero = and i32 %found, 0
+  store i32 %zero, ptr %out
+  br i1 %first, label %loop, label %done
+done:
+  ret void
+}

@@ -131,7 +131,7 @@ def admit(source: Flow, target: Flow) -> None:
     field = changed_field(source.function, target.function, False)
     if field:
         raise NotModelled(f"a change of the function's {field}")
-    for name in _loop_promises(target) - _loop_promises(source):
+    for name in loop_promises(target) - loop_promises(source):
         raise NotModelled(f"the loop property {name[0]}, which the target adds")
     if _placed_calls(source) != _placed_calls(target):
         raise NotModelled("a change of the control flow around a convergent call")
@@ -143,7 +143,7 @@ def admit(source: Flow, target: Flow) -> None:
         raise NotModelled("a volatile or atomic write in a function that promises `initializes`")
 
 
-def _loop_promises(flow: Flow) -> set[tuple[str, int, int, tuple[bool, ...]]]:
+def loop_promises(flow: Flow) -> set[tuple[str, int, int, tuple[bool, ...]]]:
     """Each with the depth of its loop, the place of that among the loops, and what it is about."""
     found = set()
     latches = [

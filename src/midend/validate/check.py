@@ -248,7 +248,7 @@ class _Check:
         is_opaque = not OPAQUE_FLOATS.isdisjoint(self._setting.approximations)
         if (self._by_induction or is_opaque) and any(each.type.scalar.is_float for each in instructions):
             found.append(
-                "repeatable floats: on the same operands, an operation gives the same NaN and fuses alike"
+                "repeatable floats: on the same operands, an operation gives the same NaN or zero, and fuses alike"
             )
         return found
 

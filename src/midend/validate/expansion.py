@@ -167,11 +167,6 @@ def _can_be_spliced(call: Call, callee: Function) -> bool:
         around = [each for each in Flow(caller).cycles.values() if call.block in each.blocks]
         if caller.stated.mustprogress or any(each.must_end(False) for each in around):
             return False
-    # A slot that no marker starts would be dead on the second call.
-    for slot in [each for each in callee.instructions if isinstance(each, Alloca)]:
-        markers = {intrinsic_of(user) for user in slot.users()}
-        if "lifetime.end" in markers and "lifetime.start" not in markers:
-            return False
     return all(block.address is None for block in callee.blocks)
 
 
@@ -187,6 +182,7 @@ def _splice(call: Call) -> None:
     callee, caller, block = call.called_function, call.function, call.block
     assert callee is not None
     mapping: dict[Value, Value] = dict(zip(callee.arguments, call.arguments))
+    is_repeated = any(block in each.blocks for each in Flow(caller).cycles.values())
     with CfgEdit(caller):
         rest = split_block(call)
         blocks = copy_blocks(callee.blocks, caller, mapping, "", block)
@@ -203,6 +199,11 @@ def _splice(call: Call) -> None:
                 and instruction.block is blocks[0]
                 and isinstance(instruction.operands[0], ConstantInt)
             ):
+                if is_repeated and "lifetime.start" not in map(intrinsic_of, instruction.users()):
+                    # Each call has a new slot, which holds nothing of the last call's.
+                    Builder(before=instruction).intrinsic(
+                        "lifetime.start", [instruction.type], VOID, [instruction]
+                    )
                 instruction.move_before(caller.entry.instructions[0])
             if instruction.opcode == op.RET:
                 if result is not None:

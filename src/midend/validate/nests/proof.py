@@ -1,8 +1,7 @@
 """The proof as a whole, once where the tests in front of the new loops pass and once where they fail."""
 
-from collections.abc import Iterator
 from copy import copy
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -10,6 +9,7 @@ from midend.ir.block import Block
 from midend.ir.call import Call
 from midend.ir.types import PTR
 from midend.validate import terms as t
+from midend.validate.admission import loop_promises
 from midend.validate.flow import Cycle, Flow
 from midend.validate.lanes import NotModelled
 from midend.validate.nests import whole
@@ -33,6 +33,10 @@ def nest_failure(setting: Setting, end: float) -> str:
     mine, theirs = setting.source.function, setting.target.function
     if any(isinstance(each, Call) and not each.intrinsic for each in setting.target.instructions):
         raise NotModelled("a call in a function whose nest has changed")
+    if loop_promises(setting.target) or any(
+        each.get_metadata("llvm.mem.parallel_loop_access") for each in setting.target.instructions
+    ):
+        raise NotModelled("a promise about the trips of a loop, in a nest that has changed")
     if not (setting.source.is_reducible and setting.target.is_reducible):
         raise NotModelled("an irreducible loop")
     if _stated(setting.source) != _stated(setting.target) or mine.layout.pointer_bits(PTR) != POINTER_BITS:
@@ -94,7 +98,7 @@ def _difference(setting: Setting, source: Summary, target: Summary, meetings: Me
     return ""
 
 
-def _cases(setting: Setting) -> Iterator[dict[Block, Block]]:
+def _cases(setting: Setting) -> list[dict[Block, Block]]:
     """Branches to force: for each row of new loops, all the edges that lead to it are taken, or the last is not."""
     old = {_outline(each) for each in setting.source.cycles.values()}
     outermost = [each for each in setting.target.cycles.values() if each.parent is None]
@@ -106,10 +110,9 @@ def _cases(setting: Setting) -> Iterator[dict[Block, Block]]:
         if edges and not is_old:
             block, taken = edges[-1]
             choices.append([edges, [(block, each) for each in block.successors if each is not taken]])
-    for choice in product(*choices[:_MOST_GUARDED_NESTS]):
-        edges = [edge for each in choice for edge in each]
-        if len(dict(edges)) == len(set(edges)):
-            yield dict(edges)
+    # Where two rows force one branch, the earlier gives way. The case then covers all that it would with both.
+    forced = [dict(chain(*choice)) for choice in product(*choices[:_MOST_GUARDED_NESTS])]
+    return [each for index, each in enumerate(forced) if each not in forced[:index]]
 
 
 def _outline(cycle: Cycle) -> object:

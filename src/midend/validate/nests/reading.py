@@ -17,7 +17,7 @@ from midend.validate.nests import arithmetic, whole
 from midend.validate.nests.arithmetic import POINTER_BITS, Number
 from midend.validate.nests.facts import Facts
 from midend.validate.nests.summary import Access, Carried, Choice, Demand, Loop, Node, Summary, after
-from midend.validate.nests.values import Values, as_number, lane_count
+from midend.validate.nests.values import Values, as_number, is_plain_call, lane_count
 from midend.validate.nests.whole import WIDTH, ZERO, Range, Trip
 from midend.validate.setting import Setting
 from midend.validate.terms import FALSE, TRUE, Term
@@ -155,7 +155,7 @@ class _Reader:
         for each in block.instructions[len(self._flow.phis[block]) : -1]:
             if isinstance(each, (Load, Store)):
                 self._access(each, loops, reach)
-            elif isinstance(each, Call) and each.intrinsic == "assume" and not each.bundles:
+            elif isinstance(each, Call) and each.intrinsic == "assume" and is_plain_call(each):
                 condition = as_number(values.of(each.arguments[0])[0])
                 self.summary.demands.append(Demand(loops, reach, t.all_of(condition.needs, condition.truth)))
             else:

@@ -81,6 +81,9 @@ class Pairing:
         trips = {trip: whole.replaced(value, others) for trip, value in twin.trips.items()}
         debts = self._debts.setdefault(target.domain, [])
         debts.append(whole.replaced(source.domain, trips))
+        if metadata_constraints(target.instruction).is_defined:
+            # What it reads matters even where the value is not used.
+            self.twins.append(Twin(source, target, trips, target.domain))
         if target.pointer.needs is not TRUE:
             granted, owed = (
                 self._facts.plain(each, target.domain)

@@ -13,12 +13,12 @@ from midend.ir.globals import GlobalVariable
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, GetElementPtr
 from midend.ir.schema import metadata as md
-from midend.ir.types import Type, element_count
+from midend.ir.types import Type
 from midend.ir.value import Value
 from midend.validate import terms as t
 from midend.validate.admission import constant_key
 from midend.validate.claims import metadata_key
-from midend.validate.contracts import UNCONSTRAINED, attribute_constraints, attribute_lists
+from midend.validate.contracts import UNCONSTRAINED, attribute_constraints, attribute_lists, promises_of_site
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled, scalars
 from midend.validate.nests import arithmetic, whole
@@ -118,7 +118,7 @@ class Values:
             return self._rearranged(instruction)
         key = _key(instruction)
         operands = instruction.arguments if isinstance(instruction, Call) else instruction.operands
-        if any(each.type.is_vector and element_count(each.type) != count for each in operands):
+        if instruction.row.is_cast and lane_count(operands[0].type) != count:
             raise NotModelled("a cast to another number of lanes")
         results: list[Node] = []
         for lane in range(count):
@@ -160,6 +160,13 @@ def _frozen(number: Number, name: Hashable) -> Number | None:
     return arithmetic.chosen(number.needs, defined, arithmetic.unknown(name, number.width))
 
 
+def is_plain_call(call: Call) -> bool:
+    """Whether it states nothing that its intrinsic does not."""
+    sets = [each for one in attribute_lists(call) for each in (one.result, *one.parameters)]
+    is_free = call.intrinsic == "assume" or all(attribute_constraints(each) == UNCONSTRAINED for each in sets)
+    return is_free and not (call.bundles or call.stated.noreturn or promises_of_site(call))
+
+
 def _key(instruction: Instruction) -> Hashable:
     """What it does to each lane."""
     if instruction.opcode == op.FREEZE:
@@ -168,13 +175,8 @@ def _key(instruction: Instruction) -> Hashable:
     operands = instruction.operands
     if isinstance(instruction, Call):
         name, operands = instruction.intrinsic, instruction.arguments
-        sets = [each for one in attribute_lists(instruction) for each in (one.result, *one.parameters)]
-        is_plain = not instruction.bundles and all(
-            attribute_constraints(each) == UNCONSTRAINED for each in sets
-        )
         row = intrinsic_row_of(instruction)
-        is_known = row.is_lane_wise and row.attributes.function.speculatable
-        if not (is_plain and is_known and not instruction.stated.noreturn):
+        if not (row.is_lane_wise and row.attributes.function.speculatable and is_plain_call(instruction)):
             raise NotModelled("a call in a function whose nest has changed")
     elif not instruction.row.is_elementary or instruction.opcode == op.INTTOPTR:
         raise NotModelled(f"{instruction.opname} in a function whose nest has changed")
