@@ -73,3 +73,12 @@ def test_a_store_may_change_the_type_of_memory(tool, tmp_path):
     source = Path(__file__).with_name("changing_types.c")
     subprocess.run([tool("midend"), "cc", "-O3", source, "-o", tmp_path / "program"], check=True)
     assert subprocess.check_output([tmp_path / "program"], text=True) == "200 20100 20300 0 40000000 2 2 42\n"
+
+
+def test_a_loop_is_parallel_only_as_far_as_it_was_promised(tool, tmp_path):
+    tool("clang-22")
+    source = Path(__file__).with_name("parallel_loops.c")
+    subprocess.run(
+        [tool("midend"), "cc", "-O2", "-fopenmp-simd", source, "-o", tmp_path / "program"], check=True
+    )
+    assert subprocess.check_output([tmp_path / "program"], text=True) == "2080 3104 30069 "

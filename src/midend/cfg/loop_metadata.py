@@ -57,7 +57,8 @@ def option_number(loop: Loop, name: str) -> int | None:
 def parallel_groups(loop: Loop) -> list[Metadata | None]:
     """The access groups between whose members, its front end promises, the loop carries no dependence."""
     option = _find_option(_loop_id(loop), "parallel_accesses")
-    return [] if option is None else option.operands[1:]
+    # clang says so of every `omp for` with a dynamic schedule too, where trips may well share a thread's own arrays.
+    return [] if option is None or not option_number(loop, "vectorize.enable") else option.operands[1:]
 
 
 def loop_location(loop: Loop) -> MetadataNode | None:

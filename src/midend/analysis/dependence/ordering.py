@@ -14,7 +14,7 @@ from midend.analysis.dependence.polynomials import Symbol
 from midend.analysis.dependence.reasons import Declined, line_of, place_of
 from midend.analysis.dependence.subscripts import UNBOUNDED, Gaps
 from midend.analysis.dependence.tree import LOAD, STORE, Node, Step, Tree, path_to
-from midend.analysis.memory.pointers import underlying_object
+from midend.analysis.memory.pointers import underlying_objects
 from midend.cfg.loop_metadata import parallel_groups
 from midend.ir import opcodes as op
 from midend.ir.metadata import MetadataNode
@@ -154,7 +154,8 @@ def _is_promised_parallel(pair: Pair, node: Node, first: Step, second: Step) -> 
         return False
     for access in (first, second):
         # clang gives all trips of `omp simd` one copy of a private array, and still calls them parallel.
-        if underlying_object(access.operands[0].value).opcode == op.ALLOCA:
+        objects = underlying_objects(access.model.operands[-1])
+        if objects is None or any(each.opcode == op.ALLOCA for each in objects):
             return False
         own: MetadataNode | None = access.model.get_metadata(md.ACCESS_GROUP)
         if own is None or not any(group in parallel_groups(node.loop) for group in own.operands or [own]):

@@ -308,6 +308,12 @@ class AliasAnalysis:
                 return True
         return False
 
+    def declares_below(self, scopes: MetadataNode | None, block: Block) -> bool:
+        """Whether one of the scopes is declared in a block that this one dominates."""
+        return scopes is not None and any(
+            self._is_declared_in(each, block) for each in self._tags.members(scopes)
+        )
+
     def _is_declared_in(self, scope: object, header: Block) -> bool:
         return any(self._varies(call, header) for call in self._declarations.of(scope))
 

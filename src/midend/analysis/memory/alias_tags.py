@@ -181,6 +181,9 @@ class Tags:
             row[second] = answer
         return answer
 
+    def members(self, scopes: MetadataNode) -> list[object]:
+        return [scope for group in self._by_domain(scopes).values() for scope in group]
+
     def excluded_groups(self, noalias: MetadataNode, scopes: MetadataNode) -> list[set[object]]:
         """The scopes of each domain in which `noalias` lists all of `scopes`."""
         excluded = self._by_domain(noalias)

@@ -21,6 +21,7 @@ from midend.ir.effects import ACCESSES_MEMORY, WRITES, effects
 from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import MemoryAccess
+from midend.ir.schema import metadata as md
 from midend.support.errors import StaleAnalysisError
 
 LIVE_ON_ENTRY: Final = 0
@@ -205,6 +206,16 @@ class MemorySSA:
             return self.aliases.mod_ref(writer, location, across, self._upward) & WRITES != 0
         return call is None or self.aliases.may_change_result(writer, call, across)
 
+    def _may_renew_scopes(self, merge: Block, location: Location | None, call: Call | None) -> bool:
+        """If it heads a loop that declares the reader's scopes, they say nothing of the earlier trips."""
+        if location is not None:
+            scopes, noalias = location.scopes, location.noalias
+        elif call is not None:
+            scopes, noalias = call.get_metadata(md.ALIAS_SCOPE), call.get_metadata(md.NOALIAS)
+        else:
+            return False
+        return self.aliases.declares_below(scopes, merge) or self.aliases.declares_below(noalias, merge)
+
     def _is_written_before(self, merge: Access, location: Location | None, call: Call | None) -> bool:
         """Whether some path from the immediate dominator of a merge to the merge may write it."""
         tree = dominators(self.function)
@@ -222,6 +233,8 @@ class MemorySSA:
                 while state.visit != self._visit:
                     state.visit = self._visit
                     if state.kind == MERGE:
+                        if self._may_renew_scopes(state.block, location, call):
+                            return True
                         pending.append(state)
                         break
                     # What the merge dominates comes before it only in an earlier iteration.

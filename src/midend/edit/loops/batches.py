@@ -86,7 +86,7 @@ class LoopBody:
                 if record not in own and isinstance(held, ValueMetadata) and held.value is instruction:
                     record.set_operand(0, ValueMetadata(self._value_after(instruction)))
 
-    def close_scopes(self) -> None:
+    def close_scopes(self, preheader: Block | None = None) -> None:
         """Before the loop is copied or removed, give it noalias scopes that no code after it names.
 
         That code belongs to the last trip, which may come to run in any copy. Its scopes stay declared, in the
@@ -94,7 +94,7 @@ class LoopBody:
         """
         instructions = self.instructions()
         for declaration in scope_declarations(instructions):
-            declaration.clone().insert_before(self.preheader.terminator)
+            declaration.clone().insert_before((preheader or self.preheader).terminator)
         renew_scopes(instructions)
 
     def _value_after(self, instruction: Instruction) -> Value:

@@ -29,7 +29,6 @@ from midend.ir.instructions import Compare, conditional_branch
 from midend.ir.reporting import MISSED, PASSED, count, remark
 from midend.ir.types import I1, VOID, struct_type
 from midend.ir.value import Value
-from midend.support.errors import MidendError
 from midend.target.description import HardwareLoop
 from midend.target.machines import target_of
 
@@ -45,6 +44,10 @@ class Options:
     hardware_loop_decrement: int = 1
     # Zero stands for the target's width.
     hardware_loop_counter_bitwidth: int = 0
+
+    def check(self) -> None:
+        if self.hardware_loop_decrement < 1:
+            raise ValueError("'hardware-loop-decrement' must be at least 1")
 
 
 @final
@@ -77,8 +80,6 @@ def run(function: Function, options: Options) -> None:
 
 
 def _counter_for(function: Function, options: Options) -> HardwareLoop | None:
-    if options.hardware_loop_decrement < 1:
-        raise MidendError("the option 'hardware-loop-decrement' of 'hardware-loops' must be at least 1")
     native = target_of(function).hardware_loop
     if native is None:
         if not options.force_hardware_loops:

@@ -32,6 +32,7 @@ from midend.ir.loop_identity import (
 )
 from midend.ir.metadata import ValueMetadata
 from midend.ir.reporting import MISSED, PASSED, count, remark
+from midend.ir.schema import metadata as md
 from midend.ir.value import Value
 from midend.target.code_size import size_of_blocks
 
@@ -157,6 +158,9 @@ class _Rotation(LoopChange):
         if len(top.predecessors) > 1:
             top = split_edge(header, top)
         originals = header.instructions
+        for each in originals:
+            # It comes to end the trip before, so a dependence within its trip is then one across trips.
+            each.set_metadata(md.ACCESS_GROUP, None)
         declarations = scope_declarations(originals)
         if declarations:
             body.close_scopes()

@@ -84,6 +84,7 @@ class NestChange(LoopChange):
         first, last = self.bodies[0], self.bodies[-1]
         for body in self.bodies:
             body.close_debug_records()
+            body.close_scopes(first.preheader)
         fallback = split_edge(first.preheader, first.header, "scalar.ph")
         code = Code(first.function.add_block("", first.preheader))
         code.location = self.plan.tree.nodes[0].location
