@@ -8,6 +8,7 @@ from midend.cli.main import dispatch
 from midend.text.reader import parse_module
 from midend.validate.admission import GLOBAL_FIELDS, INSTRUCTION_FIELDS, MODULE_FIELDS
 from midend.validate.check import check_functions
+from midend.validate.modules import module_differences
 
 WRONG = sorted(
     path for path in (Path(__file__).parent / "pairs/wrong").iterdir() if ".after." not in path.name
@@ -121,3 +122,16 @@ def test_a_proof_names_what_it_assumes(before, after, assumption):
     result = check_functions(module.functions["src"], module.functions["tgt"], 20)
     assert result.verdict == "proved"
     assert any(each.startswith(assumption) for each in result.assumptions)
+
+
+@pytest.mark.parametrize(
+    "before, after, verdict",
+    [
+        ("i32 undef", "i32 0", "unknown"),
+        ("{ i32, i32 } { i32 1, i32 2 }", "[2 x i32] [i32 1, i32 2]", "unknown"),
+        ("[2 x i32] [i32 1, i32 3]", "[2 x i32] [i32 1, i32 2]", "counterexample"),
+    ],
+)
+def test_an_initializer_is_refuted_only_if_it_plainly_differs(before, after, verdict):
+    (result,) = module_differences(*[parse_module(f"@g = global {each}") for each in (before, after)])
+    assert result.verdict == verdict

@@ -233,7 +233,8 @@ def _is_settled(call: Call) -> bool:
 
 
 def _tests_for_zero(user: Value) -> bool:
-    return isinstance(user, Compare) and predicates.is_equality(user.predicate) and is_zero(user.operands[1])
+    is_equality = isinstance(user, Compare) and predicates.is_equality(user.predicate) and not user.flags
+    return is_equality and is_zero(user.operands[1])
 
 
 def _settle_library_call(call: Call) -> None:

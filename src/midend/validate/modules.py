@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from midend.ir.constants import ConstantExpression, is_undef_or_poison
 from midend.ir.function import Function
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.module import Module
@@ -69,6 +70,16 @@ def _statements(symbol: Global) -> Hashable:
     return frozenset(kept), symbol.attributes.text if isinstance(symbol, GlobalVariable) else ""
 
 
+def _is_spelled_out(*symbols: Global) -> bool:
+    """Whether their values have only one spelling, with no undef and no expression in them."""
+    parts = [each for symbol in symbols for each in symbol.operands]
+    for part in parts:
+        if is_undef_or_poison(part) or isinstance(part, ConstantExpression):
+            return False
+        parts += [] if isinstance(part, Global) else part.operands
+    return True
+
+
 def _change(symbol: Global, twin: Global | None) -> str:
     loses_copy = twin is not None and twin.is_declaration and symbol.linkage == "available_externally"
     if twin is None or (twin.is_declaration and not symbol.is_declaration and not loses_copy):
@@ -82,7 +93,9 @@ def _change(symbol: Global, twin: Global | None) -> str:
     elif not loses_copy and list(map(constant_key, symbol.operands)) != list(
         map(constant_key, twin.operands)
     ):
-        return "the second module gives it another value"
+        if type_key(symbol.value_type) == type_key(twin.value_type) and _is_spelled_out(symbol, twin):
+            return "the second module gives it another value"
+        return "its value is written in another way"
     elif type_key(symbol.value_type) != type_key(twin.value_type):
         return "its type has changed"
     if _statements(symbol) != _statements(twin) and not loses_copy:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+from midend.ir.schema import metadata as md
 from midend.validate import terms as t
 from midend.validate.nests import arithmetic, whole
 from midend.validate.nests.arithmetic import POINTER_BITS
@@ -25,14 +26,14 @@ def without_dead_stores(summary: Summary, meetings: Meetings) -> Summary:
 
     accesses = list(summary.accesses)
     for index, store in enumerate(accesses):
-        while store.stored is not None and _writes_one_cell(store):
+        while store.stored is not None and _is_spare(store) and _writes_one_cell(store):
             loop = store.loops[-1]
             others = [each for each in accesses if each is not store and loop in each.loops]
             if not is_alone(store, others, store.trips[:-1]):
                 break
             store = replace(store, loops=loop.outer, place=loop.end, stored=after(loop, store.stored))
             accesses[index] = store
-    stores = [each for each in accesses if each.stored is not None]
+    stores = list(filter(_is_spare, accesses))
     loads = [each for each in accesses if each.stored is None]
     dead = {
         store
@@ -59,6 +60,14 @@ def _spans(accesses: list[Access]) -> dict[Access, Access]:
         pointer = arithmetic.plain(POINTER_BITS, first.pointer.bits, base=first.pointer.base)
         spans |= dict.fromkeys([each for _, each in members], replace(first, pointer=pointer, size=size))
     return spans
+
+
+def _is_spare(access: Access) -> bool:
+    """Whether it is a store that claims nothing of its value, so that only what is read of it matters."""
+    kinds = access.instruction.metadata or ()
+    return access.stored is not None and not any(
+        md.metadata_row(each).traits & md.ABOUT_VALUES for each in kinds
+    )
 
 
 def _writes_one_cell(store: Access) -> bool:
