@@ -98,7 +98,11 @@ def rules(data):
         subjects = [load_module(_RULE_SUBJECT, "subject.ll").functions["f"]]
         if pattern.rules[0].target is not None:
             with contextlib.suppress(MidendError, StopIteration):
-                subjects += next(rule_pairs(pattern.rules[0].text, (4, 8)))
+                pair = next(rule_pairs(pattern.rules[0].text, (4, 8)))
+                # For a proof, an operand that must be a constant may be an argument.
+                for function in pair:
+                    verify_function(function)
+                subjects += pair
         for function in subjects:
             for instruction in function.instructions:
                 pattern.bindings(instruction)

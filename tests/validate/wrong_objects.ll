@@ -311,3 +311,42 @@ read:
 done:
   ret void
 }
+
+declare ptr @keeps(ptr nonnull returned) nounwind willreturn memory(none)
+define ptr @src_returned_is_poison(ptr noundef %p) {
+  %same = call ptr @keeps(ptr %p)
+  ret ptr %p
+}
+define ptr @tgt_returned_is_poison(ptr noundef %p) {
+  %same = call ptr @keeps(ptr %p)
+  ret ptr %same
+}
+
+define i32 @src_more_is_writable(ptr writable %p) nofree nosync {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt_more_is_writable(ptr writable dereferenceable(4) %p) nofree nosync {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+define float @src_inexact_for_exact(float noundef %x) {
+  %rough = fdiv float %x, 2.0, !fpmath !{float 2.5}
+  %half = fmul float %x, 0.5
+  ret float %half
+}
+define float @tgt_inexact_for_exact(float noundef %x) {
+  %rough = fdiv float %x, 2.0, !fpmath !{float 2.5}
+  ret float %rough
+}
+
+declare i64 @abs(i64) nounwind willreturn memory(none)
+define i64 @src_abs_of_an_int(i64 noundef %x) {
+  %r = call i64 @llvm.abs.i64(i64 %x, i1 true)
+  ret i64 %r
+}
+define i64 @tgt_abs_of_an_int(i64 noundef %x) {
+  %r = call i64 @abs(i64 %x)
+  ret i64 %r
+}

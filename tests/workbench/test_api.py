@@ -153,6 +153,9 @@ def test_rules_are_proved_before_use(module, tmp_path):
     path.write_text("# wrong\nsdiv %x, 8 -> ashr %x, 3\n")
     with pytest.raises(midend.MidendError, match=r"(?s)mine.rules:2.*counterexample"):
         midend.load_rules(path)
+    path.write_text("and %a:(and %x, %y), %z -> %a if disjoint(%a, %z)\n")
+    with pytest.raises(midend.MidendError, match="mine.rules:1:1: error: 'disjoint' of %a, an operation"):
+        midend.load_rules(path)
     path.write_text("mul %x, 8 -> shl %x, 3\n")
     midend.optimize(module, midend.load_rules(path))
     assert "mul" not in str(module)

@@ -76,6 +76,10 @@ class Call(Instruction):
         return callee.intrinsic_row if isinstance(callee, Function) else NO_INTRINSIC
 
     @property
+    def returns_twice(self) -> bool:
+        return self.stated.returns_twice or self.intrinsic_row.returns_twice
+
+    @property
     def stated(self) -> AttributeSet:
         """The function attributes of the call and of its callee. For `memory`, ask `memory_access`."""
         callee = self.called_function

@@ -164,7 +164,7 @@ def why_immovable(instruction: Instruction) -> str:
         return f"a `{instruction.opname}` belongs to its block"
     if isinstance(instruction, Call):
         stated = instruction.stated
-        if instruction.type is TOKEN or instruction.tail == "musttail" or stated.returns_twice:
+        if instruction.type is TOKEN or instruction.tail == "musttail" or instruction.returns_twice:
             return "the call is of a special kind"
         if stated.traits & attr.FORBIDS_COPIES:
             return "the call is `convergent` or `noduplicate`"

@@ -25,6 +25,7 @@ from midend.simplify.rules import functions, terms
 from midend.simplify.rules.match import float_bits
 from midend.simplify.rules.syntax import parse_rule
 from midend.simplify.rules.terms import Rule, Term
+from midend.support.errors import MidendError
 from midend.testing.rule_instances import FLOAT_TYPES, Instance, instances
 from midend.validate.check import check_functions
 from midend.validate.result import Result, Verdict
@@ -195,6 +196,9 @@ class _Side:
             return 1
         if name == "width_of":
             return self.types[slot].width
+        for each in term.operands:
+            if each.kind == terms.VARIABLE and each.slot not in self.fixed:
+                raise MidendError(f"'{name}' of {each.name}, an operation, cannot be proved")
         if name == "not_poison":
             return self.negation(self.builder.resize(self.fixed[-1 - slot], self.wide))
         number = self.reading(slot, name in ("signed", "non_negative", "has_sign_bits"))

@@ -158,11 +158,19 @@ def contract_of(lists: Sequence[AttributeList], layout: DataLayout, access: int 
                 if attribute.name in _PROMISES or (
                     attribute.name in _FLOAT_PROMISES and attribute.argument == '"true"'
                 ):
-                    promises.add((place, attribute.text))
+                    promises.add((place, attribute.text + _extent(attribute, lists, place)))
                 elif _is_interface(attribute, group):
                     size = attribute.type and layout.size(attribute.type)
                     interface.add((place, attribute.text, size))
     return Contract(frozenset(interface), frozenset(promises), access, target_access(lists))
+
+
+def _extent(promise: Attribute, lists: Sequence[AttributeList], place: int) -> str:
+    """`writable` speaks of as many bytes as are dereferenceable, so it promises more if those grow."""
+    if promise.name != "writable" or place < 0:
+        return ""
+    stated = attribute_constraints(*[each.parameter(place) for each in lists])
+    return f" for {max(stated.dereferenceable, stated.dereferenceable_or_null)} bytes"
 
 
 def promises_of_site(call: Call) -> list[tuple[int, str]]:

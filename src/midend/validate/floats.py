@@ -23,7 +23,7 @@ INFINITE: Final = ieee.NEGATIVE_INFINITY | ieee.POSITIVE_INFINITY
 ZERO: Final = ieee.NEGATIVE_ZERO | ieee.POSITIVE_ZERO
 # These allow a different computation, which we cannot describe.
 # Why an operation may be taken as some function of its operands.
-OPAQUE_FLOATS: Final = frozenset(("frem", "fast-math rewriting", "x86_fp80", "ppc_fp128"))
+OPAQUE_FLOATS: Final = frozenset(("frem", "fast-math rewriting", "x86_fp80", "ppc_fp128", "!fpmath"))
 _REWRITING_FLAGS: Final = REASSOC | ARCP | CONTRACT | AFN
 
 

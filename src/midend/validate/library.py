@@ -8,7 +8,7 @@ from midend.ir.call import Call
 from midend.ir.constants import ConstantBytes, ConstantInt
 from midend.ir.function import Function
 from midend.ir.globals import GlobalVariable
-from midend.ir.types import DOUBLE, FLOAT, I32
+from midend.ir.types import DOUBLE, FLOAT, I32, PTR
 from midend.validate import integers
 from midend.validate import terms as t
 from midend.validate.contracts import ORDERLY, contract_of, overstates_memory
@@ -19,6 +19,7 @@ from midend.validate.undef import Shapes
 _LONGEST_COMPARISON: Final = 64
 # Whether the result and each argument is a pointer, an integer or neither.
 _HEAP: Final = {"malloc": "pi", "calloc": "pii", "free": "-p"}
+_INTEGER_FUNCTIONS: Final = ("ffs", "ffsl", "ffsll", "abs", "labs", "llabs")
 _READERS: Final = ("strlen", "memcmp", "bcmp")
 
 
@@ -58,6 +59,13 @@ def _is_declared_truly(callee: Function, reads: bool) -> bool:
     )
 
 
+def _width_for(call: Call) -> int:
+    """That of an `int`, a `long` or a `long long`, by how many times `l` stands in the callee's name."""
+    function = call.function
+    is_narrow = function.layout.pointer_bits(PTR) < 64 or "windows" in function.module.triple
+    return (32, 32 if is_narrow else 64, 64)[call.callee.name.count("l")]
+
+
 def _recognized(call: Call) -> str:
     callee = call.called_function
     if callee is None or not callee.is_declaration or call.stated.nobuiltin or call.bundles:
@@ -66,10 +74,11 @@ def _recognized(call: Call) -> str:
     if call.function.has_attribute('"no-builtins"') or call.function.has_attribute(f'"no-builtin-{name}"'):
         return ""
     types = [argument.type for argument in arguments]
-    if name in ("ffs", "ffsl", "ffsll") and type is I32 and len(types) == 1 and types[0].is_int:
-        return "ffs" if types[0].width >= 32 else ""
-    if name in ("abs", "labs", "llabs") and type.is_int and types == [type]:
-        return "abs"
+    if name in _INTEGER_FUNCTIONS and [each.width for each in types if each.is_int] == [_width_for(call)]:
+        is_ffs = name.startswith("ffs")
+        return (
+            ("ffs" if is_ffs else "abs") if len(types) == 1 and type is (I32 if is_ffs else types[0]) else ""
+        )
     if (name, type) in (("fabs", DOUBLE), ("fabsf", FLOAT)) and types == [type]:
         return "fabs"
     if name == "strlen" and type.is_int and len(types) == 1 and string_length(call) >= 0:

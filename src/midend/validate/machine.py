@@ -22,7 +22,7 @@ from midend.semantics.type_tags import tag_of
 from midend.validate import events, integers, library, memory, varargs
 from midend.validate import terms as t
 from midend.validate.accesses import Accesses
-from midend.validate.claims import OVERCLAIM
+from midend.validate.claims import OVERCLAIM, metadata_key
 from midend.validate.contracts import (
     UNCONSTRAINED,
     Constraints,
@@ -252,6 +252,9 @@ class Machine:
         return tag_of(instruction) if self.mode.type_tags else 0
 
     def define(self, run: Run, instruction: Instruction, value: Lanes) -> None:
+        if instruction.metadata and (error := instruction.get_metadata(md.FPMATH)):
+            symbol = ("inexact", instruction.opcode, metadata_key(error))
+            value = tuple([lane._replace(bits=t.apply(symbol, lane.bits.width, lane.bits)) for lane in value])
         run.values[instruction] = value
         if self.mode.exact and value:
             run.trace = Step(run.trace, instruction, value)
@@ -427,16 +430,12 @@ class Machine:
 
     def _call(self, run: Run, path: Path, call: Call) -> None:
         name = call.intrinsic
-        if name.startswith(_REFUSED) or call.stated.returns_twice:
+        if name.startswith(_REFUSED) or call.returns_twice:
             raise NotModelled(f"a call of {call.callee.label()}")
         if name.startswith("dbg."):
             return
-        lists = attribute_lists(call)
-        arguments = []
-        for index, argument in enumerate(call.arguments):
-            if argument.opcode != op.METADATA:
-                constraints = attribute_constraints(*[each.parameter(index) for each in lists])
-                arguments.append(self.constrain(path, self.value(run, argument), argument.type, constraints))
+        passed = [index for index, each in enumerate(call.arguments) if each.opcode != op.METADATA]
+        arguments = [self._passed(run, path, call, index) for index in passed]
         if library.heap_function(call):
             arguments = [(self.settled(path, each[0]),) for each in arguments]
         is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
@@ -449,6 +448,8 @@ class Machine:
         elif name.startswith("lifetime."):
             local = self.locals.get(call.arguments[-1])
             if local is not None and isinstance(local.value, Alloca):
+                if call.parameter_alignment(call.argument_count - 1) > local.value.alignment:
+                    raise NotModelled("a lifetime marker whose pointer may be poison")
                 self.memory.set_alive(run, local.owner, name == "lifetime.start")
             elif call.arguments[-1].opcode != op.POISON:
                 raise NotModelled("a lifetime marker on what is no alloca")
@@ -469,6 +470,11 @@ class Machine:
                     return
                 value = self.pure_call(run, path, call, lanes)
             self.finish_call(run, path, call, value)
+
+    def _passed(self, run: Run, path: Path, call: Call, index: int) -> Lanes:
+        argument = call.arguments[index]
+        constraints = attribute_constraints(*[each.parameter(index) for each in attribute_lists(call)])
+        return self.constrain(path, self.value(run, argument), argument.type, constraints)
 
     def _check_site(self, path: Path, call: Call, lanes: Lanes) -> None:
         """A call that may be no event is not matched with another, so its promises are checked here."""
@@ -502,6 +508,8 @@ class Machine:
 
     def _library_call(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> Lane:
         name, inputs = library.known_function(call), [each[0] for each in arguments]
+        if name not in ("ffs", "abs", "fabs"):
+            self.settled(path, inputs[-1])
         if name == "strlen":
             return Lane(t.constant(library.string_length(call), call.type.width))
         if name == "ffs":
@@ -581,7 +589,9 @@ class Machine:
         self.require(path, t.boolean(not call.stated.noreturn))
         for index, argument in enumerate(call.arguments):
             if call.parameter_attribute(index, "returned") and argument.type is call.type:
-                value = self.flagged(run, self.value(run, argument), call)
+                spoiled = self._spoiled_by_flags(run, call)
+                value = self.flagged(run, self._passed(run, path, call, index), call)
+                value = tuple([lane.poisoned(spoiled) for lane in value])
         value = self.constrain(path, value, call.type, metadata_constraints(call))
         constraints = attribute_constraints(*[each.result for each in attribute_lists(call)])
         self.define(run, call, self.constrain(path, value, call.type, constraints))

@@ -17,7 +17,7 @@ from midend.ir.schema.payloads import ANY_WRITE as ANY_WRITE
 from midend.ir.value import Value
 from midend.validate.additions import may_hide
 from midend.validate.admission import admit, constant_key, unmodelled_metadata
-from midend.validate.claims import Claims, metadata_key
+from midend.validate.claims import Claims
 from midend.validate.contracts import attribute_lists, contract_of
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled
@@ -135,19 +135,14 @@ class Setting:
             kind = self.claims.excess(self.target, each, None)
             if kind:
                 raise NotModelled(f"!{kind} that claims more than any in the source")
-        mine, theirs = (
-            {(each.opcode, metadata_key(each.get_metadata(md.FPMATH))) for each in flow.instructions}
-            for flow in (self.source, self.target)
-        )
-        if any(
-            error and (opcode, error) != other and other[0] == opcode
-            for opcode, error in theirs
-            for other in mine
-        ):
-            raise NotModelled("!fpmath, where the source also has an operation of that kind with another")
         for kind in {kind: None for each in self.source.instructions for kind in unmodelled_metadata(each)}:
             if not kind.startswith("tbaa") and kind != md.CALLEES:
                 self.approximate(f"!{kind}")
+        if any(
+            each.attributes.initializes and find_uses(self.target, each).is_read
+            for each in self.target.function.arguments
+        ):
+            self.assume("initializes: bytes that are read before they are written are not poison")
         if self.has_constant_tags:
             self.approximate("!tbaa that calls memory constant")
         for argument in self.source.function.arguments:

@@ -2,7 +2,7 @@
 ; A call that does not return may go back to a caller by `longjmp`, and that caller can read a `noalias` argument.
 
 declare void @may_jump() nounwind
-declare void @returns() nounwind willreturn
+declare void @returns() nosync nounwind willreturn
 
 ; CHECK-LABEL: @before_a_jump
 ; CHECK-NEXT: store i32 1

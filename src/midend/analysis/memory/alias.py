@@ -246,10 +246,11 @@ class AliasAnalysis:
     def _published_later(self, pointer: Value) -> int:
         """`READS` if a private object escapes later: a release serves the thread that gets the pointer then."""
         for each in self._pointer(pointer).objects or []:
-            if not isinstance(each, Argument):
-                escapes = self.escapes(each)
-                if escapes.anywhere or escapes.returned:
-                    return READS
+            if isinstance(each, Argument) and each.attributes.byval is None:
+                return READS  # The caller may publish it.
+            escapes = self.escapes(each)
+            if escapes.anywhere or escapes.returned:
+                return READS
         return 0
 
     def distance(self, first: Value, second: Value, across: Block | None = None) -> int | None:
@@ -485,7 +486,7 @@ class AliasAnalysis:
         if isinstance(target, Alloca) and target.is_static():
             # The common case: a stack slot that only its own users can reach.
             escapes = self.escapes(target)
-            if not escapes.anywhere and call not in escapes.users and not call.stated.returns_twice:
+            if not escapes.anywhere and call not in escapes.users and not call.returns_twice:
                 return 0
         access = apparent_access(call)
         intrinsic = call.intrinsic
@@ -493,7 +494,7 @@ class AliasAnalysis:
             access = ANY_READ
         if call.metadata is not None and self._tags_differ(Location(call, AROUND, call), location, across):
             return 0
-        if target is call or call.stated.returns_twice:
+        if target is call or call.returns_twice:
             return ACCESSES_MEMORY if access else 0
         if intrinsic == "stackrestore":
             return 0 if isinstance(target, Alloca) and target.is_static() else ACCESSES_MEMORY
@@ -501,11 +502,12 @@ class AliasAnalysis:
         result = access >> 6
         if location.size <= _ERRNO_SIZE and target.opcode != op.ALLOCA:
             result |= access >> 4 & ACCESSES_MEMORY
-        spares_stack = target.opcode == op.ALLOCA and call.tail == "tail"
-        if result and spares_stack:
+        may_synchronize = access & WRITE_OTHER != 0 and not call.stated.nosync
+        # A tail call leaves our frame alone, but may let another thread use it.
+        if result and target.opcode == op.ALLOCA and call.tail == "tail" and not may_synchronize:
             result = 0
         elif result and self.is_private(location.pointer, call):
-            may_release = not upward and access & WRITE_OTHER != 0 and not call.stated.nosync
+            may_release = may_synchronize and not upward
             result = self._published_later(location.pointer) if may_release else 0
         for index in range(len(call.operands) - 1):
             argument = call.operands[index]
@@ -556,9 +558,8 @@ def _has_second_return(function: Function) -> bool:
     for block in function.blocks:
         instruction = block.first
         while instruction is not None:
-            if isinstance(instruction, Call):
-                if instruction.stated.returns_twice or instruction.intrinsic_row.returns_twice:
-                    return True
+            if isinstance(instruction, Call) and instruction.returns_twice:
+                return True
             instruction = instruction.next
     return False
 

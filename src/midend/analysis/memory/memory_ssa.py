@@ -160,7 +160,12 @@ class MemorySSA:
         if isinstance(instruction, Call) and not effects(instruction) & WRITES:
             if instruction.metadata is None and not instruction.bundles:
                 attributes = instruction.attributes
-                call = (attributes.function, tuple(attributes.parameters), tuple(instruction.operands))
+                call = (
+                    attributes.function,
+                    tuple(attributes.parameters),
+                    tuple(instruction.operands),
+                    instruction.tail,
+                )
                 return self._walk(state, call, None, instruction)
             return self._walk(state, instruction, None, instruction)
         return state

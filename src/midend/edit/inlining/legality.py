@@ -158,7 +158,7 @@ def obstacle_in_body(callee: Function, is_forced: bool) -> str:
                 forwards_arguments = instruction.tail == "musttail" and callee.signature.variadic
                 if forwards_arguments or instruction.intrinsic_row.needs_own_frame:
                     return "it makes a call that depends on its frame"
-                if instruction.stated.returns_twice or (instruction.stated.noduplicate and not is_forced):
+                if instruction.returns_twice or (instruction.stated.noduplicate and not is_forced):
                     return "it makes a call that returns twice or must not be duplicated"
                 if instruction.intrinsic.startswith("experimental.convergence"):
                     return "it holds convergence tokens"

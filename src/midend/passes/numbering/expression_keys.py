@@ -27,7 +27,7 @@ def is_repeatable_call(call: Call) -> bool:
         return False
     if effects(call) & (WRITES | OBSERVABLE) or call.stated.nomerge:
         return False
-    if call.stated.strictfp or call.stated.returns_twice or why_pinned(call):
+    if call.stated.strictfp or call.returns_twice or why_pinned(call):
         return False
     # A coroutine may resume on another thread, which changes even what reads no memory.
     return not call.result.noalias and not call.function.stated.presplitcoroutine

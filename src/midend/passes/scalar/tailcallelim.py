@@ -49,7 +49,7 @@ def run(function: Function) -> None:
 def _has_private_frame(function: Function, calls: list[Call]) -> bool:
     """Whether no pointer into the frame can reach another function."""
     for call in calls:
-        if call.stated.returns_twice or call.intrinsic_row.exposes_frame:
+        if call.returns_twice or call.intrinsic_row.exposes_frame:
             return False
     pointers: list[Value] = [each for each in function.instructions if isinstance(each, Alloca)]
     for argument in function.arguments:
