@@ -14,8 +14,6 @@ __attribute__((cold)) __typeof__(CPy_AttributeError) CPy_AttributeError;
 /* They rest on the interpreter lock, and on layouts that were checked up to Python 3.15. */
 #if !defined(Py_GIL_DISABLED) && !defined(Py_DEBUG) && PY_VERSION_HEX < 0x03100000 && SIZEOF_VOID_P == 8
 #define FAST_PATH static inline __attribute__((always_inline))
-#include "dicts.h"
 #include "integers.h"
 #include "lists.h"
-#include "objects.h"
 #endif

@@ -1,4 +1,3 @@
-import gc
 import importlib.util
 import random
 import shutil
@@ -64,34 +63,6 @@ def test_integers(agree):
         assert all(agree("shifts", x, y) for y in range(-2, 140)), x
 
 
-@pytest.mark.parametrize("size", [0, 3, 100, 300, 70_000])
-@pytest.mark.parametrize(
-    "kinds", [[str], [lambda _: object()], [str, int, lambda _: object(), lambda n: (n,)]]
-)
-def test_dictionaries(agree, size, kinds):
-    keys = [kinds[number % len(kinds)](number) for number in range(size + 5)]
-    table = {key: number for number, key in enumerate(keys[:size])}
-    for key in keys[:size:3]:
-        del table[key]
-    for key in [*keys[-400:], *map(str, range(20)), object(), []]:
-        assert agree("look_up", table, key) and agree("subscript", table, key), key
-
-
-def test_the_dictionary_of_an_instance(agree):
-    class Holder:
-        def __init__(self):
-            self.field = 1
-
-    assert agree("look_up", vars(Holder()), "field")
-
-
 def test_lists(agree):
     for size in range(10):
         assert all(agree("edit", list(range(size)), index) for index in range(-12, 12)), size
-
-
-def test_objects_are_reused_and_collected(agree):
-    for _ in range(3):
-        assert agree("churn", 10_000)
-        gc.collect()
-    assert not [each for each in gc.get_objects() if type(each).__module__ == "operations"]
