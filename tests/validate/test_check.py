@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ from midend.pipeline.manager import run_pipeline
 from midend.pipeline.validation import Validation
 from midend.text.reader import parse_module
 from midend.validate.check import check_functions
+from midend.validate.mode import Mode
+from midend.validate.prover import Prover
+from midend.validate.setting import Setting
+from midend.validate.solver import Solver
+from midend.validate.unrolling import Undecided, Unrolling
 
 PAIRS = Path(__file__).with_name("pairs.ll")
 TEXT = PAIRS.read_text()
@@ -227,3 +233,24 @@ def test_a_module_pass_is_held_against_the_module_as_it_was():
         "reads": "unknown",
         "folds": "proved",
     }
+
+
+def test_a_dangling_pointer_gains_no_object_by_being_spilled():
+    functions = parse_module("""
+        define i8 @src(ptr noundef %p, ptr noundef %other) {
+          store i8 1, ptr %other
+          %slot = alloca ptr
+          store ptr %p, ptr %slot
+          %again = load ptr, ptr %slot
+          %v = load i8, ptr %again
+          ret i8 %v
+        }
+        define i8 @tgt(ptr noundef %p, ptr noundef %other) {
+          store i8 1, ptr %other
+          %v = load i8, ptr %p
+          ret i8 %v
+        }""").functions
+    setting = Setting(functions["src"], functions["tgt"], True)
+    prover = Prover(setting.objects, Solver(), time.monotonic() + 60)
+    with pytest.raises(Undecided):
+        Unrolling(setting, Mode(True, False), prover, 1).search()

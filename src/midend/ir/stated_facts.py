@@ -123,8 +123,8 @@ def intersect_facts(survivor: Instruction, twin: Instruction, moves: bool = Fals
     """Keep on `survivor` only what `twin` states too, before it takes over the twin's uses.
 
     Unless it `moves` or takes over the twin's work, the survivor still runs just where it did. Then what is
-    undefined behaviour to break, such as its alignment and its type tag, still holds. Scopes do not: a load that
-    was speculated gets them all the same when its function is inlined, which is harmless only while it is unused.
+    undefined behaviour to break, such as its alignment and its type tag, still holds. Scopes do not: LLVM's inliner
+    gives them to a speculated load too, which is harmless only while that is unused.
     """
     survivor.set_flags(survivor.flags & twin.flags if survivor.opcode == twin.opcode else 0)
     metadata = survivor.metadata

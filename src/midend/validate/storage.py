@@ -201,7 +201,10 @@ class Storage:
         is_number, raw = raw.is_number, raw._replace(is_number=FALSE)
         if type.is_pointer:
             if self._setting.whole_copies:
-                return (self._operations.to_pointer(raw),)
+                loaded = self._operations.to_pointer(raw)
+                # A dangling pointer looks like a number here, and must not come to point anywhere in a counterexample.
+                self.presumptions[t.equal(loaded.provenance, raw.provenance)] = None
+                return (loaded,)
             is_null = FALSE if self._objects.null_is_valid else t.is_zero(raw.bits)
             is_cast = t.all_of(NUMBERS_POINT, is_number, t.negate(is_null))
             owner = t.choose(is_cast, self._objects.from_address(raw.bits), raw.provenance)

@@ -99,7 +99,7 @@ def _adopt(body: Body, may_stay_tail: bool, first: Instruction, ends: list[Instr
                     copy.attributes.with_function(copy.attributes.function.adding(attr.NOUNWIND))
                 )
         elif isinstance(copy, Alloca):
-            if original.block.is_entry and copy.operands[0].opcode == op.CONSTANT_INT and not copy.inalloca:
+            if isinstance(original, Alloca) and original.is_static():
                 slots.append(copy)
             else:
                 dynamic = True

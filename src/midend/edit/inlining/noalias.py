@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from midend.analysis.memory.escapes import Escapes
 from midend.analysis.memory.pointers import is_identified_object, underlying_objects
+from midend.analysis.memory.speculation import dereferenceable_bytes
 from midend.edit.scopes import declare_scope
 from midend.ir import opcodes as op
 from midend.ir.call import Call
@@ -31,6 +32,13 @@ def _add_scopes(access: Instruction, kind: str, scopes: list[Metadata | None]) -
         access.set_metadata(kind, MetadataNode(scopes if old is None else old.operands + scopes))
 
 
+def _may_be_speculated(access: Instruction, bases: list[Value]) -> bool:
+    """Then it may read what a `noalias` argument writes. Speculation drops the facts of a load that runs."""
+    if access.opcode != op.LOAD or access.get_metadata(md.TBAA) or access.get_metadata(md.NOUNDEF):
+        return False
+    return any(dereferenceable_bytes(base, access.function.layout) for base in bases)
+
+
 def keep_noalias_arguments(
     call: Call, callee: Function, pairs: list[tuple[Instruction, Instruction]]
 ) -> None:
@@ -48,7 +56,7 @@ def keep_noalias_arguments(
             escaping.append(argument)
     for original, copy in pairs:
         bases = underlying_objects(original.pointer) if isinstance(original, MemoryAccess) else None
-        if not bases:
+        if not bases or _may_be_speculated(original, bases):
             continue
         # A loaded pointer is based on an argument only if that escapes; any other unknown one may be.
         opaque = [base for base in bases if not isinstance(base, Argument) and not is_identified_object(base)]
