@@ -95,6 +95,8 @@ def test_trust_in_nofree_is_named(tmp_path, capsys):
     ("before", "after", "assumption"),
     [
         ("", "%a = alloca i8, i64 %n", "stack"),
+        (*["store i8 0, ptr %p\n call void @release(ptr %p) memory(argmem: readwrite)"] * 2, "locks"),
+        (*["call void @release(ptr dereferenceable(4) %p)"] * 2, "dereferenceable"),
         ("fence seq_cst", "fence seq_cst\n %v = load i8, ptr %p", "dereferenceable"),
         ("", "%x = sitofp i64 %n to float\n %r = frem float %x, %x", "repeatable floats"),
         (

@@ -350,3 +350,23 @@ define i64 @tgt_abs_of_an_int(i64 noundef %x) {
   %r = call i64 @abs(i64 %x)
   ret i64 %r
 }
+
+declare void @ballot() convergent
+define void @src_threads_come_together(i1 noundef %c) convergent {
+  br i1 %c, label %one, label %other
+one:
+  call void @ballot()
+  ret void
+other:
+  call void @ballot()
+  ret void
+}
+define void @tgt_threads_come_together(i1 noundef %c) convergent {
+  br i1 true, label %one, label %other
+one:
+  call void @ballot()
+  ret void
+other:
+  call void @ballot()
+  ret void
+}

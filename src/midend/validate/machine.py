@@ -5,6 +5,7 @@ A condition for being defined is a fact when the source meets it, and a debt whe
 
 from collections.abc import Callable, Hashable
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Final
 
 from midend.ir import opcodes as op
@@ -129,6 +130,9 @@ class Machine:
         self.inputs = [self._input(argument) for argument in self.function.arguments]
         for argument, value in zip(self.function.arguments, self.inputs):
             constraints = attribute_constraints(argument.attributes)
+            if argument.attributes.sret and (result := argument.attributes.pointee):
+                size = max(constraints.dereferenceable, self.function.layout.store_size(result))
+                constraints = replace(constraints, is_defined=True, dereferenceable=size)
             run.values[argument] = lanes = self.constrain(
                 path, self.choices.use(value), argument.type, constraints
             )

@@ -36,6 +36,7 @@ from midend.validate import terms as t
 from midend.validate.claims import OVERCLAIM, RACE
 from midend.validate.contracts import metadata_constraints
 from midend.validate.events import Event
+from midend.validate.flow import Flow
 from midend.validate.knowledge import Path, merge_paths
 from midend.validate.lanes import (
     OWNER_WIDTH,
@@ -363,6 +364,8 @@ class Product:
         if isinstance(source, Call) and isinstance(target, Call):
             if self.setting.objects.lends_frame and target.tail == "tail" and source.tail != "tail":
                 excess = "tail"
+            if _place_of(self.setting.source, source) != _place_of(self.setting.target, target):
+                raise NotModelled("a convergent call that stands for another")
             if target.flags & ~source.flags:
                 excess = flag_names(target.flags & ~source.flags)[0]
             lends = any(
@@ -592,3 +595,12 @@ class Agenda:
 
     def pop(self) -> list[State]:
         return self._states.pop(heapq.heappop(self.ranks))
+
+
+def _place_of(flow: Flow, call: Call) -> int:
+    """Which of the convergent calls it is, or -1. Threads that make different ones do not meet."""
+    if not call.stated.convergent:
+        return -1
+    return [each for each in flow.instructions if isinstance(each, Call) and each.stated.convergent].index(
+        call
+    )

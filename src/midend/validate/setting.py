@@ -14,14 +14,20 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Fence, MemoryAccess
 from midend.ir.schema import metadata as md
 from midend.ir.schema.payloads import ANY_WRITE as ANY_WRITE
+from midend.ir.schema.payloads import WRITE_OTHER
 from midend.ir.value import Value
 from midend.validate.additions import may_hide
 from midend.validate.admission import admit, constant_key, unmodelled_metadata
 from midend.validate.claims import Claims
-from midend.validate.contracts import attribute_lists, contract_of
+from midend.validate.contracts import (
+    attribute_constraints,
+    attribute_lists,
+    contract_of,
+    metadata_constraints,
+)
 from midend.validate.flow import Flow
 from midend.validate.lanes import NotModelled
-from midend.validate.library import known_function
+from midend.validate.library import heap_function, known_function
 from midend.validate.memory import Table
 from midend.validate.objects import Objects, find_uses
 from midend.validate.terms import Term
@@ -108,15 +114,24 @@ class Setting:
             isinstance(each, (MemoryAccess, Fence)) and each.ordering for each in target.instructions
         )
         if is_ordered or any(call.memory_access() & ANY_WRITE for call in calls):
-            if self.target_reads and any(map(_is_dereferenceable, self.source.function.arguments)):
-                self.assume("dereferenceable: such an argument is not freed during the call")
+            is_used = self.target_reads and any(map(_is_dereferenceable, self.source.function.arguments))
+            if is_used or any(map(_states_dereferenceable, target.instructions)):
+                self.assume("dereferenceable: what such a pointer points to is not freed during the call")
+            if any(map(_may_hide_a_lock, calls)) and (
+                self.target_reads or any(map(_stores, target.instructions))
+            ):
+                self.assume(
+                    "locks: a callee that keeps to its arguments and its own memory does not synchronize"
+                )
             if any(call.stated.nofree and not call.stated.nosync for call in calls):
                 self.assume("nofree: such a callee does not let another thread free memory")
             if self.objects.shares_locals and any(map(_stores, target.instructions)):
                 self.assume("locals: no other thread is using one while the function runs")
         mine, theirs = (sum(map(_stores, each.instructions)) for each in (self.source, target))
         # A tag is held against what the source claims of the same bytes, at whatever time.
-        is_tagged = any(each.get_metadata(md.TBAA) for each in target.instructions)
+        is_tagged = any(
+            kind.startswith(md.TBAA) for each in target.instructions for kind in each.metadata or ()
+        )
         if is_tagged or (mine > theirs and target.function.module.has_type_tags):
             self.assume("types: bytes keep their `!tbaa` type while the function runs")
         self.note_stack(self.source.function)
@@ -147,7 +162,9 @@ class Setting:
             self.approximate("!tbaa that calls memory constant")
         for argument in self.source.function.arguments:
             if argument.attributes.noalias:
-                self.assume("noalias: such an argument points to memory of its own")
+                self.assume(
+                    "noalias: such an argument points to memory of its own, which nobody else sees before the return"
+                )
             if argument.attributes.has("captures") and any(
                 isinstance(each, Call) for each in find_uses(self.source, argument).escapes
             ):
@@ -252,7 +269,23 @@ class Setting:
 
 
 def _is_dereferenceable(argument: Argument) -> bool:
-    return any(map(argument.attributes.has, ("dereferenceable", "dereferenceable_or_null", "byval")))
+    return any(map(argument.attributes.has, ("dereferenceable", "dereferenceable_or_null", "byval", "sret")))
+
+
+def _states_dereferenceable(instruction: Instruction) -> bool:
+    stated = [metadata_constraints(instruction)]
+    if isinstance(instruction, Call) and not instruction.intrinsic:
+        stated += map(
+            attribute_constraints, [instruction.attributes.result, *instruction.attributes.parameters]
+        )
+    return any(each.dereferenceable or each.dereferenceable_or_null for each in stated)
+
+
+def _may_hide_a_lock(call: Call) -> bool:
+    """The encoding lets other memory pass such a call, as LLVM does."""
+    access = call.memory_access()
+    is_limited = bool(access & ANY_WRITE) and not access & WRITE_OTHER
+    return is_limited and not (call.stated.nosync or heap_function(call))
 
 
 def changes_copies(setting: Setting) -> bool:

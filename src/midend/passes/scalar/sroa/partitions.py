@@ -14,6 +14,8 @@ from midend.support.budget import Budget
 
 _MOST_PIECES: Final = Budget("sroa.partitions: most pieces", 1024)
 _WIDEST_PACKED_INTEGER: Final = 16
+# In bytes. A conversion may go through one integer of all the bits, which the reader must take.
+_LARGEST_CONVERTED: Final = 8192
 
 
 @final
@@ -170,7 +172,7 @@ def _choose_type(piece: Piece, alloca: Alloca) -> None:
         uniform = False
     if whole and uniform and not partial:
         chosen: Type | None = whole[0]
-    elif not plain:
+    elif not plain or piece.size > _LARGEST_CONVERTED:
         return
     else:
         if declared is not None and not declared.is_aggregate and is_plain_bits(declared, layout):
