@@ -103,7 +103,7 @@ def why_not_merge(first: Instruction, second: Instruction) -> str:
     for each in (first, second):
         if each.opcode == op.PHI or each.row.is_pad or each.type is TOKEN:
             return "its place in its block matters"
-        if isinstance(each, Call) and (each.stated.nomerge or is_bound_to_return(each)):
+        if isinstance(each, Call) and (each.stated.nomerge or each.returns_twice or is_bound_to_return(each)):
             return "the call must stay apart from others"
         reason = why_not_duplicate(each)
         if reason:
