@@ -113,7 +113,7 @@ class Accesses:
             )
             is_legible = path.simplify(is_legible)
         self.machine.accesses[area] = None
-        self._claim(path, access, area, writes)
+        self._claim(run, path, access, area, writes)
         if writes:
             return ()
         value = self.storage.load(self._before_misses(run, path, area), pointer, type, area.tag)
@@ -152,8 +152,10 @@ class Accesses:
             run if shared is run.memories[SHARED] else replace(run, memories={**run.memories, SHARED: shared})
         )
 
-    def _claim(self, path: Path, access: Instruction, area: Area, writes: bool, when: Term = TRUE) -> None:
-        claimed = t.implies(when, self.setting.claims.made_by(self.machine.flow, access, area, writes))
+    def _claim(
+        self, run: Run, path: Path, access: Instruction, area: Area, writes: bool, when: Term = TRUE
+    ) -> None:
+        claimed = t.implies(when, self.setting.claims.made_by(self.machine.flow, run, access, area, writes))
         self.setting.doubts.update(dict.fromkeys(t.conjuncts(claimed), OVERCLAIM))
         self.machine.require(path, claimed)
         assert area.owner is not None
@@ -219,7 +221,7 @@ class Accesses:
         for need in needs:
             self.machine.require(path, t.any_of(t.is_zero(length), need))
         for pointer in pointers:
-            self._claim(path, call, area_at(pointer, length), pointer is pointers[0])
+            self._claim(run, path, call, area_at(pointer, length), pointer is pointers[0])
         if len(pointers) == 1:
             self.storage.write(run, area_at(pointers[0], length), arguments[1][0], True)
         else:
@@ -251,7 +253,7 @@ class Accesses:
                 path,
                 t.implies(is_on, t.all_of(*needs, self.accessible(run, path, pointer, area.length, writes))),
             )
-            self._claim(path, call, area, writes, is_on)
+            self._claim(run, path, call, area, writes, is_on)
             if writes:
                 before = run.memories.copy()
                 self.storage.store(run, pointer, type, (data[index],))

@@ -5,6 +5,7 @@ Attributes, metadata and loop properties are sorted by their rows in the schema.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Final, NamedTuple
@@ -136,11 +137,40 @@ def admit(source: Flow, target: Flow) -> None:
     if _placed_calls(source) != _placed_calls(target):
         raise NotModelled("a change of the control flow around a convergent call")
     check_scopes(source, target)
+    may_spin = not all(each.must_end(False) for each in source.cycles.values())
+    if may_spin and not _bound_to_return(target) <= _bound_to_return(source):
+        raise NotModelled("a promise of progress that comes to cover a call")
+    if any(each.get_metadata("captures") for each in target.instructions) and (
+        _full_captures(target) < _full_captures(source)
+    ):
+        raise NotModelled("a store with !captures that may stand for one without")
+    mine, theirs = (Counter([each.opcode for each in flow.instructions]) for flow in (source, target))
+    if (theirs[op.PTRTOINT] - mine[op.PTRTOINT]) * (theirs[op.PTRTOADDR] - mine[op.PTRTOADDR]) < 0:
+        raise NotModelled("`ptrtoint` and `ptrtoaddr` in place of each other")
     if any(each.attributes.initializes for each in target.function.arguments) and any(
         each.opcode != op.LOAD and isinstance(each, MemoryAccess) and not each.is_simple
         for each in target.instructions
     ):
         raise NotModelled("a volatile or atomic write in a function that promises `initializes`")
+
+
+def _bound_to_return(flow: Flow) -> set[str]:
+    """The callees that might spin for ever, but for the `mustprogress` of a loop around their call."""
+    loops = [each for each in flow.cycles.values() if each.must_end(False)]
+    calls = [
+        each
+        for cycle in loops
+        for each in cycle.instructions
+        if isinstance(each, Call) and not each.intrinsic
+    ]
+    return {each.callee.name for each in calls if not each.stated.willreturn}
+
+
+def _full_captures(flow: Flow) -> int:
+    stores = [
+        each for each in flow.instructions if each.opcode == op.STORE and each.operands[0].type.is_pointer
+    ]
+    return sum([each.get_metadata("captures") is None for each in stores])
 
 
 def loop_promises(flow: Flow) -> set[tuple[str, int, int, tuple[bool, ...]]]:

@@ -6,18 +6,20 @@ debts. So the target may claim of a byte only what the source has claimed of it.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from functools import cache
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from midend.ir.instruction import Instruction
 from midend.ir.metadata import Metadata, MetadataNode, MetadataString, ValueMetadata
 from midend.ir.schema import metadata as md
 from midend.semantics.type_tags import is_weaker, number_of, says_nothing
 from midend.validate import terms as t
-from midend.validate.admission import constant_key, unmodelled_metadata
+from midend.validate.admission import constant_key, loop_promises, unmodelled_metadata
 from midend.validate.lanes import OWNER_WIDTH, SHAPE_WIDTH, Lanes
 from midend.validate.memory import Area
+from midend.validate.run import Run
+from midend.validate.scopes import renewals
 from midend.validate.terms import BOOLEAN, Term
 
 if TYPE_CHECKING:
@@ -58,6 +60,8 @@ class Claims:
         self._granted = {claim: None for parts in self._parts[source].values() for _, _, claim in parts}
         self._owed = {claim: None for parts in self._parts[target].values() for _, _, claim in parts}
         self._source = source
+        self.renewals = renewals(source, target) | renewals(target, target)
+        self._has_parallel_loops = bool(loop_promises(target))
 
     def number(self, flow: Flow, node: Metadata | None) -> int:
         return self._numbers[flow].setdefault(node, len(self._numbers[flow]))
@@ -99,7 +103,7 @@ class Claims:
                 return claim.kind
         return ""
 
-    def made_by(self, flow: Flow, access: Instruction, area: Area, writes: bool) -> Term:
+    def made_by(self, flow: Flow, run: Run, access: Instruction, area: Area, writes: bool) -> Term:
         """A fact if the source makes the access, and a debt if the target does."""
         assert area.address is not None
         needs: list[Term] = []
@@ -111,13 +115,16 @@ class Claims:
                 )
             touches = t.all_of(_has_probe(area), _has_probe(part))
             for kind in {False, writes} if flow is self._source else {writes}:
-                needs += [t.implies(touches, _made(each, kind)) for each in self._stated(flow, claim)]
+                needs += [
+                    t.implies(touches, _made(each, kind, self._instance(each, run)))
+                    for each in self._stated(flow, claim)
+                ]
         return t.all_of(*needs)
 
     def made_for(
-        self, flow: Flow, instruction: Instruction, values: Mapping[Any, Lanes], is_access: bool
+        self, flow: Flow, run: Run, instruction: Instruction, is_access: bool, memory: Lanes
     ) -> Term:
-        """Likewise for a claim that speaks of that operation on those operands, and of what an access has read."""
+        """Likewise for a claim about that operation on those operands and that memory, or what an access has read."""
         claims = [
             each
             for each in self.of(flow, instruction)
@@ -126,22 +133,31 @@ class Claims:
         if not claims:
             return t.TRUE
         subjects = [*instruction.operands, instruction] if is_access else instruction.operands
-        lanes = [lane for each in subjects for lane in values.get(each, ())]
+        lanes = [*memory, *[lane for each in subjects for lane in run.values.get(each, ())]]
         terms = [lane.bits for lane in lanes] + [lane.owner for lane in lanes if lane.owner and is_access]
         constants = tuple([constant_key(each) for each in instruction.operands if each.row.is_constant])
         name = (instruction.opcode, constants, tuple([each.width for each in terms]))
         stated = [each for claim in claims for each in self._stated(flow, claim)]
         return t.all_of(
-            *[t.apply(("claimed", each, name), BOOLEAN, t.constant(0, 1), *terms) for each in stated]
+            *[
+                t.apply(("claimed", each, name, self._instance(each, run)), BOOLEAN, t.constant(0, 1), *terms)
+                for each in stated
+            ]
         )
+
+    def _instance(self, claim: Claim, run: Run) -> int:
+        """A scope speaks of one run of its declaration, and a parallel loop's group of one trip."""
+        if claim.kind == md.ACCESS_GROUP:
+            return run.laps if self._has_parallel_loops else 0
+        return run.declarations if claim.kind in _LISTS else 0
 
     def _stated(self, flow: Flow, claim: Claim) -> list[Claim]:
         """The source states each debt that its claim pays, so that most are paid by the very same term."""
         return [each for each in self._owed if _follows(each, claim)] if flow is self._source else [claim]
 
 
-def _made(claim: Claim, writes: bool) -> Term:
-    return t.variable(("claimed", claim, writes), BOOLEAN)
+def _made(claim: Claim, writes: bool, instance: int) -> Term:
+    return t.variable(("claimed", claim, writes, instance), BOOLEAN)
 
 
 def _has_probe(area: Area) -> Term:

@@ -357,9 +357,13 @@ class Machine:
         else:
             run.stop, run.operands = Stop.EVENT, self._event_operands(run, path, instruction)
         if instruction.metadata and run.stop in (Stop.NONE, Stop.STORE):
-            claimed = self.setting.claims.made_for(
-                self.flow, instruction, run.values, _claims_bytes(instruction)
+            is_access = _claims_bytes(instruction)
+            seen = (
+                self._inputs_of(run, path, instruction, ())
+                if isinstance(instruction, Call) and not is_access
+                else ()
             )
+            claimed = self.setting.claims.made_for(self.flow, run, instruction, is_access, seen)
             self.setting.doubts.update(dict.fromkeys(t.conjuncts(claimed), OVERCLAIM))
             self.require(path, claimed)
         if run.stop == Stop.NONE:
@@ -444,8 +448,9 @@ class Machine:
             arguments = [(self.settled(path, each[0]),) for each in arguments]
         is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
         if name or is_miscalled or library.known_function(call) or call.stated.speculatable:
-            self._check_site(path, call, tuple([lane for each in arguments for lane in each]))
+            self._check_site(run, path, call, tuple([lane for each in arguments for lane in each]))
         if is_ignored(name):
+            run.declarations += call in self.setting.claims.renewals
             return
         if name == "assume":
             self._assume(run, path, call, arguments[0][0])
@@ -470,6 +475,8 @@ class Machine:
                     [lane for each in arguments for lane in each]
                 )
                 if not events.is_pure(call) and self.has_returned(run, path, call, lanes) not in path.facts:
+                    if name.startswith("masked."):
+                        self.setting.approximate(f"what {call.callee.label()} does")
                     run.stop, run.operands = Stop.EVENT, lanes
                     return
                 value = self.pure_call(run, path, call, lanes)
@@ -480,12 +487,17 @@ class Machine:
         constraints = attribute_constraints(*[each.parameter(index) for each in attribute_lists(call)])
         return self.constrain(path, self.value(run, argument), argument.type, constraints)
 
-    def _check_site(self, path: Path, call: Call, lanes: Lanes) -> None:
+    def _check_site(self, run: Run, path: Path, call: Call, lanes: Lanes) -> None:
         """A call that may be no event is not matched with another, so its promises are checked here."""
         if call.attributes.function.noreturn and call.stated.willreturn:
             self.require(path, FALSE)
         for promise in promises_of_site(call):
-            self.require(path, self._vouched(call, promise, lanes))
+            self.require(
+                path,
+                self._vouched(
+                    call, promise, lanes if call.intrinsic else self._inputs_of(run, path, call, lanes)
+                ),
+            )
 
     def _vouched(self, call: Call, promise: Hashable, lanes: Lanes) -> Term:
         """A fact that is known only where the source makes the same promise about the same operands."""

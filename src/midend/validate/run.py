@@ -87,6 +87,8 @@ class Run:
     # How many choices of each kind it has made, by `freeze` or under `nsz`. Copies of a run share the dict.
     choices: dict[Term, int] = field(default_factory=dict)
     trace: Trace = None
+    # How often it has declared a scope that has several instances.
+    declarations: int = 0
 
     def copy(self) -> "Run":
         return replace(self, values=self.values.copy(), memories=self.memories.copy())
@@ -124,4 +126,5 @@ def merge_runs(flow: Flow, guard: Term, first: Run, second: Run) -> Run:
             for key in first.choices | second.choices
         },
         first.trace if first.trace is second.trace else Junction(guard, first.trace, second.trace),
+        max(first.declarations, second.declarations),
     )

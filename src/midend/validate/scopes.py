@@ -1,6 +1,6 @@
 """An alias scope that is declared in a loop speaks of one trip, so it must not come to span more accesses.
 
-The encoding knows which bytes a scope covers, but not on which trip. So the two sides must be alike in that.
+The encoding tells instances apart only by counting declarations. So the two sides must be alike in where they stand.
 """
 
 from __future__ import annotations
@@ -38,6 +38,17 @@ def _declared_depth(flow: Flow) -> int:
 def binds_scopes_to_trips(source: Flow, target: Flow) -> bool:
     """Then one trip of the target must stand for one of the source."""
     return _declared_depth(source) > 0 and bool(_users(target))
+
+
+def renewals(flow: Flow, target: Flow) -> set[Instruction]:
+    """The declarations that may run after another of the same scope; none if the target names no scope."""
+    declarations = [each for each in flow.instructions if _declared(each)] if _users(target) else []
+    counts = Counter([scope for each in declarations for scope in _declared(each)])
+    return {
+        each
+        for each in declarations
+        if flow.depth(each.block) or any(counts[one] > 1 for one in _declared(each))
+    }
 
 
 def check_scopes(source: Flow, target: Flow) -> None:

@@ -232,7 +232,7 @@ class Setting:
                 if is_known or callee.stated.speculatable:
                     self._check_declaration(callee, is_known)
         for label, count in defined.items():
-            if count > 0:
+            if count:
                 self.approximate(f"the body of {label}")
 
     def _check_declaration(self, callee: Function, is_known: bool) -> None:
