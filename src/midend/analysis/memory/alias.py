@@ -233,7 +233,7 @@ class AliasAnalysis:
                 return False
         return True
 
-    def _shared_access(self, pointer: Value, at: Instruction) -> int:
+    def _shared_access(self, pointer: Value, at: Instruction, upward: bool) -> int:
         """What other threads may do to the object on the strength of a synchronization at `at`."""
         if not self.is_private(pointer, at):
             return ACCESSES_MEMORY
@@ -241,16 +241,16 @@ class AliasAnalysis:
             if isinstance(each, Argument):
                 # A loop may wait for another thread to write through it, whatever `noalias` promises.
                 return ACCESSES_MEMORY
-        return self._published_later(pointer)
+        return self._published_later(pointer) & (READS if upward else ACCESSES_MEMORY)
 
     def _published_later(self, pointer: Value) -> int:
-        """`READS` if a private object escapes later: a release serves the thread that gets the pointer then."""
+        """Any access, if a private object escapes later: a release serves the thread that gets the pointer then."""
         for each in self._pointer(pointer).objects or []:
             if isinstance(each, Argument) and each.attributes.byval is None:
-                return READS  # The caller may publish it.
+                return ACCESSES_MEMORY  # The caller may publish it.
             escapes = self.escapes(each)
             if escapes.anywhere or escapes.returned:
-                return READS
+                return ACCESSES_MEMORY
         return 0
 
     def distance(self, first: Value, second: Value, across: Block | None = None) -> int | None:
@@ -470,14 +470,14 @@ class AliasAnalysis:
                 ordered = _ordering_effects(instruction.ordering, upward)
                 if isinstance(instruction, Atomic):
                     ordered |= _ordering_effects(instruction.failure_ordering, upward)
-                result |= ordered & self._shared_access(location.pointer, instruction)
+                result |= ordered & self._shared_access(location.pointer, instruction, upward)
         elif isinstance(instruction, Call):
             result = self._call_mod_ref(instruction, location, across, upward)
         else:
             result = effects(instruction) & ACCESSES_MEMORY
             if isinstance(instruction, Fence):
                 result = _ordering_effects(instruction.ordering, upward)
-                result &= self._shared_access(location.pointer, instruction)
+                result &= self._shared_access(location.pointer, instruction, upward)
         return result & READS if result & WRITES and self.is_constant(location) else result
 
     def _call_mod_ref(self, call: Call, location: Location, across: Block | None, upward: bool) -> int:

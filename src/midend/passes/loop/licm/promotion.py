@@ -25,7 +25,7 @@ from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_of, intrinsic_row_of
 from midend.ir.debug_info import merged_location
 from midend.ir.deletion import erase_dead
-from midend.ir.effects import READS, WRITES, why_pinned
+from midend.ir.effects import OBSERVABLE, READS, WRITES, effects, why_pinned
 from midend.ir.function import Argument
 from midend.ir.instruction import Instruction, instruction_users
 from midend.ir.instructions import Alloca, Load, MemoryAccess, Store
@@ -198,7 +198,29 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
         return False
     if is_fresh_call(target) and not survey.is_certain(cell.first) and _may_be_freed(survey, target):
         return False
-    return _is_writable(target) and _stays_private(survey, target)
+    return (
+        _is_writable(target) and _stays_private(survey, target) and not _may_be_released(survey, cell, target)
+    )
+
+
+def _may_be_released(survey: Survey, cell: _Cell, target: Value) -> bool:
+    """Whether a release may lie between the last store to the cell and the loop, for a thread that gets it later."""
+    escapes = survey.aliases.escapes(target)
+    if isinstance(target, Argument) or not (escapes.anywhere or escapes.returned):
+        return False
+    location = Location(cell.first.pointer, survey.aliases.location(cell.first).size)
+    pending = [survey.preheader]
+    for block in pending:
+        for each in reversed(block.instructions):
+            if each is target or (isinstance(each, Store) and each.pointer is cell.first.pointer):
+                break
+            if effects(each) & OBSERVABLE and survey.aliases.mod_ref(each, location):
+                return True
+        else:
+            pending += [each for each in block.predecessors if each not in pending]
+            if not _MOST_BLOCKS_SEARCHED.allows(len(pending)):
+                return True
+    return False
 
 
 def _is_alive_after(slot: Alloca, block: Block) -> bool:

@@ -96,14 +96,14 @@ class Survey:
         self._scan()
         return self._readers
 
-    def access_by(self, instruction: Instruction, location: Location) -> int:
+    def access_by(self, instruction: Instruction, location: Location, upward: bool = False) -> int:
         """What one of them may do to a location on any trip. The worst, once the budget is spent."""
         if not self.holds(instruction):
             return 0
         self._queries -= 1
         if self._queries < 0:
             return ACCESSES_MEMORY
-        return self.aliases.mod_ref(instruction, location, self.header)
+        return self.aliases.mod_ref(instruction, location, self.header, upward)
 
     def reads_same_memory(self, reader: Instruction, sinks: bool = False) -> bool:
         """Whether nothing in the loop changes what a load or a call reads."""
@@ -120,7 +120,7 @@ class Survey:
         for index in range(len(writers)):
             writer = writers[index]
             if location is not None:
-                interferes = self.access_by(writer, location) & WRITES != 0
+                interferes = self.access_by(writer, location, not sinks) & WRITES != 0
             elif sinks and reader.get_metadata(md.TBAA) is not None:
                 interferes = True
             else:

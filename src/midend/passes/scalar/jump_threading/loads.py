@@ -47,7 +47,7 @@ class _Search:
                     return False
                 if (
                     effects(instruction) & WRITES
-                    and self.aliases.mod_ref(instruction, self.location) & WRITES
+                    and self.aliases.mod_ref(instruction, self.location, None, True) & WRITES
                 ):
                     return False
             instruction = instruction.previous
