@@ -66,11 +66,12 @@ def test_a_wrong_target_is_not_proved(path):
 
 
 def test_what_the_planner_makes_is_proved():
-    source = PAIRS["outer_lanes"].split("define void @tgt")[0]
-    before, after = (parse_module(f'target triple = "x86_64-unknown-linux-gnu"\n{source}') for _ in range(2))
+    """A product of matrices gets lanes on one loop, copies on another, remainders for both, and a cell in a register."""
+    text = Path(__file__).with_name("product.ll").read_text()
+    before, after = parse_module(text), parse_module(text)
     run_pipeline(after, "loop-nest")
-    assert any(each.type.is_vector for each in after.functions["src"].instructions)
-    assert check_functions(before.functions["src"], after.functions["src"], 120).verdict == "proved"
+    assert any(each.type.is_vector for each in after.functions["product"].instructions)
+    assert check_functions(before.functions["product"], after.functions["product"], 120).verdict == "proved"
 
 
 def random_counting(source):

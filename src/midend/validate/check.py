@@ -274,21 +274,21 @@ class _Check:
 
     def _induct(self, share: float) -> bool:
         end = time.monotonic() + (self._end - time.monotonic()) * share
-        # It soon gives up on what is no nest, whereas pairing trips may take all the time.
-        is_first = len(self._setting.source.cycles) != len(self._setting.target.cycles)
-        self._by_induction = (
-            (is_first and self._reorders(end))
-            or self._pairs_trips(end)
-            or (not is_first and self._reorders(end))
-        )
+        mine, theirs = self._setting.source.cycles, self._setting.target.cycles
+        # The proof for nests soon gives up on what is none, whereas pairing trips may take all the time.
+        if len(mine) != len(theirs) or any(cycle.parent for cycle in mine.values()):
+            nest_share = 0.3 if len(mine) == len(theirs) else 0.9
+            self._by_induction = self._reorders(end, nest_share) or self._pairs_trips(end)
+        else:
+            self._by_induction = self._pairs_trips(end) or self._reorders(end, 1.0)
         return self._by_induction
 
-    def _reorders(self, end: float) -> bool:
+    def _reorders(self, end: float, share: float) -> bool:
         if self._setting.source.cycles and self._setting.target.cycles:
             from midend.validate.nests.proof import nest_failure
 
             with suppress(NotModelled, OutOfTime):
-                return not nest_failure(self._setting, end - (end - time.monotonic()) / 8)
+                return not nest_failure(self._setting, end - (end - time.monotonic()) * (1 - share))
         return False
 
     def _pairs_trips(self, end: float) -> bool:

@@ -64,8 +64,6 @@ def _covers(tile: Tile, wanted: list[Term], earlier: dict[Term, Term]) -> Term:
     """That the tile makes the wanted trips of the source, on trips of its own that are guessed from them."""
     trips: dict[Term, Term] = {}
     for loop in tile.loops:
-        # A remainder starts where the loop before it ended, which hides how the loops around it step.
-        trips[loop.trip] = earlier.get(loop.trip, ZERO)
         for dimension, corner in enumerate(tile.corner):
             step = whole.value_of(whole.stride(corner, loop.trip) or ZERO)
             if step:
@@ -74,6 +72,9 @@ def _covers(tile: Tile, wanted: list[Term], earlier: dict[Term, Term]) -> Term:
                 gap = t.add_constant(t.subtract(wanted[dimension], start), -(low if step > 0 else high))
                 trips[loop.trip] = whole.quotient(whole.scaled(gap, 1 if step > 0 else -1), abs(step))
                 break
+        else:
+            # A remainder starts where the loop before it ended, which hides how the loops around it step.
+            trips[loop.trip] = earlier.get(loop.trip, ZERO)
     earlier |= trips
     distances = [t.subtract(each, whole.replaced(corner, trips)) for each, corner in zip(wanted, tile.corner)]
     return t.all_of(whole.replaced(tile.given, trips), tile.holds(distances))
