@@ -66,7 +66,7 @@ def test_a_wrong_target_is_not_proved(path):
 
 
 def test_what_the_planner_makes_is_proved():
-    """A product of matrices gets lanes on one loop, copies on another, remainders for both, and a cell in a register."""
+    """It gets lanes on one loop, copies on another, remainders for both, and a cell in a register."""
     text = Path(__file__).with_name("product.ll").read_text()
     before, after = parse_module(text), parse_module(text)
     run_pipeline(after, "loop-nest")
