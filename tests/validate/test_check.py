@@ -119,6 +119,12 @@ def test_a_wrong_target_is_not_proved(wrong, name):
     "text, old, new",
     [
         ("@a = constant ptr @b\n@b = constant i8 1\ndefine ptr @f() {\nret ptr @a\n}", "i8 1", "i8 2"),
+        (
+            "define void @f(i8 %x) {\nret void\n}",
+            "ret void\n}",
+            "call i8 @new(i8 %x)\nret void\n}\ndefine internal i8 @new(i8 %x) speculatable memory(none) nounwind "
+            "willreturn {\n%q = udiv i8 1, %x\nret i8 %q\n}",
+        ),
         ("@a = global i8 0\ndefine ptr @f() {\nret ptr @a\n}", "global", "thread_local global"),
         ("%T = type {i8, i32}\ndefine void @f(%T %x) {\nret void\n}", "{i8, i32}", "<{i8, i32}>"),
         (

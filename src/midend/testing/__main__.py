@@ -17,7 +17,9 @@ from midend.testing.tester import enrolled_passes, search
 def _force(seed: int, seconds: float, folder: Path) -> int:
     record, deadline = Forcing(), time.process_time() + seconds
     while time.process_time() < deadline:
-        force_plans(seed, 1 + seed % 7 // 2, sys.maxsize, record)
+        depth = 1 + seed % 7 // 2
+        # All plans of one deep nest would take longer than the whole run.
+        force_plans(seed, depth, 8000 >> 2 * depth, record)
         seed += 1
     for number, failure in enumerate(record.failures):
         folder.mkdir(parents=True, exist_ok=True)

@@ -59,7 +59,9 @@ def is_harmless(call: Call) -> bool:
         isinstance(each, Call) and not each.intrinsic for each in callee.instructions
     ):
         return False  # It might come back here, where its promise is the very thing to be shown.
-    return not call.memory_access() or call.function.attributes.function.memory & ANY_READ == ANY_READ
+    caller = call.function
+    spares_argument = any(each.attributes.has("readnone") for each in caller.arguments)
+    return not call.memory_access() or (caller.stated.memory & ANY_READ == ANY_READ and not spares_argument)
 
 
 def _copies_an_argument(call: Call) -> bool:

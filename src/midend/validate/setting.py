@@ -237,7 +237,10 @@ class Setting:
 
     def _check_declaration(self, callee: Function, is_known: bool) -> None:
         """The target may call it anywhere, so what it states must be known or be so in the source's module too."""
-        earlier = self.source.function.module.functions.get(callee.name, callee)
+        functions = self.source.function.module.functions
+        if callee.name not in functions and not callee.is_declaration:
+            raise NotModelled(f"what the new function {callee.label()} promises")
+        earlier = functions.get(callee.name, callee)
         mine, theirs = (
             contract_of([each.attributes], each.layout, each.attributes.function.memory)
             for each in (earlier, callee)

@@ -11,7 +11,7 @@ from typing import Final, final
 
 from midend.analysis.facts.edges import forced_values
 from midend.analysis.facts.stated import null_is_invalid
-from midend.analysis.memory.pointers import is_fresh_call, underlying_object
+from midend.analysis.memory.pointers import derived_from, is_fresh_call, underlying_object
 from midend.analysis.memory.speculation import is_dereferenceable
 from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
@@ -35,10 +35,12 @@ from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare, Load
 from midend.ir.types import I1
 from midend.ir.value import Value
+from midend.support.budget import Budget
 
 # An integer comparison has five outcomes: equal (1), and unsigned less or greater with signed less or greater.
 _OUTCOMES: Final = [1, 30, 24, 25, 6, 7, 20, 21, 10, 11]
 _EXPONENT_BITS: Final = {"half": 5, "bfloat": 8, "float": 8, "double": 11, "fp128": 15}
+_LONGEST_DERIVATION: Final = Budget("numbering.equalities: longest derivation", 32)
 
 
 @final
@@ -184,8 +186,18 @@ def _same_provenance(pointer: Value, substitute: Value) -> bool:
     if substitute.opcode == op.ZERO:
         # An allocation that failed has no object to be led back to.
         return is_fresh_call(pointer) and null_is_invalid(pointer)
-    # A laundered pointer differs from its source in what may be assumed of the memory.
-    return not intrinsic_of(pointer) and underlying_object(pointer) is underlying_object(substitute)
+    return _origin(pointer) is _origin(substitute)
+
+
+def _origin(pointer: Value) -> Value:
+    """Its object, or the last call on the way: a laundered pointer differs in what may be assumed of the memory."""
+    for _ in range(_LONGEST_DERIVATION.size):
+        source = None if intrinsic_of(pointer) else derived_from(pointer)
+        if source is None:
+            return pointer
+        pointer = source
+    _LONGEST_DERIVATION.run_out()
+    return pointer
 
 
 def _needs_only_address(user: Instruction, substitute: Value) -> bool:
