@@ -137,8 +137,10 @@ def admit(source: Flow, target: Flow) -> None:
     if _placed_calls(source) != _placed_calls(target):
         raise NotModelled("a change of the control flow around a convergent call")
     check_scopes(source, target)
+    if _miscalls(target) - _miscalls(source):
+        raise NotModelled("a call whose attributes pass values in another way than its callee's")
     may_spin = not all(each.must_end(False) for each in source.cycles.values())
-    if may_spin and not _bound_to_return(target) <= _bound_to_return(source):
+    if may_spin and _bound_to_return(target) - _bound_to_return(source):
         raise NotModelled("a promise of progress that comes to cover a call")
     if any(each.get_metadata("captures") for each in target.instructions) and (
         _full_captures(target) < _full_captures(source)
@@ -154,7 +156,7 @@ def admit(source: Flow, target: Flow) -> None:
         raise NotModelled("a volatile or atomic write in a function that promises `initializes`")
 
 
-def _bound_to_return(flow: Flow) -> set[str]:
+def _bound_to_return(flow: Flow) -> Counter[str]:
     """The callees that might spin for ever, but for the `mustprogress` of a loop around their call."""
     loops = [each for each in flow.cycles.values() if each.must_end(False)]
     calls = [
@@ -163,7 +165,7 @@ def _bound_to_return(flow: Flow) -> set[str]:
         for each in cycle.instructions
         if isinstance(each, Call) and not each.intrinsic
     ]
-    return {each.callee.name for each in calls if not each.stated.willreturn}
+    return Counter([each.callee.name for each in set(calls) if not each.stated.willreturn])
 
 
 def _full_captures(flow: Flow) -> int:
@@ -234,6 +236,30 @@ def type_key(type: Type | None) -> Hashable:
     return (type.count, type_key(type.element)) if isinstance(type, ArrayType) else type and type.text
 
 
+def outline_of(type: Type) -> Hashable:
+    """How a value is passed. Two aggregates of the same scalars may go in different registers."""
+    return (type_key(type) if type.is_aggregate else type.is_vector), *scalars(type)
+
+
+def _miscalls(flow: Flow) -> set[Hashable]:
+    """The calls that pass values in another way than their callee takes them."""
+    found: set[Hashable] = set()
+    for call in flow.instructions:
+        if isinstance(call, Call) and (callee := call.called_function) and not call.intrinsic:
+            given, taken = (
+                frozenset(
+                    [
+                        each
+                        for each in contract_of([one.attributes], callee.layout).interface
+                        if -1 <= each[0] < len(callee.arguments)
+                    ]
+                )
+                for one in (call, callee)
+            )
+            found |= {(callee.name, given)} if given != taken else set()
+    return found
+
+
 def check_interfaces(source: Function, flow: Flow) -> None:
     target = flow.function
     layout = source.layout
@@ -244,9 +270,8 @@ def check_interfaces(source: Function, flow: Flow) -> None:
 
     def outline(function: Function) -> object:
         types = [function.signature.result, *function.signature.parameters]
-        lanes = tuple((type.is_vector, type.is_aggregate, *scalars(type)) for type in types)
-        packing = [type.packed for type in types if isinstance(type, StructType)]
-        return lanes, packing, function.signature.variadic, function.convention, function.garbage_collector
+        manner = function.signature.variadic, function.convention, function.garbage_collector
+        return list(map(outline_of, types)), manner
 
     mine, theirs = (
         contract_of([each.attributes], layout, each.attributes.function.memory) for each in (source, target)

@@ -6,7 +6,7 @@
 - Anything else, the unknown included, is part of the interface and must be the same on both sides.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Final
@@ -113,7 +113,7 @@ def attribute_lists(call: Call) -> list[AttributeList]:
 class Contract:
     """What a call or a function states, other than constraints. A place is -2, -1 for the result, or an index."""
 
-    interface: frozenset[Hashable]
+    interface: frozenset[tuple[int, str, object]]
     promises: frozenset[tuple[int, str]]
     access: int
     # As `target_access` gives it.
@@ -150,7 +150,7 @@ def overstates_memory(attributes: AttributeSet) -> bool:
 
 
 def contract_of(lists: Sequence[AttributeList], layout: DataLayout, access: int = ANY_ACCESS) -> Contract:
-    interface: set[Hashable] = set()
+    interface: set[tuple[int, str, object]] = set()
     promises = set()
     for attributes in lists:
         for place, group in enumerate([attributes.function, attributes.result, *attributes.parameters], -2):

@@ -12,11 +12,10 @@ from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import LandingPad, MemoryAccess
 from midend.ir.metadata import MetadataString, MetadataValue
-from midend.ir.types import Type
 from midend.ir.value import InlineAsm, Value
-from midend.validate.admission import constant_key
+from midend.validate.admission import constant_key, outline_of
 from midend.validate.contracts import Contract, attribute_lists, contract_of
-from midend.validate.lanes import NotModelled, scalars
+from midend.validate.lanes import NotModelled
 from midend.validate.objects import is_volatile
 
 
@@ -68,13 +67,9 @@ def _copies_an_argument(call: Call) -> bool:
     return any(call.parameter_attribute(index, "byval") for index in range(call.argument_count))
 
 
-def _outline(type: Type) -> Hashable:
-    return type.is_vector, type.is_aggregate, *scalars(type)
-
-
 def _argument(value: Value) -> Hashable:
     if not isinstance(value, MetadataValue):
-        return _outline(value.type)
+        return outline_of(value.type)
     if not isinstance(value.metadata, MetadataString):
         raise NotModelled("metadata as an argument")
     return value.metadata.text
@@ -87,7 +82,7 @@ def describe(instruction: Instruction) -> Event:
         return RETURN if opcode == op.RET else UNWIND
     if isinstance(instruction, Call):
         return _describe_call(instruction)
-    types = (_outline(instruction.type), *map(_argument, instruction.operands))
+    types = (outline_of(instruction.type), *map(_argument, instruction.operands))
     is_device = isinstance(instruction, MemoryAccess) and not instruction.ordering
     event = _plain((opcode, types, instruction.detail()), INACCESSIBLE_MEMORY if is_device else ANY_ACCESS)
     return Event(event.signature, event.contract, may_free=not is_device)
@@ -106,7 +101,7 @@ def _describe_call(call: Call) -> Event:
         # The copy is made whatever the callee says of itself.
         access |= READ_ARGUMENTS
     contract = contract_of(attribute_lists(call), call.function.layout, access)
-    types = (_outline(call.type), *map(_argument, call.operands[:-1]))
+    types = (outline_of(call.type), *map(_argument, call.operands[:-1]))
     fixed = len(call.signature.parameters) if call.signature.variadic else None
     signature = (
         name,
