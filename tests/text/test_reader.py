@@ -222,3 +222,8 @@ def test_mutated_text_is_read_or_refused():
 def test_a_value_of_the_wrong_kind_is_refused(text, message):
     with pytest.raises(SourceError, match=message):
         parse_module(text)
+
+
+def test_a_bound_may_be_a_variable():
+    nodes = "!kept = !{!6}\n!6 = !DISubrange(count: !3, lowerBound: !3)"
+    assert "!DISubrange(count: !" in reprint(DEBUG_NODES + nodes)

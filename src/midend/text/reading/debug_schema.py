@@ -125,9 +125,8 @@ class Field:
         self.lowest = -(1 << width - 1) if signed else 0
         self.highest = self.lowest + (1 << width) - 1
         # Sizes and bounds may be computed when the program runs.
-        self.takes_metadata = self.form in (NODE, NOT_NULL, ANY) or (
-            self.form == NUMBER and name in ("size", "offset")
-        )
+        is_size = self.form == NUMBER and width == 64 and name not in ("atomGroup", "dwoId")
+        self.takes_metadata = is_size or self.form in (NODE, NOT_NULL, ANY)
 
     def admits(self, operand: Metadata) -> bool:
         if not isinstance(operand, MetadataNode):
