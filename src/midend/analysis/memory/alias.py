@@ -304,6 +304,8 @@ class AliasAnalysis:
 
     def _scopes_exclude(self, noalias: MetadataNode, scopes: MetadataNode, across: Block | None) -> bool:
         for members in self._tags.excluded_groups(noalias, scopes):
+            if any(self._declarations.is_named_early(scope, self._tags) for scope in members):
+                continue
             # A scope that is declared anew in each iteration relates the accesses of one iteration alone.
             if across is None or not any(self._is_declared_in(scope, across) for scope in members):
                 return True

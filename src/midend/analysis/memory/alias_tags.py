@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.cfg.dominators import dominators
 from midend.ir import opcodes as op
 from midend.ir.call import intrinsic_of
 from midend.ir.function import Function
@@ -132,6 +133,25 @@ class ScopeDeclarations:
         self._newest: Use | None = None
         self._calls: list[Instruction] = []
         self._by_scope: dict[object, list[Instruction]] = {}
+        self._named_early: set[object] | None = None
+
+    def is_named_early(self, scope: object, tags: Tags) -> bool:
+        """Whether an access names it before its declaration, and so belongs to another instance than those after."""
+        if not self.of(scope):
+            return False
+        early = self._named_early
+        if early is None:
+            early = set()
+            tree = dominators(self._function)
+            for access in self._function.instructions:
+                if access.metadata is not None and tree.is_reachable(access.block):
+                    for kind in ("alias.scope", "noalias"):
+                        named = access.get_metadata(kind)
+                        for each in [] if named is None else tags.members(named):
+                            if not any(tree.value_dominates(call, access) for call in self.of(each)):
+                                early.add(each)
+            self._named_early = early
+        return scope in early
 
     def of(self, scope: object) -> list[Instruction]:
         if self._epoch != self._function.epoch:
@@ -148,6 +168,7 @@ class ScopeDeclarations:
             ]
             placed = isinstance(newest.user, Instruction) and newest.user.parent is not None
             self._newest = newest if placed else None
+            self._named_early = None
         self._by_scope = {}
         for call in self._calls:
             argument = None if call.parent is None else call.operands[0]
