@@ -21,9 +21,9 @@ from midend.validate.undef import Renaming, Shapes
 NAN: Final = ieee.SIGNALING_NAN | ieee.QUIET_NAN
 INFINITE: Final = ieee.NEGATIVE_INFINITY | ieee.POSITIVE_INFINITY
 ZERO: Final = ieee.NEGATIVE_ZERO | ieee.POSITIVE_ZERO
-# These allow a different computation, which we cannot describe.
 # Why an operation may be taken as some function of its operands.
 OPAQUE_FLOATS: Final = frozenset(("frem", "fast-math rewriting", "x86_fp80", "ppc_fp128", "!fpmath"))
+# These allow a different computation, which we cannot describe.
 _REWRITING_FLAGS: Final = REASSOC | ARCP | CONTRACT | AFN
 
 
