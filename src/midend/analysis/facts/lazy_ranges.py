@@ -292,9 +292,26 @@ class LazyRanges(Constraints):
             fact = fresh.need(value, block)
             while not fresh._is_complete():
                 fact = fresh.need(value, block)
-            if fact.range is not None and not fact.undef and not cached.range.overlaps(fact.range):
+            if fact.range is None or fact.undef or cached.range.overlaps(fact.range):
+                continue
+            # Where control never comes, any two answers are true. The tests that show it lie above, and are checked.
+            if not (fresh._rules_out(block) or self._rules_out(block)):
                 raise StaleAnalysisError(f"the range of {value.label()} in {block.label()} is stale")
         self.memo.homes.pop()
+
+    def _rules_out(self, block: Block) -> bool:
+        """Whether it, or a block that dominates it, is entered only by edges whose tests cannot pass."""
+        tree = dominators(self.function)
+        above: Block | None = block
+        while above is not None and above.predecessors:
+            if all(self._is_never_taken(source, above) for source in above.predecessors):
+                return True
+            above = tree.immediate(above)
+        return False
+
+    def _is_never_taken(self, source: Block, target: Block) -> bool:
+        tested = source.terminator.operands
+        return len(source.successors) > 1 and self.on_edge(tested[0], source, target) is NOTHING
 
 
 def lazy_ranges(function: Function, use_dominators: bool = True) -> LazyRanges:
