@@ -11,6 +11,7 @@ from midend.edit.loops.nests.plan import known_trips
 # Large enough for a table of such rows to overflow the caches, and small enough for a loop's start and end to count.
 SIDE: Final = 400
 _WINDOW: Final = 12
+_WORD: Final = 4
 
 
 def size_of(polynomial: Polynomial) -> int:
@@ -32,6 +33,9 @@ def likely_trips(tree: Tree, node: Node) -> int:
         if outer.trip is node.trip:
             return outer.tile
     trips = _WINDOW if _slides(tree, node) else SIDE // 2 if trip_mask(node.trip.last) else SIDE
+    if len(tree.nodes) == 1 and not tree.stops:
+        # A buffer of text, pixels or samples has as many bytes as an array of words, and so more elements.
+        trips = trips * _WORD // min(_WORD, max([access.size for access in tree.accesses], default=_WORD))
     return max(1, min(trips, node.trip.high + 1))
 
 
