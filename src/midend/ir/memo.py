@@ -147,6 +147,7 @@ class MemoTable(Generic[Answer]):
 
     def discard(self, key: object) -> None:
         """Evict an answer and all that read it, such as a provisional one that broke a cycle."""
-        entry = self.entries.pop(key, None)
+        entry = self.entries.get(key)
         if entry is not None:
+            del self.entries[key]
             self.memo.journal.append(entry)

@@ -236,7 +236,7 @@ class KnownBits:
 
     def _shift(self, amount: KnownBits, kind: int, largest: int) -> KnownBits:
         low = amount.ones
-        high = min(amount.unsigned_max(), self.width - 1, largest)
+        high = min(amount.unsigned_max(), min(self.width - 1, largest))
         if low > high or high - low > _SHIFT_AMOUNT_LIMIT:
             return KnownBits(self.width)
         result = self._shift_by(low, kind)

@@ -36,8 +36,7 @@ from midend.passes.numbering.one_sided import settle_condition
 from midend.simplify.simplifier import simplify
 
 _WIDE_PHI: Final = 8
-# Tags for the keys of what is known about memory at a pointer.
-_CONTENTS: Final = -1
+# Tags for the keys of what is stated about memory at a pointer. Its contents go under the pointer alone.
 _GROUP: Final = -2
 _FROZEN: Final = -3
 
@@ -63,6 +62,8 @@ class _Walk:
         self.simplified_at = simplified_at
         self.tree = dominators(function)
         self.table = ScopedTable()
+        # In preorder, one that fails to dominate a block dominates no later one. So nothing need be taken back.
+        self.computed: dict[object, Instruction] = {}
         self.facts = ScopedTable()
         self.equalities = Equalities(self.facts)
         self.generation = 0
@@ -226,13 +227,20 @@ class _Walk:
             key = expression_key(instruction, instruction.operands)
         else:
             key = checked_key(checked, checked.operands[0], checked.operands[1])
-        twin = self.table.entries.get(key)
-        if twin is None and written is not instruction.operands:
-            twin = self.table.entries.get(expression_key(instruction, written))
-        if not isinstance(twin, Instruction) or not self.unite(
-            instruction, twin, "Number of instructions CSE'd"
-        ):
-            self.table.put(key, instruction)
+        twin: Instruction | None = self.computed.setdefault(key, instruction)
+        if written is not instruction.operands and not self.is_at_hand(twin, instruction):
+            twin = self.computed.get(expression_key(instruction, written))
+        if twin is not None and self.is_at_hand(twin, instruction):
+            if self.unite(instruction, twin, "Number of instructions CSE'd"):
+                return
+        if twin is not instruction:
+            self.computed[key] = instruction
+
+    def is_at_hand(self, twin: Instruction | None, instruction: Instruction) -> bool:
+        """For a twin that the walk has passed."""
+        if twin is None or twin is instruction or twin.parent is None:
+            return False
+        return self.tree.dominates(twin.parent, instruction.block)
 
     def visit_call(self, call: Call) -> None:
         intrinsic = call.intrinsic
@@ -262,7 +270,7 @@ class _Walk:
         """An earlier access that has loaded or stored what lies where this one points."""
         pointer = access.pointer
         entries = self.table.entries
-        seen = entries.get((_CONTENTS, pointer))
+        seen = entries.get(pointer)
         if isinstance(seen, _Seen) and _can_supply(seen.instruction, access):
             if seen.generation == self.generation or (access.opcode == op.LOAD and self.lasts(seen, access)):
                 assert isinstance(seen.instruction, MemoryAccess)
@@ -286,7 +294,7 @@ class _Walk:
         return isinstance(size, ConstantInt) and 0 <= self.function.layout.store_size(load.type) <= size.value
 
     def remember(self, access: MemoryAccess) -> None:
-        self.table.put((_CONTENTS, access.pointer), _Seen(access, self.generation))
+        self.table.put(access.pointer, _Seen(access, self.generation))
         if access.get_metadata(md.INVARIANT_GROUP) is not None:
             self.table.put((_GROUP, access.pointer), access)
 

@@ -28,21 +28,26 @@ def number_values(memory: MemorySSA, simplified_at: int = -1) -> None:
     eliminate_by_dominance(function, simplified_at)
     for _ in range(_MOST_ROUNDS.size):
         epoch = function.epoch
-        solver = Solver(memory)
-        solver.solve()
-        count("Number of sweeps", solver.partition.sweep + 1)
-        forwarded = plan_forwarding(memory)
-        cfg_epoch = function.cfg_epoch
-        eliminate(solver)
-        solver.partition.dissolve()
-        uncovered = commit_forwarding(forwarded)
+        uncovered = remove_congruent(memory)
         if function.epoch == epoch:
             break
         eliminate_by_dominance(function, epoch)
-        if not (uncovered or function.cfg_epoch != cfg_epoch or _has_decided_branch(function)):
+        if not (uncovered or _has_decided_branch(function)):
             break
     else:
         _MOST_ROUNDS.run_out()
+
+
+def remove_congruent(memory: MemorySSA) -> bool:
+    """One round of the solver. True if it has cut edges or forwarded stores in a way that may uncover more."""
+    solver = Solver(memory)
+    solver.solve()
+    count("Number of sweeps", solver.partition.sweep + 1)
+    forwarded = plan_forwarding(memory)
+    cfg_epoch = memory.function.cfg_epoch
+    eliminate(solver)
+    solver.partition.dissolve()
+    return commit_forwarding(forwarded) or memory.function.cfg_epoch != cfg_epoch
 
 
 def _has_decided_branch(function: Function) -> bool:
