@@ -32,7 +32,7 @@ PURE_COMMANDS = {"develop", "dist_info", "editable_wheel", "egg_info", "sdist"}
 # Each of these reads rule files. mypyc is shown the decision trees of those rules in its place.
 RULE_MODULES = ["midend.simplify.operations.rule_files", "midend.passes.scalar.instcombine.rule_files"]
 # What the interpreted part of `midend opt` imports from the compiled.
-FIRST_NEEDED = """text.limits text.files verify.loading ir.strip_debug_info ir.history pipeline.stages
+FIRST_NEEDED = """text.limits text.files text.holes verify.loading ir.strip_debug_info ir.history pipeline.stages
     analysis.calls.call_graph analysis.memory.escapes""".split()
 FAST_PATHS = Path("native/fast_paths.h")
 JOBS = os.cpu_count() or 1

@@ -21,6 +21,7 @@ from midend.support.errors import MidendError
 from midend.testing.generator.modules import random_module
 from midend.text.printer import print_module
 from midend.verify.loading import load_module
+from midend.verify.verifier import verify_module
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="watches processes as only Linux can")
 
@@ -64,8 +65,9 @@ def read(text):
     return load_module(text if isinstance(text, bytes) else text.encode(), "test")
 
 
-def optimize(text, pipeline, jobs, *observers):
+def optimize(text, pipeline, jobs, *observers, is_last_user=False):
     manager = Manager(read(text), observers, jobs)
+    manager.is_last_user = is_last_user
     manager.least_share = 0
     manager.run(plan_pipeline(pipeline))
     return manager
@@ -73,7 +75,10 @@ def optimize(text, pipeline, jobs, *observers):
 
 def compare(text, pipeline="default<O2>", jobs=3):
     alone, shared = optimize(text, pipeline, 1), optimize(text, pipeline, jobs)
-    assert print_module(shared.module) == print_module(alone.module)
+    sealed = [optimize(text, pipeline, count, is_last_user=True) for count in (1, jobs)]
+    for manager in [shared, *sealed]:
+        assert print_module(manager.module) == print_module(alone.module)
+        verify_module(manager.module)
     return shared
 
 
@@ -114,7 +119,11 @@ def sample_files(long_profile):
 
 def test_bodies_of_every_kind_come_back(long_profile):
     assert (
-        sum(compare(text + TABLES.partition('64"')[2]).sent_back for text in sample_files(long_profile)) > 6
+        sum(
+            compare(text + TABLES.partition('64"')[2].replace("@", "@added.")).sent_back
+            for text in sample_files(long_profile)
+        )
+        > 6
     )
 
 
@@ -142,6 +151,33 @@ def test_new_globals_keep_their_names_and_order():
     assert [name for name in shared.module.functions if "llvm" in name] == [
         f"llvm.{name}.i64" for name in ("smin", "umax", "smax")
     ]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_printed_body_follows_its_globals(jobs):
+    text = """
+        @kept = private unnamed_addr constant [2 x i8] c"a\\00"
+        @twin = private unnamed_addr constant [2 x i8] c"a\\00"
+        @0 = internal global i8 0
+        @1 = internal global i8 0
+        define internal ptr @dead() { ret ptr @0 }
+        define ptr @f() { ret ptr @kept }
+        define ptr @g() { ret ptr getelementptr (i8, ptr @twin, i64 1) }
+        define ptr @h() { ret ptr @1 }
+    """
+    module = optimize(text, "function(dce),globaldce,constmerge", jobs, is_last_user=True).module
+    assert all(function.printed is not None for function in module.definitions())
+    assert [line.strip() for line in print_module(module).splitlines() if "ret" in line] == [
+        "ret ptr @kept",
+        "ret ptr getelementptr (i8, ptr @kept, i64 1)",
+        "ret ptr @0",
+    ]
+    assert len(module.variables) == 2
+
+
+def test_a_body_stays_while_a_later_pass_may_read_it():
+    module = optimize(TABLES, "function(dce),ipsccp", 1, is_last_user=True).module
+    assert not any(function.printed for function in module.definitions())
 
 
 def test_block_addresses():

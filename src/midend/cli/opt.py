@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 
@@ -63,8 +62,7 @@ def _optimize_file(path: str, output: str, flags: Flags, plan: Group) -> int:
 
 def run_plan(manager: Manager, plan: Group, flags: Flags, data: bytes) -> bool:
     """False after a fault of ours, which is reported. `data` is the file that the module was read from."""
-    if not gc.isenabled() and gc.get_freeze_count() == 0:
-        gc.freeze()  # What was just read is all live, so no collection need look at it.
+    manager.is_last_user = True
     try:
         manager.run(plan)
         if not flags.has("disable-verify") and plan.items:

@@ -130,7 +130,6 @@ class Snapshot:
         copy.alignment = original.alignment
         copy.metadata = original.metadata.copy()
         copy.operands = original.operands.copy()
-        copy.links = [None] * len(copy.operands)
         copy.roles = original.roles.copy()
         self.function = copy
         mapping = copy_body(original, copy)

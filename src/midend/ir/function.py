@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from midend.ir import opcodes as op
 from midend.ir.attributes import NO_ATTRIBUTES, AttributeList, AttributeSet
@@ -13,16 +13,21 @@ from midend.ir.instruction import Instruction
 from midend.ir.layout import DataLayout
 from midend.ir.mangling import intrinsic_stem
 from midend.ir.memo import Analysis, Memo
+from midend.ir.metadata import Metadata, ValueMetadata
 from midend.ir.reachability import FIRST_GAP, delete_blocks, settle_edges
 from midend.ir.schema.intrinsics import intrinsic_row
-from midend.ir.types import FunctionType, Type, function_type
-from midend.ir.value import NO_OPERANDS, Value
+from midend.ir.types import VOID, FunctionType, Type, function_type
+from midend.ir.value import NO_OPERANDS, Use, Value
 from midend.support.errors import IRError
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from midend.ir.call import Call
     from midend.ir.module import Module
+
+# The printer escapes this character wherever else it stands.
+HOLE: Final = "\0"
 
 
 @final
@@ -54,6 +59,27 @@ class EdgeChange:
 
 
 @final
+class Outline:
+    """What passes over the whole module ask of a body, in the order of its text. They need not walk it."""
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        # The operands that are globals, or are built on them.
+        self.mentions: list[Use] = []
+
+
+@final
+class PrintedBody:
+    """A body's text, in which `HOLE`, a number and `HOLE` stand for one of the `fillers`: see `text.holes`."""
+
+    def __init__(self, text: str, fillers: list[Metadata | AttributeSet], used: list[int]) -> None:
+        self.text = text
+        self.fillers = fillers
+        # The numbers of the constants that are operands, and not only in debug records.
+        self.used = used
+
+
+@final
 class Function(Global):
     """A function. `Module.add_function` makes and adds one."""
 
@@ -77,6 +103,9 @@ class Function(Global):
         self.finished_at: dict[str, int] = {}
         # The epoch at which `history` last wiped the traces of edits.
         self.forgotten_at = -1
+        # It holds at that epoch alone.
+        self.outline: Outline | None = None
+        self.printed: PrintedBody | None = None
         # The dominator tree sets this to a list, to hear of edges. None if nobody listens or too many changed.
         self.edge_log: list[EdgeChange] | None = None
         # The state of `reachability`: once `ranked`, the function has no unreachable block between edits.
@@ -165,6 +194,8 @@ class Function(Global):
         self.check_alive()
         if not attributes.same_as(self.attributes):
             self.attributes = attributes
+            if self.forgotten_at == self.epoch:
+                self.forgotten_at += 1  # This leaves no trace in the body.
             self.epoch += 1
             self.record_change()
 
@@ -199,7 +230,20 @@ class Function(Global):
         delete_blocks(self, self.blocks)
         self.cuts = []
         self.unranked = []
+        self.outline = None
+        self.printed = None
         self.release_analyses()
+
+    def keep_as_text(self, printed: PrintedBody) -> None:
+        """Free the body, which is valid and is only to be written. One instruction stays, to use what it mentioned."""
+        mentioned: list[Value] = []
+        for index in printed.used:
+            filler = printed.fillers[index]
+            assert isinstance(filler, ValueMetadata)
+            mentioned.append(filler.value)
+        self.delete_body()
+        self.add_block().append(Instruction(op.UNREACHABLE, VOID, mentioned))
+        self.printed = printed
 
     def release_analyses(self) -> None:
         """Free the memory of cached results. Those that are still held go on refreshing themselves."""

@@ -8,22 +8,26 @@ nothing, and a worker process can hand a function back as text.
 from __future__ import annotations
 
 from midend.ir.block import Block
-from midend.ir.function import Function
+from midend.ir.call import Call
+from midend.ir.function import Function, Outline
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Phi
 from midend.ir.metadata import DebugRecord, ValueMetadata
 from midend.ir.module import Module
 from midend.ir.reachability import rank_as_if_new
 from midend.ir.types import VOID
-from midend.ir.value import Value, fresh_mark
+from midend.ir.value import Use, Value, fresh_mark
 
 
 def forget_history(function: Function) -> None:
+    if function.analyses:
+        function.release_analyses()
+    if function.finished_at:
+        function.finished_at = {}
     if function.forgotten_at == function.epoch or function.first is None:
         return
-    function.release_analyses()
-    function.finished_at = {}
     _order_blocks(function)
+    outline = function.outline = Outline()
     named: list[Value] = []
     seen = fresh_mark()
     for argument in function.arguments:
@@ -35,7 +39,7 @@ def forget_history(function: Function) -> None:
         while instruction is not None:
             if instruction.type is not VOID:
                 _meet(instruction, named, seen)
-            _order_operands(instruction)
+            _order_operands(instruction, outline)
             if instruction.records is not None:
                 _list_records(instruction.records, seen)
             instruction = instruction.next
@@ -92,12 +96,25 @@ def _list_records(records: list[DebugRecord], seen: int) -> None:
                 operand.value.track().records.append(record)
 
 
-def _order_operands(instruction: Instruction) -> None:
-    for use in instruction.links:
-        if use is not None and use.previous is not None:
-            instruction.renew_use(use.index)
+def _order_operands(instruction: Instruction, outline: Outline) -> None:
+    for index in range(len(instruction.operands)):
+        use = instruction.link(index)
+        if use is not None:
+            operand = instruction.operands[index]
+            if operand.row.is_constant:
+                outline.mentions.append(use)
+            else:
+                operand.renew_use(use)
     if isinstance(instruction, Phi):
         instruction.drop_index()
+    elif isinstance(instruction, Call):
+        outline.calls.append(instruction)
+
+
+def mentions_of(function: Function) -> list[Use]:
+    """Its operands that are globals or are built on them. For between passes: it forgets the function's history."""
+    forget_history(function)
+    return [] if function.outline is None else function.outline.mentions
 
 
 def _tell_apart(values: list[Value]) -> None:
@@ -133,22 +150,22 @@ def order_global_uses(module: Module) -> None:
     for value in module.globals():
         _renew_uses(value, pending, seen)
     for function in module.definitions():
-        block = function.first
-        while block is not None:
-            instruction = block.first
-            while instruction is not None:
-                _renew_uses(instruction, pending, seen)
-                instruction = instruction.next
-            block = block.next
+        for use in mentions_of(function):
+            _renew(use, pending, seen)
     while pending:
         _renew_uses(pending.pop(), pending, seen)
 
 
 def _renew_uses(user: Value, pending: list[Value], seen: int) -> None:
     for index in range(len(user.operands)):
-        operand = user.operands[index]
-        if operand.row.is_constant and operand.tracked:
-            user.renew_use(index)
-            if not operand.row.is_global and operand.mark != seen:
-                operand.mark = seen
-                pending.append(operand)
+        use = user.link(index)
+        if use is not None:
+            _renew(use, pending, seen)
+
+
+def _renew(use: Use, pending: list[Value], seen: int) -> None:
+    operand = use.user.operands[use.index]
+    operand.renew_use(use)
+    if not operand.row.is_global and operand.mark != seen:
+        operand.mark = seen
+        pending.append(operand)

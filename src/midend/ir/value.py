@@ -76,7 +76,6 @@ class Handle:
 
 
 NO_OPERANDS: Final[list[Value]] = []
-_NO_LINKS: Final[list[Use | None]] = []
 
 
 class Value:
@@ -106,19 +105,23 @@ class Value:
         # Orders values by age, the same on every run. Constants are shared, so theirs means nothing.
         ACTIVITY.serials += 1
         self.serial = ACTIVITY.serials
-        self.links = _NO_LINKS
+        # The `Use` of each operand that is tracked. Most values have at most two, and need no list.
+        self._first_link: Use | None = None
+        self._second_link: Use | None = None
+        self._more_links: list[Use | None] | None = None
         if operands is not NO_OPERANDS:
             for operand in operands:
                 if operand.erased:
                     raise operand.erased_error()
-            links: list[Use | None] = [None] * len(operands)
-            self.links = links
             for index in range(len(operands)):
-                operand = operands[index]
-                if operand.tracked:
-                    use = Use(self, index)
-                    links[index] = use
-                    operand._add_use(use)
+                self._link_operand(index, operands[index])
+
+    def link(self, index: int) -> Use | None:
+        """The use that an operand is, unless it keeps no use list."""
+        if index < 2:
+            return self._second_link if index else self._first_link
+        more = self._more_links
+        return more[index - 2] if more is not None and index - 2 < len(more) else None
 
     def has_uses(self) -> bool:
         return self.first_use is not None
@@ -160,16 +163,14 @@ class Value:
             return
         if index < 0:
             index += len(self.operands)
-        use = self.links[index]
-        if use is not None:
+        use = self.link(index)
+        if use is not None and value.tracked:
             old._remove_use(use)
-        self.operands[index] = value
-        if value.tracked:
-            if use is None:
-                use = self.links[index] = Use(self, index)
             value._add_use(use)
         else:
-            self.links[index] = None
+            self.unlink_operand(index)
+            self._link_operand(index, value)
+        self.operands[index] = value
         self.record_change()
 
     def replace_all_uses_with(self, value: Value) -> None:
@@ -244,51 +245,66 @@ class Value:
             raise (self if self.erased else value).erased_error()
         if self.operands is NO_OPERANDS:
             self.operands = []
-            self.links = []
-        use: Use | None = None
-        if value.tracked:
-            use = Use(self, len(self.operands))
-            value._add_use(use)
+        self._link_operand(len(self.operands), value)
         self.operands.append(value)
-        self.links.append(use)
         self.record_change()
 
     def remove_operand(self, index: int) -> None:
         """Remove an operand in constant time: the last one takes its place."""
         self.unlink_operand(index)
         last = self.operands.pop()
-        use = self.links.pop()
-        if index < len(self.operands):
+        end = len(self.operands)
+        if index < end:
             self.operands[index] = last
-            self.links[index] = use
+            use = self.link(end)
             if use is not None:
                 use.index = index
+                self._set_link(index, use)
+                self._set_link(end, None)
         self.record_change()
 
     def unlink_operand(self, index: int) -> None:
         """Leave the operand's use list, though still pointing at it."""
-        use = self.links[index]
+        use = self.link(index)
         if use is not None:
             self.operands[index]._remove_use(use)
-            self.links[index] = None
+            self._set_link(index, None)
 
-    def renew_use(self, index: int) -> None:
-        """Make this the operand's newest use."""
-        use = self.links[index]
-        if use is not None:
-            self.operands[index]._remove_use(use)
-            self.operands[index]._add_use(use)
+    def renew_use(self, use: Use) -> None:
+        """Make one of its uses the newest."""
+        if use.previous is not None:
+            self._remove_use(use)
+            self._add_use(use)
 
     def drop_operands(self) -> None:
-        for index in range(len(self.links)):
+        for index in range(len(self.operands)):
             self.unlink_operand(index)
         self.operands = NO_OPERANDS
-        self.links = _NO_LINKS
+        self._more_links = None
 
     def mark_erased(self) -> None:
         self.erased = True
         self.erased_by = ACTIVITY.pass_name
         self.disown()
+
+    def _link_operand(self, index: int, operand: Value) -> None:
+        if operand.tracked:
+            use = Use(self, index)
+            self._set_link(index, use)
+            operand._add_use(use)
+
+    def _set_link(self, index: int, use: Use | None) -> None:
+        if index == 0:
+            self._first_link = use
+        elif index == 1:
+            self._second_link = use
+        else:
+            more = self._more_links
+            if more is None:
+                more = self._more_links = []
+            while len(more) <= index - 2:
+                more.append(None)
+            more[index - 2] = use
 
     def _add_use(self, use: Use) -> None:
         first = self.first_use

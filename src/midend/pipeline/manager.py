@@ -18,13 +18,12 @@ from midend.ir.history import forget_history, order_global_uses
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS
 from midend.pipeline.plan import Check, Group, Step, plan_pipeline
+from midend.pipeline.sealing import Sealer, last_to_see_bodies
 from midend.pipeline.stages import FunctionStages, Stage, describe_unit
 from midend.pipeline.table import CGSCC, FUNCTION, LOOP, MODULE, PRINTER
 from midend.support.errors import MidendError
 from midend.verify.verifier import verify_function, verify_module
 
-# About 60 MB of objects. Collecting them takes a few hundredths of the time, so only a large module is worth it.
-_MOST_UNCOLLECTED: Final = 800_000
 # The work that repays a fork, in instructions times passes.
 _LEAST_SHARE: Final = 25_000
 
@@ -94,6 +93,8 @@ class Manager:
         self.observers = list(observers)
         self.jobs = jobs
         self.least_share = _LEAST_SHARE
+        # Set by a command that will only verify and write the module. Bodies may then be kept as text.
+        self.is_last_user = False
         self.optimized_any = False
         self.skipped_optnone = False
         # How many bodies worker processes have sent back.
@@ -124,6 +125,7 @@ class Manager:
             and not (self._has_users_passes or REPORTS.traced)
             and all(observer.allows_workers for observer in self.observers)
         )
+        sealed = last_to_see_bodies(plan) if self.is_last_user and not self._watched else None
         uses_are_ordered = False
         for item in plan.items:
             self._forget_history()
@@ -139,7 +141,8 @@ class Manager:
             else:
                 uses_are_ordered = False
                 if item.kind == FUNCTION:
-                    self._run_on_functions(item, self.module.definitions())
+                    sealer = Sealer(self.module) if item is sealed else None
+                    self._run_on_functions(item, self.module.definitions(), sealer)
                 else:
                     self._run_bottom_up(item)
         self._forget_history()
@@ -195,37 +198,42 @@ class Manager:
                     verify_function(function)
         return indirect
 
-    def _run_on_functions(self, group: Group, functions: list[Function]) -> None:
+    def _run_on_functions(
+        self, group: Group, functions: list[Function], sealer: Sealer | None = None
+    ) -> None:
         kinds = [step.kind for step in group.steps()]
         if any(kind != PRINTER for kind in kinds):
             skipped = sum([function.stated.optnone for function in functions])
             self.skipped_optnone |= skipped > 0
             self.optimized_any |= skipped < len(functions)
         stages = FunctionStages(group, self._apply if self._watched else None)
+        if self.is_last_user and not gc.isenabled():
+            gc.freeze()  # Nearly all that there is so far is live, so no collection need look at it.
+            stages.collects = True
         # A user's pass may edit any function, so then nothing is taken for settled.
         if not self._has_users_passes:
             self.module.hidden_variables = hidden_variables(self.module, functions)
         try:
-            self._share_out(stages, functions, self._forks and PRINTER not in kinds)
+            self._share_out(stages, functions, self._forks and PRINTER not in kinds, sealer)
         finally:
             self.module.hidden_variables = None
 
-    def _share_out(self, stages: FunctionStages, functions: list[Function], forks: bool) -> None:
+    def _share_out(
+        self, stages: FunctionStages, functions: list[Function], forks: bool, sealer: Sealer | None
+    ) -> None:
         if forks:
             from midend.pipeline.parallel import SharedGroup
 
-            shared = SharedGroup(self.module, stages, functions, self.observers)
+            shared = SharedGroup(self.module, stages, functions, self.observers, sealer)
             worker_count = min(self.jobs - 1, shared.useful_workers(self.least_share))
             if worker_count > 0:
                 shared.run(worker_count + 1)
                 self.sent_back += shared.sent_back
                 return
         for function in functions:
-            # The command line turns the collector off, but analyses leave cycles behind, which would add up.
-            if gc.get_count()[0] > _MOST_UNCOLLECTED:
-                gc.collect(0)
-            stages.run(function)
-            forget_history(function)
+            stages.run_and_forget(function)
+            if sealer is not None:
+                sealer.seal(function)
 
     def _apply(self, stage: Stage, functions: list[Function], unit: object) -> None:
         if not self._watched:

@@ -14,11 +14,10 @@ from typing import TYPE_CHECKING, Any, Final
 from midend.ir.additions import Additions, admit
 from midend.ir.function import Function
 from midend.ir.globals import Global
-from midend.ir.history import forget_history
 from midend.ir.instruction import Instruction
 from midend.ir.module import Module
-from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.value import Value
+from midend.pipeline.sealing import Sealer
 from midend.pipeline.stages import FunctionStages
 from midend.pipeline.workers import share_out
 from midend.text.fragments import Fragment, FragmentReader, FragmentWriter
@@ -26,8 +25,8 @@ from midend.text.fragments import Fragment, FragmentReader, FragmentWriter
 if TYPE_CHECKING:
     from midend.pipeline.manager import Observer
 
-# Sending a body back costs about as much as this many passes, so a shorter group gains nothing.
-_SENDING_COST: Final = 3
+# Reading a body back costs about as much as this many passes, so a shorter group gains nothing.
+_SENDING_COST: Final = 5
 _BATCHES_PER_WORKER: Final = 24
 
 # A body, the names that its new globals asked for, and the observers' reports.
@@ -46,8 +45,14 @@ class SharedGroup:
     """One run of a group over some functions."""
 
     def __init__(
-        self, module: Module, stages: FunctionStages, functions: list[Function], observers: list[Observer]
+        self,
+        module: Module,
+        stages: FunctionStages,
+        functions: list[Function],
+        observers: list[Observer],
+        sealer: Sealer | None,
     ) -> None:
+        self._sealer = sealer
         self._module = module
         self._stages = stages
         self._functions = functions
@@ -72,7 +77,7 @@ class SharedGroup:
         most = min(len(self._functions) - 1, len(self._tasks))
         if least_share == 0:
             return most
-        passes = len(self._stages.stages) - _SENDING_COST
+        passes = len(self._stages.stages) - (_SENDING_COST if self._sealer is None else 0)
         return min(most, total * passes // least_share - 1, (total - largest) * passes // least_share)
 
     def run(self, worker_count: int) -> None:
@@ -127,8 +132,7 @@ class SharedGroup:
         for observer in self._observers:
             observer.hold_reports()
         try:
-            self._stages.run(function)
-            forget_history(function)
+            self._stages.run_and_forget(function)
         except Exception as error:
             outcome.error = error
         finally:
@@ -138,7 +142,10 @@ class SharedGroup:
         """None if the parent must do it. It then meets any error itself, with its traceback."""
         outcome, additions, writer = _Outcome(), Additions(self._module), FragmentWriter(function)
         self._run_stages(function, outcome)
-        fragment = None if outcome.error else writer.write(additions.so_far())
+        fragment = None
+        if not outcome.error:
+            printed = None if self._sealer is None else self._sealer.print(function)
+            fragment = writer.write(additions.so_far(), printed)
         names = [each.name for each in additions.withdraw()]
         return None if fragment is None else (fragment, names, outcome.reports)
 
@@ -150,7 +157,6 @@ class SharedGroup:
         fragment, names, outcome.reports = result
         additions = Additions(self._module)
         reader.read(function, fragment)
-        remove_unreachable_blocks(function)
         outcome.added = additions.withdraw()
         for value, name in zip(outcome.added, names):
             value.name = name

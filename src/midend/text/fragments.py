@@ -1,29 +1,36 @@
 """One function's body as text, for a forked process to hand to its parent.
 
 Both know the module as it was at the fork. So a fragment defines only what is new: globals, metadata and the body.
+A body that is printed for good is not read again. In its place stands the list of what fills its holes.
 """
 
 from __future__ import annotations
 
 from typing import Final, final
 
-from midend.ir.function import Function
+from midend.ir.attributes import AttributeSet
+from midend.ir.function import Function, PrintedBody
 from midend.ir.globals import Global, GlobalVariable
 from midend.ir.metadata import Metadata, MetadataNode, MetadataValue
 from midend.ir.module import Module
+from midend.ir.reachability import remove_unreachable_blocks
 from midend.ir.types import Type
 from midend.text.printer import group_definitions
 from midend.text.printing.globals import function_text, variable_text, write_body
 from midend.text.printing.names import ModuleNames, Names
 from midend.text.reader import read_declarations
+from midend.text.reading import lexer as token
+from midend.text.reading.attributes import function_set
 from midend.text.reading.bodies import read_body
+from midend.text.reading.metadata import read_metadata
 from midend.text.reading.parser import Parser
 
 # Function passes take apart and make only these kinds of node. Any other they pass around whole.
 _OPEN_KINDS: Final = ("", "DILocation", "DIAssignID")
 
-# The text, with the body before what is new at the top level, and the names of the arguments.
-Fragment = tuple[bytes, list[str]]
+# The text, with the body before what is new at the top level; the names of the arguments; and the `text` and `used` of
+# a printed body.
+Fragment = tuple[bytes, list[str], tuple[str, list[int]] | None]
 
 
 def _known_nodes(function: Function) -> list[MetadataNode]:
@@ -68,13 +75,16 @@ class FragmentWriter:
         self._function = function
         self._known = _known_nodes(function)
 
-    def write(self, added: list[Global]) -> Fragment | None:
+    def write(self, added: list[Global], printed: PrintedBody | None) -> Fragment | None:
         """None if the body has come to mention a node that the parent would take for a new one."""
         function = self._function
         module_names = ModuleNames()
         module_names.take_as_defined(self._known)
         body: list[str] = []
-        write_body(body, function, Names(function, module_names))
+        if printed is None:
+            write_body(body, function, Names(function, module_names))
+        else:
+            body = ["{", *[_filler_text(each, module_names) + " " for each in printed.fillers], "}"]
         lines: list[str] = []
         for value in added:
             if isinstance(value, GlobalVariable):
@@ -86,7 +96,24 @@ class FragmentWriter:
                 return None
         lines += group_definitions(module_names) + module_names.node_definitions(len(self._known))
         text = "\n".join(["".join(body), *lines])
-        return text.encode("utf-8", "surrogateescape"), [each.name for each in function.arguments]
+        names = [each.name for each in function.arguments]
+        return text.encode("utf-8", "surrogateescape"), names, printed and (printed.text, printed.used)
+
+
+def _filler_text(filler: Metadata | AttributeSet, names: ModuleNames) -> str:
+    return names.group(filler) if isinstance(filler, AttributeSet) else names.metadata(filler)
+
+
+def _read_fillers(parser: Parser) -> list[Metadata | AttributeSet]:
+    fillers: list[Metadata | AttributeSet] = []
+    parser.expect(token.OPEN_BRACE)
+    while parser.kind != token.CLOSE_BRACE:
+        if parser.kind == token.GROUP_NUMBER:
+            fillers.append(function_set(parser, [], [parser.number]))
+            parser.advance()
+        else:
+            fillers.append(read_metadata(parser, True))
+    return fillers
 
 
 @final
@@ -106,7 +133,7 @@ class FragmentReader:
 
     def read(self, function: Function, fragment: Fragment) -> None:
         """Replace its body. The new globals are added to the module, and later fragments do not know them."""
-        text, argument_names = fragment
+        text, argument_names, printed = fragment
         parser = Parser(text, "<worker>", self._module)
         parser.named_types = self._types
         parser.globals = self._globals
@@ -114,12 +141,17 @@ class FragmentReader:
         parser.advance()
         parser.skip_braces()
         added = read_declarations(parser)
-        function.delete_body()
-        scope = parser.scope_of(function)
+        parser.seek(0)
         for argument, name in zip(function.arguments, argument_names):
             argument.name = name
-            parser.define(scope, argument, name, -1, 0)
-        parser.seek(0)
-        read_body(parser, scope)
+        if printed is None:
+            function.delete_body()
+            scope = parser.scope_of(function)
+            for argument in function.arguments:
+                parser.define(scope, argument, argument.name, -1, 0)
+            read_body(parser, scope)
+            remove_unreachable_blocks(function)
+        else:
+            function.keep_as_text(PrintedBody(printed[0], _read_fillers(parser), printed[1]))
         for head in added:
             del self._globals[head.value.name]

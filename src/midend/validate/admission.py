@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Final, NamedTuple
 
 from midend.ir import opcodes as op
+from midend.ir.attributes import AttributeList
 from midend.ir.call import Call, intrinsic_of
 from midend.ir.constants import Composite, ConstantBytes, ConstantExpression, ConstantFloat, ConstantInt
 from midend.ir.function import Function
@@ -40,7 +41,8 @@ def _fields(modelled: str, inert: str, equal: str = "") -> Fields:
     return Fields(tuple(modelled.split()), tuple(inert.split()), tuple(equal.split()))
 
 
-_VALUE: Final = "row name tracked first_use erased erased_by handle readers mark view serial links"
+_VALUE: Final = """row name tracked first_use erased erased_by handle readers mark view serial
+    _first_link _second_link _more_links"""
 MODULE_FIELDS: Final = _fields(
     "layout variables aliases functions structs comdats named_metadata",
     "identifier source_filename epoch has_type_tags hidden_variables name_suffix wanted_names",
@@ -49,7 +51,8 @@ MODULE_FIELDS: Final = _fields(
 GLOBAL_FIELDS: Final = _fields(
     "opcode type operands flags value_type roles attributes signature arguments first last alignment unnamed_addr",
     f"""{_VALUE} composites module metadata intrinsic intrinsic_row block_count index_limit epoch cfg_epoch analyses
-    finished_at forgotten_at edge_log ranked rank_gap edit_depth cuts unranked unverified after_edit _memo""",
+    finished_at forgotten_at outline printed edge_log ranked rank_gap edit_depth cuts unranked unverified
+    after_edit _memo""",
     """linkage dso_local visibility dll_storage thread_local section partition comdat is_constant
     externally_initialized is_ifunc extras convention garbage_collector""",
 )
@@ -246,18 +249,16 @@ def _miscalls(flow: Flow) -> set[Hashable]:
     found: set[Hashable] = set()
     for call in flow.instructions:
         if isinstance(call, Call) and (callee := call.called_function) and not call.intrinsic:
-            given, taken = (
-                frozenset(
-                    [
-                        each
-                        for each in contract_of([one.attributes], callee.layout).interface
-                        if -1 <= each[0] < len(callee.arguments)
-                    ]
-                )
-                for one in (call, callee)
-            )
-            found |= {(callee.name, given)} if given != taken else set()
+            given = _way_of_passing(call.attributes, callee)
+            if given != _way_of_passing(callee.attributes, callee):
+                found.add((callee.name, given))
     return found
+
+
+def _way_of_passing(attributes: AttributeList, callee: Function) -> Hashable:
+    """Of the result and the named parameters."""
+    interface = contract_of([attributes], callee.layout).interface
+    return frozenset([each for each in interface if -1 <= each[0] < len(callee.arguments)])
 
 
 def check_interfaces(source: Function, flow: Flow) -> None:

@@ -27,7 +27,8 @@ def intrinsic_declaration_fault(function: Function) -> str:
     use = function.first_use
     while use is not None:
         user = use.user
-        if not isinstance(user, Call) or use.index < user.argument_count:
+        # An `unreachable` has operands only where it stands for a printed body.
+        if use.index < user.argument_count if isinstance(user, Call) else user.opcode != op.UNREACHABLE:
             if user.row.is_instruction or isinstance(user, Global) or _is_used_by_code(user):
                 return "the address of an intrinsic cannot be taken"
         use = use.next

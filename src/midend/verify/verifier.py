@@ -35,17 +35,25 @@ from midend.verify.globals import function_fault, global_fault
 from midend.verify.named_metadata import verify_named_metadata
 from midend.verify.operations import operation_fault
 
-__all__ = ["VerifyError", "verify_function", "verify_module"]
+__all__ = ["Checked", "VerifyError", "verify_function", "verify_module"]
+
+
+@final
+class Checked:
+    """The attributes and nodes of a module that have been looked at, since many functions share them."""
+
+    def __init__(self, module: Module) -> None:
+        self.attributes = AttributeRules(module.layout)
+        self.nodes: dict[MetadataNode, str] = {}
 
 
 def verify_module(module: Module) -> None:
     """Raise `VerifyError` at the first fault."""
-    attributes = AttributeRules(module.layout)
-    checked_nodes: dict[MetadataNode, str] = {}
+    checked = Checked(module)
     sound_aliases: set[Value] = set()
     for value in module.globals():
         if isinstance(value, Function):
-            _Verifier(value, attributes, checked_nodes).run()
+            _Verifier(value, checked).run()
         else:
             fault = global_fault(value, sound_aliases)
             if fault:
@@ -54,23 +62,21 @@ def verify_module(module: Module) -> None:
     verify_debug_info(module, list(module.functions.values()))
 
 
-def verify_function(function: Function) -> None:
+def verify_function(function: Function, checked: Checked | None = None) -> None:
     """Raise `VerifyError` at the first fault."""
-    _Verifier(function, AttributeRules(function.layout), {}).run()
+    _Verifier(function, checked or Checked(function.module)).run()
     verify_debug_info(function.module, [function])
 
 
 @final
 class _Verifier:
-    def __init__(
-        self, function: Function, attributes: AttributeRules, checked_nodes: dict[MetadataNode, str]
-    ) -> None:
+    def __init__(self, function: Function, checked: Checked) -> None:
         self.function = function
-        self.attributes = attributes
+        self.attributes = checked.attributes
         self._tree: DominatorTree | None = None
         # The mark of the instructions that the walk has passed.
         self.passed = fresh_mark()
-        self.checked_nodes = checked_nodes
+        self.checked_nodes = checked.nodes
         self.has_funclets = False
         self.landing_pad: Instruction | None = None
 
@@ -89,6 +95,8 @@ class _Verifier:
         fault = function_fault(function, self.attributes)
         if fault:
             raise VerifyError(fault, function, function)
+        if function.printed is not None:
+            return
         block = function.first
         while block is not None:
             self._check_edges(block)

@@ -10,6 +10,8 @@ from midend.support.components import strong_components
 
 
 def calls_in(function: Function) -> list[Call]:
+    if function.outline is not None and function.forgotten_at == function.epoch:
+        return function.outline.calls.copy()
     calls: list[Call] = []
     block = function.first
     while block is not None:

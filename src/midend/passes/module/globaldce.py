@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from midend.ir.constants import Constant
 from midend.ir.function import Function
 from midend.ir.globals import Comdat, Global, GlobalAlias
+from midend.ir.history import mentions_of
 from midend.ir.module import Module
 from midend.ir.reporting import count
 from midend.ir.value import Value
@@ -49,10 +49,8 @@ def run(module: Module) -> None:
         if isinstance(reached, Global) and reached.comdat is not None:
             pending += groups.pop(reached.comdat, [])
         if isinstance(reached, Function):
-            for instruction in reached.instructions:
-                for operand in instruction.operands:
-                    if operand.tracked and isinstance(operand, Constant) and operand not in live:
-                        pending.append(operand)
+            for use in mentions_of(reached):
+                pending.append(use.user.operands[use.index])
     dead = [value for value in everything if value not in live]
     module.erase(dead)
     count("Number of globals removed", len(dead))

@@ -6,7 +6,7 @@ from typing import Final
 
 from midend.ir.attributes import EMPTY_SET
 from midend.ir.block import Block
-from midend.ir.function import Function
+from midend.ir.function import HOLE, Function, PrintedBody
 from midend.ir.globals import Global, GlobalAlias, GlobalVariable
 from midend.ir.spelling import quote, spell_name
 from midend.ir.types import address_space_of
@@ -114,10 +114,21 @@ def function_text(function: Function, module: ModuleNames) -> str:
     if keywords:
         out.append(f"; Function Attrs: {' '.join(keywords)}\n")
     out.append(function_head(function, names))
-    if not function.is_declaration:
+    if function.printed is not None:
+        out += _filled(function.printed, module)
+    elif not function.is_declaration:
         write_body(out, function, names)
     out.append("\n")
     return "".join(out)
+
+
+def _filled(printed: PrintedBody, names: ModuleNames) -> list[str]:
+    # The fillers are in the order of their first use, which is the order in which numbers are given.
+    spellings = {str(number): names.filler(filler) for number, filler in enumerate(printed.fillers)}
+    parts = printed.text.split(HOLE)
+    for index in range(1, len(parts), 2):
+        parts[index] = spellings[parts[index]]
+    return parts
 
 
 def write_body(out: list[str], function: Function, names: Names) -> None:

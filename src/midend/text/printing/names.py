@@ -47,7 +47,6 @@ def _is_plain_location(node: MetadataNode) -> bool:
     return not node.distinct and node.kind == "DILocation"
 
 
-@final
 class ModuleNames:
     """The spelling of constants, and the numbers of metadata nodes and attribute groups, given on first use."""
 
@@ -140,6 +139,12 @@ class ModuleNames:
         if isinstance(metadata, ValueMetadata):
             return self.typed(metadata.value)
         return "!" + quote(metadata.text) if isinstance(metadata, MetadataString) else "null"
+
+    def filler(self, filler: Metadata | AttributeSet) -> str:
+        """What goes in a hole of a `PrintedBody`."""
+        if isinstance(filler, AttributeSet):
+            return self.group(filler)
+        return self.constant(filler.value) if isinstance(filler, ValueMetadata) else self.metadata(filler)
 
     def _body(self, node: MetadataNode) -> str:
         pieces = node.pieces

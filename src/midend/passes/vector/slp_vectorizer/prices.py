@@ -126,8 +126,9 @@ class Balance:
                 if use not in retired and use.user not in self._holders:
                     self._serve(use)
         while self._pending:
-            for link in self._pending.pop().links:
-                if link is not None:
+            user = self._pending.pop()
+            for index in range(len(user.operands)):
+                if (link := user.link(index)) is not None:
                     self._serve(link)
         self.extractions = [each for each in self.extractions if each.value not in self._kept]
         paid: set[object] = set()

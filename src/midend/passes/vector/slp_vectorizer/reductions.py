@@ -73,7 +73,7 @@ def pack_reduction(root: Instruction, context: Context) -> None:
     for step in steps:
         flags &= step.flags
         for index in range(2):
-            operand, use = step.operands[index], step.links[index]
+            operand, use = step.operands[index], step.link(index)
             if isinstance(operand, Instruction) and _continues(operand, step):
                 steps.append(operand)
             elif use is not None:
@@ -105,7 +105,7 @@ def pack_reduction(root: Instruction, context: Context) -> None:
     # The terms of the innermost step go last: that is where a loop's running value is.
     for step in steps:
         for index in range(2):
-            if step.links[index] not in packed and not _continues(step.operands[index], step):
+            if step.link(index) not in packed and not _continues(step.operands[index], step):
                 values.append(step.operands[index])
     result = values[0]
     for value in values[1:]:

@@ -139,7 +139,7 @@ def _pays(gain: float, at: Instruction, context: Context) -> bool:
 
 
 def _uses(instructions: list[Instruction], index: int) -> set[Use]:
-    return {use for use in [instruction.links[index] for instruction in instructions] if use is not None}
+    return {use for use in [instruction.link(index) for instruction in instructions] if use is not None}
 
 
 def _pack_chain(chain: list[Store], context: Context) -> None:
