@@ -18,23 +18,26 @@ def scope_declarations(instructions: list[Instruction]) -> list[Instruction]:
     ]
 
 
-def scopes_declared_by(call: Instruction) -> list[Metadata | None]:
+def _declared_list(call: Instruction) -> MetadataNode | None:
     declared = call.operands[0] if intrinsic_of(call) == SCOPE_DECLARATION else None
-    if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
-        return declared.metadata.operands
-    return []
+    listed = declared.metadata if isinstance(declared, MetadataValue) else None
+    return listed if isinstance(listed, MetadataNode) else None
+
+
+def scopes_declared_by(call: Instruction) -> list[Metadata | None]:
+    declared = _declared_list(call)
+    return [] if declared is None else declared.operands
 
 
 def renew_scopes(copies: list[Instruction]) -> None:
     """Give copied code its own noalias scopes, for those that it declares."""
     scopes: dict[Metadata | None, Metadata | None] = {}
     for copy in scope_declarations(copies):
-        declared = copy.operands[0]
-        if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
-            for scope in declared.metadata.operands:
+        if (declared := _declared_list(copy)) is not None:
+            for scope in declared.operands:
                 if isinstance(scope, MetadataNode) and scope not in scopes:
                     scopes[scope] = fresh_scope(scope, scope.node(1))
-            copy.set_operand(0, MetadataValue(_with_scopes(declared.metadata, scopes)))
+            copy.set_operand(0, MetadataValue(_with_scopes(declared, scopes)))
     if scopes:
         for copy in copies:
             for kind in (md.NOALIAS, md.ALIAS_SCOPE):
@@ -91,9 +94,8 @@ def renew_all_scopes(copies: list[Instruction], start: Instruction) -> None:
                     copy.set_metadata(kind, node)
     undeclared = {scope: None for scope in named[md.ALIAS_SCOPE] if scope in named[md.NOALIAS]}
     for copy in scope_declarations(copies):
-        declared = copy.operands[0]
-        if isinstance(declared, MetadataValue) and isinstance(declared.metadata, MetadataNode):
-            renewed = _renewed(declared.metadata, done)
+        if (declared := _declared_list(copy)) is not None:
+            renewed = _renewed(declared, done)
             copy.set_operand(0, MetadataValue(renewed))
             for scope in renewed.operands:
                 undeclared.pop(scope, None)

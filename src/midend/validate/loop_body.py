@@ -19,9 +19,10 @@ from midend.ir.types import VOID
 from midend.ir.value import Value
 from midend.validate import events
 from midend.validate import terms as t
+from midend.validate.calls import is_ignored
 from midend.validate.flow import Cycle
 from midend.validate.lanes import WIDE, Lane, Lanes
-from midend.validate.machine import Machine, is_ignored
+from midend.validate.machine import Machine
 from midend.validate.memory import Area, area_at
 from midend.validate.objects import is_volatile
 from midend.validate.run import Run

@@ -3,7 +3,7 @@
 A condition for being defined is a fact when the source meets it, and a debt when the target does.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Final
@@ -11,26 +11,23 @@ from typing import Final
 from midend.ir import opcodes as op
 from midend.ir.block import Block
 from midend.ir.call import Call, intrinsic_row_of
-from midend.ir.flags import POISON_FLAGS
-from midend.ir.function import Argument, Function
+from midend.ir.function import Argument
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Alloca, Atomic, Fence, Load, MemoryAccess, Store
-from midend.ir.metadata import ValueMetadata
 from midend.ir.schema import metadata as md
-from midend.ir.types import I8, Type, array_type
-from midend.ir.value import InlineAsm, Value
+from midend.ir.types import Type
+from midend.ir.value import Value
 from midend.semantics.type_tags import tag_of
-from midend.validate import events, integers, library, memory, varargs
 from midend.validate import terms as t
+from midend.validate import varargs
 from midend.validate.accesses import Accesses
+from midend.validate.calls import Calls
 from midend.validate.claims import OVERCLAIM, metadata_key
 from midend.validate.contracts import (
     UNCONSTRAINED,
     Constraints,
     attribute_constraints,
-    attribute_lists,
     metadata_constraints,
-    promises_of_site,
 )
 from midend.validate.floats import Floats
 from midend.validate.knowledge import Path
@@ -44,37 +41,16 @@ from midend.validate.lanes import (
 )
 from midend.validate.memory import Area, Reader
 from midend.validate.mode import Mode
-from midend.validate.objects import OUTSIDE, is_volatile, unknown_owner
+from midend.validate.objects import OUTSIDE, unknown_owner
 from midend.validate.operations import Operations
 from midend.validate.run import SHARED, Alive, Met, Run, Step, Stop
 from midend.validate.setting import Setting
 from midend.validate.storage import Storage, initial_memory
 from midend.validate.terms import BOOLEAN, FALSE, TRUE, Term
-from midend.validate.undef import Renaming, Shapes, derive, may_trap
+from midend.validate.undef import Renaming, Shapes, derive
 
-_IGNORED: Final = (
-    "dbg.",
-    "experimental.noalias.scope.decl",
-    "donothing",
-    "pseudoprobe",
-    "var.annotation",
-    "prefetch",
-)
-_REFUSED: Final = (
-    "stackrestore",
-    "coro.",
-    "experimental.gc.",
-    "gcroot",
-    "localescape",
-    "eh.sjlj.",
-    "call.preallocated",
-)
 # The key, among a run's values, of the exception that it is about to land with.
 EXCEPTION: Final = "exception"
-
-
-def is_ignored(intrinsic: str) -> bool:
-    return intrinsic.startswith(_IGNORED)
 
 
 def input_lanes(argument: Argument, widths: list[int]) -> list[tuple[Lane, Term]]:
@@ -104,6 +80,7 @@ class Machine:
         reader = Reader(self.choices, big_endian, setting.whole_copies) if mode.exact else shared_reader
         self.storage = Storage(setting, self.function, self.locals, self.operations, reader, self.choices)
         self.memory = Accesses(self)
+        self.calls = Calls(self)
         # For a counterexample: the arguments as they came in, and what was loaded and stored.
         self.inputs: list[Lanes] = []
         self.accesses: dict[Area, None] = {}
@@ -347,7 +324,7 @@ class Machine:
         ):
             self.memory.access(run, path, instruction)
         elif isinstance(instruction, Call) and opcode != op.CALLBR:
-            self._call(run, path, instruction)
+            self.calls.execute(run, path, instruction)
         elif isinstance(instruction, Alloca):
             self.memory.allocate(run, path, instruction)
         elif opcode == op.FREEZE:
@@ -359,7 +336,7 @@ class Machine:
         if instruction.metadata and run.stop in (Stop.NONE, Stop.STORE):
             is_access = _claims_bytes(instruction)
             seen = (
-                self._inputs_of(run, path, instruction, ())
+                self.calls.inputs_of(run, path, instruction, ())
                 if isinstance(instruction, Call) and not is_access
                 else ()
             )
@@ -433,210 +410,6 @@ class Machine:
                 path, t.any_of(t.is_zero(value[0].bits), t.negate(self.memory.is_on_stack(value[0])))
             )
         return self.constrain(path, value, function.signature.result, constraints)
-
-    # Calls.
-
-    def _call(self, run: Run, path: Path, call: Call) -> None:
-        name = call.intrinsic
-        if name.startswith(_REFUSED) or call.returns_twice:
-            raise NotModelled(f"a call of {call.callee.label()}")
-        if name.startswith("dbg."):
-            return
-        passed = [index for index, each in enumerate(call.arguments) if each.opcode != op.METADATA]
-        arguments = [self._passed(run, path, call, index) for index in passed]
-        if library.heap_function(call):
-            arguments = [(self.settled(path, each[0]),) for each in arguments]
-        is_miscalled = isinstance(call.callee, Function) and call.callee.convention != call.convention
-        if name or is_miscalled or library.known_function(call) or call.stated.speculatable:
-            self._check_site(run, path, call, tuple([lane for each in arguments for lane in each]))
-        if is_ignored(name):
-            run.declarations += call in self.setting.claims.renewals
-            return
-        if name == "assume":
-            self._assume(run, path, call, arguments[0][0])
-        elif name.startswith("lifetime."):
-            local = self.locals.get(call.arguments[-1])
-            if local is not None and isinstance(local.value, Alloca):
-                if call.parameter_alignment(call.argument_count - 1) > local.value.alignment:
-                    raise NotModelled("a lifetime marker whose pointer may be poison")
-                self.memory.set_alive(run, local.owner, name == "lifetime.start")
-            elif call.arguments[-1].opcode != op.POISON:
-                raise NotModelled("a lifetime marker on what is no alloca")
-        elif call.intrinsic_row.is_plain_block_operation and not is_volatile(call):
-            self.memory.transfer(run, path, call, arguments)
-        elif call.intrinsic_row.is_masked:
-            self.finish_call(run, path, call, self.memory.masked(run, path, call, arguments))
-        elif library.known_function(call):
-            self.finish_call(run, path, call, (self._library_call(run, path, call, arguments),))
-        else:
-            value = self.operations.intrinsic(call, name, arguments) if name and arguments else None
-            if value is None:
-                lanes = self._callee_and_bundles(run, path, call) + tuple(
-                    [lane for each in arguments for lane in each]
-                )
-                if not events.is_pure(call) and self.has_returned(run, path, call, lanes) not in path.facts:
-                    if name.startswith("masked."):
-                        self.setting.approximate(f"what {call.callee.label()} does")
-                    run.stop, run.operands = Stop.EVENT, lanes
-                    return
-                value = self.pure_call(run, path, call, lanes)
-            self.finish_call(run, path, call, value)
-
-    def _passed(self, run: Run, path: Path, call: Call, index: int) -> Lanes:
-        argument = call.arguments[index]
-        constraints = attribute_constraints(*[each.parameter(index) for each in attribute_lists(call)])
-        return self.constrain(path, self.value(run, argument), argument.type, constraints)
-
-    def _check_site(self, run: Run, path: Path, call: Call, lanes: Lanes) -> None:
-        """A call that may be no event is not matched with another, so its promises are checked here."""
-        if call.attributes.function.noreturn and call.stated.willreturn:
-            self.require(path, FALSE)
-        for promise in promises_of_site(call):
-            self.require(
-                path,
-                self._vouched(
-                    call, promise, lanes if call.intrinsic else self._inputs_of(run, path, call, lanes)
-                ),
-            )
-
-    def _vouched(self, call: Call, promise: Hashable, lanes: Lanes) -> Term:
-        """A fact that is known only where the source makes the same promise about the same operands."""
-        self.setting.approximate(f"what a call of {call.callee.label()} promises")
-        inputs = [term for lane in lanes for term in lane[:5] if term]
-        callee = call.callee.name if call.called_function else None
-        return t.apply(("vouched", callee, promise), BOOLEAN, *inputs)
-
-    def _callee_and_bundles(self, run: Run, path: Path, call: Call) -> Lanes:
-        named = call.intrinsic or isinstance(call.callee, InlineAsm)
-        callee = () if named else (Lane(self.operand(run, path, call.callee).bits),)
-        if callee and not isinstance(call.callee, Function) and not self.objects.null_is_valid:
-            self.require(path, t.negate(t.is_zero(callee[0].bits)))
-        listed = call.get_metadata(md.CALLEES)
-        if callee and listed is not None:
-            functions = [each.value for each in listed.operands if isinstance(each, ValueMetadata)]
-            if len(functions) < len(listed.operands):
-                raise NotModelled("!callees that names what is gone")
-            is_listed = [t.equal(callee[0].bits, self.storage.constant(each)[0].bits) for each in functions]
-            self.require(path, t.any_of(*is_listed))
-        return callee + tuple(
-            [lane for each in call.operands[call.argument_count : -1] for lane in self.value(run, each)]
-        )
-
-    def _library_call(self, run: Run, path: Path, call: Call, arguments: list[Lanes]) -> Lane:
-        name, inputs = library.known_function(call), [each[0] for each in arguments]
-        if name not in ("ffs", "abs", "fabs"):
-            self.settled(path, inputs[-1])
-        if name == "strlen":
-            return Lane(t.constant(library.string_length(call), call.type.width))
-        if name == "ffs":
-            result = library.first_set(inputs[0])
-        elif name == "abs":
-            result = integers.intrinsic(name, call.type.width, [inputs[0], Lane(t.constant(1, 1))])
-        elif name == "fabs":
-            result = self.floats.operation(name, call.flags, call.type, call.type, inputs)
-        else:
-            length = t.extend(inputs[2].bits, self.objects.width)
-            sides = []
-            for pointer in [self.settled(path, each) for each in inputs[:2]] if length.data else ():
-                self.require(path, self.memory.accessible(run, path, pointer, length, False))
-                self.require(path, self.memory.is_in_reach(call, pointer))
-                sides.append(self.choices.use(self.storage.load(run, pointer, array_type(I8, length.data))))
-            inputs = [lane for side in sides for lane in side]
-            result = library.compare_bytes(
-                self.choices, inputs[: length.data], inputs[length.data :], name == "memcmp"
-            )
-        return derive(result, (name, call.flags), inputs)
-
-    def _inputs_of(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
-        """All that a call which writes nothing can depend on."""
-        if not events.describe(call).contract.access:
-            return lanes
-        leaked = [local.owner for local in self.locals.values() if local.is_private and local.uses.escapes]
-        memories = [memory.name_of(run.memories[region]) for region in (SHARED, *leaked)]
-        return (*lanes, *map(Lane, (path.era, *memories)))
-
-    def has_returned(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Term | None:
-        """A call that writes nothing is an event only the first time. This is the fact that it has been made."""
-        if not events.only_reads(call):
-            return None
-        event = events.describe(call)
-        inputs = [term for lane in self._inputs_of(run, path, call, lanes) for term in lane[:5] if term]
-        return t.apply(("returned", event.signature, event.contract), BOOLEAN, *inputs)
-
-    def pure_call(self, run: Run, path: Path, call: Call, lanes: Lanes) -> Lanes:
-        """A call that writes nothing and always returns is a function of its arguments and of memory."""
-        self.setting.approximate(f"what {call.callee.label()} computes")
-        event = events.describe(call)
-        lanes = self._inputs_of(run, path, call, lanes)
-        inputs = [term for lane in lanes for term in (lane.bits, lane.poison, lane.provenance)]
-        if not events.is_harmless(call):
-            symbol = (event.signature, event.contract)
-            self.require(path, t.negate(may_trap(t.apply(symbol, BOOLEAN, *inputs), symbol, lanes)))
-        if call.tail in ("tail", "musttail") and event.contract.access and self.objects.lends_frame:
-            self.require(path, self._vouched(call, "tail", lanes))
-        spoiled = self._spoiled_by_flags(run, call)
-        result = []
-        for index, scalar in enumerate(scalars(call.type)):
-            name = (event.signature, index, call.flags & ~POISON_FLAGS)
-            owner = (
-                unknown_owner((name, "owner"), self.objects.widest_reach, *inputs)
-                if scalar.is_pointer
-                else None
-            )
-            bits = t.apply(name, self.operations.width_of(scalar), *inputs)
-            result.append(Lane(bits, t.apply((name, "poison"), BOOLEAN, *inputs), owner))
-        return tuple(
-            derive(lane.poisoned(spoiled), (event.signature, index, call.flags), lanes)
-            for index, lane in enumerate(self.flagged(run, tuple(result), call))
-        )
-
-    def _spoiled_by_flags(self, run: Run, call: Call) -> Term:
-        """Whether an argument is a NaN or an infinity that the flags rule out."""
-        floats = [each for each in call.arguments if each.type.scalar.is_float]
-        return t.any_of(
-            *[
-                self.floats.is_excluded(lane.bits, each.type.scalar, call.flags)
-                for each in floats
-                for lane in self.value(run, each)
-            ]
-        )
-
-    def finish_call(self, run: Run, path: Path, call: Call, value: Lanes) -> None:
-        self.require(path, t.boolean(not call.stated.noreturn))
-        for index, argument in enumerate(call.arguments):
-            if call.parameter_attribute(index, "returned") and argument.type is call.type:
-                spoiled = self._spoiled_by_flags(run, call)
-                value = self.flagged(run, self._passed(run, path, call, index), call)
-                value = tuple([lane.poisoned(spoiled) for lane in value])
-        value = self.constrain(path, value, call.type, metadata_constraints(call))
-        constraints = attribute_constraints(*[each.result for each in attribute_lists(call)])
-        self.define(run, call, self.constrain(path, value, call.type, constraints))
-
-    def _assume(self, run: Run, path: Path, call: Call, condition: Lane) -> None:
-        self.require(path, t.is_set(self.settled(path, condition).bits))
-        for tag, operands in call.bundle_operands():
-            if tag in ("ignore", "cold"):
-                continue
-            lanes = [self.operand(run, path, operand) for operand in operands[:1] if tag != "noundef"]
-            numbers = [
-                t.extend(self.operand(run, path, each).bits, self.objects.width) for each in operands[1:]
-            ]
-            if tag == "noundef":
-                self.constrain(
-                    path, self.value(run, operands[0]), operands[0].type, Constraints(is_defined=True)
-                )
-            elif tag == "nonnull":
-                self.require(path, t.negate(t.is_zero(lanes[0].bits)))
-            elif tag == "dereferenceable":
-                within = self.storage.is_dereferenceable(lanes[0], numbers[0], path.epoch)
-                self.require(path, t.any_of(t.is_zero(numbers[0]), within))
-            elif tag == "align":
-                address = t.subtract(lanes[0].bits, numbers[1]) if len(numbers) > 1 else lanes[0].bits
-                low_bits = t.add_constant(numbers[0], -1)
-                is_power = t.is_zero(t.binary("and", numbers[0], low_bits))
-                self.require(path, t.is_zero(t.choose(is_power, t.binary("and", address, low_bits), address)))
-            else:
-                raise NotModelled(f'the assumption "{tag}"')
 
 
 def _claims_bytes(instruction: Instruction) -> bool:

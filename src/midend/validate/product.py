@@ -496,11 +496,12 @@ class Product:
                 if a and b and not b.varies
             ]
         if isinstance(instruction, Call) and events.only_reads(instruction):
-            result = self.machines[SOURCE].pure_call(source, path, instruction, source.operands)
+            result = self.machines[SOURCE].calls.pure_result(source, path, instruction, source.operands)
             for machine, run in zip(self.machines, state.runs):
                 call = run.position
                 path.assume(
-                    (isinstance(call, Call) and machine.has_returned(run, path, call, run.operands)) or TRUE
+                    (isinstance(call, Call) and machine.calls.has_returned(run, path, call, run.operands))
+                    or TRUE
                 )
         if (
             isinstance(instruction, Call)
@@ -512,7 +513,7 @@ class Product:
             own = run.position
             with run.noting_risks(path):
                 if isinstance(own, Call):
-                    machine.finish_call(run, path, own, machine.flagged(run, result, own))
+                    machine.calls.finish(run, path, own, machine.flagged(run, result, own))
                 else:
                     value = machine.constrain(path, result, own.type, metadata_constraints(own))
                     machine.define(run, own, value)

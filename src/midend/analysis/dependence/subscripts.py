@@ -13,6 +13,7 @@ from midend.analysis.dependence.conditions import Conditions
 from midend.analysis.dependence.inequalities import Row, combined, may_be_solved
 from midend.analysis.dependence.polynomials import PARAMETER, TRIP, ZERO, Monomial, Polynomial, Symbol
 from midend.analysis.dependence.tree import Step
+from midend.support import monomials
 
 # For a loop of the first access and one of the second: the least and the most that the second's trip is ahead.
 Gaps = dict[tuple[Symbol, Symbol], tuple[int, int]]
@@ -150,7 +151,7 @@ def _dimensions(forms: list[Polynomial], splits_constants: bool) -> list[_Dimens
 def _place(dimensions: list[_Dimension], side: int, monomial: Monomial, amount: int) -> None:
     stride = tuple([symbol for symbol in monomial if symbol.kind != TRIP])
     for dimension in reversed(dimensions):
-        rest = _quotient(monomial, dimension.monomial)
+        rest = monomials.quotient(monomial, dimension.monomial)
         if rest is None or (stride != monomial and stride != dimension.monomial):
             continue
         # A plain number is rounded to whole rows.
@@ -158,12 +159,3 @@ def _place(dimensions: list[_Dimension], side: int, monomial: Monomial, amount: 
         if times and (not monomial or amount % dimension.factor == 0):
             dimension.sides[side] = dimension.sides[side].plus(Polynomial({rest: times}))
             amount -= times * dimension.factor
-
-
-def _quotient(monomial: Monomial, divisor: Monomial) -> Monomial | None:
-    rest = list(monomial)
-    for symbol in divisor:
-        if symbol not in rest:
-            return None
-        rest.remove(symbol)
-    return tuple(rest)

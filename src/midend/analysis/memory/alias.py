@@ -248,8 +248,7 @@ class AliasAnalysis:
         for each in self._pointer(pointer).objects or []:
             if isinstance(each, Argument) and each.attributes.byval is None:
                 return ACCESSES_MEMORY  # The caller may publish it.
-            escapes = self.escapes(each)
-            if escapes.anywhere or escapes.returned:
+            if self.escapes(each).is_ever_published:
                 return ACCESSES_MEMORY
         return 0
 

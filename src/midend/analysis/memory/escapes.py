@@ -77,6 +77,11 @@ class Escapes:
         """Whether it may escape while the function runs."""
         return self.unknown or len(self.sites) > 0
 
+    @property
+    def is_ever_published(self) -> bool:
+        """Whether other code may come by its address, if only after the function has returned."""
+        return self.anywhere or self.returned
+
     def before(self, instruction: Instruction) -> bool:
         """Whether it may have escaped when the instruction has run."""
         if not self.sites or self.unknown:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 from midend.ir.function import Function
+from midend.support.monomials import quotient
 from midend.validate import terms as t
 from midend.validate.nests import whole
 from midend.validate.nests.arithmetic import OFFSETS, address_of
@@ -64,5 +65,5 @@ def _subscripts_agree(gap: Term) -> Term:
     subscripts: dict[tuple[Term, ...], Polynomial] = {}
     for factors, scale in whole.monomials(gap).items():
         sizes = tuple([each for each in factors if not whole.trips_in(each)])
-        subscripts.setdefault(sizes, {})[whole.without(factors, sizes) or ()] = scale
+        subscripts.setdefault(sizes, {})[quotient(factors, sizes) or ()] = scale
     return t.all_of(*[t.is_zero(whole.from_monomials(each)) for each in subscripts.values()])

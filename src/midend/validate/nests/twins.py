@@ -7,6 +7,7 @@ stored values are the same operations on loads that are paired in turn.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from midend.support.monomials import quotient
 from midend.validate import terms as t
 from midend.validate.contracts import UNCONSTRAINED, metadata_constraints
 from midend.validate.nests import whole
@@ -263,7 +264,7 @@ def _solve(source: Term, target: Term, wanted: list[Term], trips: Trips) -> None
     leads = {trip: max(whole.monomials(each).items(), key=_size) for trip, each in strides.items()}
     for trip in sorted(strides, key=lambda each: _size(leads[each]), reverse=True):
         factors, scale = leads[trip]
-        parts = [(whole.without(own, factors), each) for own, each in whole.monomials(rest).items()]
+        parts = [(quotient(own, factors), each) for own, each in whole.monomials(rest).items()]
         # Rounds towards zero, so that a small step back is left to a smaller stride.
         share = {
             own: abs(each) // abs(scale) * (-1 if each * scale < 0 else 1)

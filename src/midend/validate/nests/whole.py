@@ -168,16 +168,6 @@ def from_monomials(polynomial: Polynomial) -> Term:
     return t.linear(WIDTH, [(reduce(t.multiply, factors, one), each) for factors, each in polynomial.items()])
 
 
-def without(factors: tuple[Term, ...], dropped: Iterable[Term]) -> tuple[Term, ...] | None:
-    """None if they are not all there."""
-    rest = list(factors)
-    for each in dropped:
-        if each not in rest:
-            return None
-        rest.remove(each)
-    return tuple(rest)
-
-
 def stride(term: Term, trip: Term) -> Term | None:
     """What it gains with each trip, if that is the same for all."""
     step = t.subtract(replaced(term, {trip: t.add_constant(trip, 1)}), term)

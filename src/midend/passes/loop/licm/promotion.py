@@ -205,8 +205,7 @@ def _can_store_late(survey: Survey, cell: _Cell, always_stores: bool) -> bool:
 
 def _may_be_released(survey: Survey, cell: _Cell, target: Value) -> bool:
     """Whether a release may lie between the last store to the cell and the loop, for a thread that gets it later."""
-    escapes = survey.aliases.escapes(target)
-    if isinstance(target, Argument) or not (escapes.anywhere or escapes.returned):
+    if isinstance(target, Argument) or not survey.aliases.escapes(target).is_ever_published:
         return False
     location = Location(cell.first.pointer, survey.aliases.location(cell.first).size)
     pending = [survey.preheader]

@@ -175,9 +175,7 @@ class _Search:
             return not (dies or attributes.byval is not None or attributes.inalloca)
         if is_fresh_call(target):
             escapes = self.aliases.escapes(target)
-            return (
-                escapes.anywhere or escapes.returned if unwinding_at is None else escapes.before(unwinding_at)
-            )
+            return escapes.is_ever_published if unwinding_at is None else escapes.before(unwinding_at)
         return target.opcode != op.ALLOCA
 
     def is_write_only(self, target: Value) -> bool:
