@@ -41,7 +41,7 @@ _MOST_FOLLOWERS: Final = Budget("inline: most followers", 64)
 class Options:
     threshold: int = 225
     hint_threshold: int = 325
-    # For a call two loops deep, or of a `hot` function; with 0 those are like any other.
+    # For a call two loops deep, of a `hot` function, or with a hint, a slot and a number; 0 makes those like any other.
     hot_threshold: int = 0
     only_mandatory: bool = False
 
@@ -123,7 +123,7 @@ def _threshold(call: Call, callee: Function, options: Options, is_hot: bool) -> 
         threshold = min(threshold, _SIZE_THRESHOLD)
     elif call.stated.cold or _is_seldom_reached(call.block):
         threshold = min(threshold, _COLD_THRESHOLD)
-    elif is_hot:
+    elif is_hot or (callee.stated.inlinehint and options.hot_threshold and _drives_a_local(call)):
         threshold = max(threshold, options.hot_threshold)
     elif callee.stated.inlinehint:
         threshold = max(threshold, options.hint_threshold)
@@ -133,6 +133,17 @@ def _threshold(call: Call, callee: Function, options: Options, is_hot: bool) -> 
     if callee.block_count == 1:
         threshold += threshold // 2
     return threshold + _LAST_CALL_BONUS if callee.is_local and callee.has_one_use() else threshold
+
+
+def _drives_a_local(call: Call) -> bool:
+    """Whether it passes a stack slot and a number, as to a hasher or a parser that the caller has just set up.
+
+    What the slot holds then decides many branches, which the cost cannot see until the slot is promoted.
+    """
+    arguments = call.arguments
+    return any(points_to_slot(each) for each in arguments) and any(
+        each.opcode == op.CONSTANT_INT for each in arguments
+    )
 
 
 def _is_hot(call: Call) -> bool:
