@@ -151,7 +151,11 @@ def _join(source: Block, block: Block, value: Value) -> bool:
         default = later.default
         for key, target in later.targets.items():
             targets.setdefault(key, target)
-    tested = switch.operands[0] if isinstance(switch, Switch) else _switchable(value, switch)
+    tested = switch.operands[0]
+    if not isinstance(switch, Switch):
+        # With any undef bit, the value could pass the comparison only as unequal, and so come to a switch on itself.
+        is_defined = earlier.default is block and tested.operands[0] is value is block.terminator.operands[0]
+        tested = value if is_defined and block.terminator.opcode == op.SWITCH else _switchable(value, switch)
     _install_switch(source, block, tested, default, targets)
     return True
 
