@@ -180,6 +180,19 @@ def test_a_body_stays_while_a_later_pass_may_read_it():
     assert not any(function.printed for function in module.definitions())
 
 
+@pytest.mark.parametrize("pipeline", ["function(dce),globaldce", "function(dce),function(dce)"])
+def test_the_unreachable_blocks_of_a_function_that_passes_skip(pipeline):
+    text = """
+        @dead = internal global i8 0
+        define ptr @skipped() noinline optnone {
+          ret ptr null
+        never:
+          ret ptr @dead
+        }"""
+    shared = compare(TABLES + text, pipeline)
+    assert ("dead" in shared.module.variables) == ("globaldce" not in pipeline)
+
+
 def test_block_addresses():
     assert compare(TABLES + ADDRESSES, "simplifycfg,instcombine").sent_back > 0
     assert compare(TABLES + ADDRESSES + PEEK, "simplifycfg,instcombine").sent_back == 0

@@ -102,6 +102,7 @@ class Manager:
         self._has_users_passes = False
         self._watched = False
         self._forks = False
+        self._collects = False
 
     def run(self, plan: Group) -> None:
         try:
@@ -126,6 +127,7 @@ class Manager:
             and all(observer.allows_workers for observer in self.observers)
         )
         sealed = last_to_see_bodies(plan) if self.is_last_user and not self._watched else None
+        self._collects = self.is_last_user and not gc.isenabled()
         uses_are_ordered = False
         for item in plan.items:
             self._forget_history()
@@ -140,6 +142,8 @@ class Manager:
                     function.release_analyses()
             else:
                 uses_are_ordered = False
+                if self._collects:
+                    gc.freeze()  # Nearly all that there is so far is live, so no collection need look at it.
                 if item.kind == FUNCTION:
                     sealer = Sealer(self.module) if item is sealed else None
                     self._run_on_functions(item, self.module.definitions(), sealer)
@@ -207,9 +211,7 @@ class Manager:
             self.skipped_optnone |= skipped > 0
             self.optimized_any |= skipped < len(functions)
         stages = FunctionStages(group, self._apply if self._watched else None)
-        if self.is_last_user and not gc.isenabled():
-            gc.freeze()  # Nearly all that there is so far is live, so no collection need look at it.
-            stages.collects = True
+        stages.collects = self._collects
         # A user's pass may edit any function, so then nothing is taken for settled.
         if not self._has_users_passes:
             self.module.hidden_variables = hidden_variables(self.module, functions)

@@ -59,7 +59,8 @@ class SharedGroup:
         self._observers = observers
         self._sizes = {function: len(function.instructions) for function in functions}
         # To erase a block whose address is taken edits what holds the address, so those stay in this process.
-        self._kept = [each for each in functions if _addresses_of(each)]
+        # So do those that passes skip, since reading a body back would remove its unreachable blocks.
+        self._kept = [each for each in functions if _addresses_of(each) or each.stated.optnone]
         kept = set(self._kept)
         # The largest first, so that all processes finish together.
         self._tasks = sorted([each for each in functions if each not in kept], key=self._sizes.__getitem__)[

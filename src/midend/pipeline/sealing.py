@@ -31,8 +31,11 @@ class Sealer:
         self._checked = Checked(module)
 
     def print(self, function: Function) -> PrintedBody | None:
-        """None if the body must stay: for a constant that names a block, or for the verifier to report its fault."""
-        if any(block.address is not None for block in function.blocks):
+        """None if the body must stay.
+
+        A later pass may remove unreachable blocks, a constant may name a block, or the verifier may have to report.
+        """
+        if not function.ranked or any(block.address is not None for block in function.blocks):
             return None
         try:
             verify_function(function, self._checked)
