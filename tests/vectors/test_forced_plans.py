@@ -5,8 +5,15 @@ import platform
 import pytest
 
 import midend
+from midend.analysis.dependence.building import Nest
+from midend.cfg.loops import loops
+from midend.edit.loops.batches import commit_changes
+from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
 from midend.edit.loops.nests import plan
+from midend.edit.loops.nests.commit import NestChange
 from midend.testing.forcing import Forcing, force_plans
+from midend.text.reader import parse_module
+from midend.verify.verifier import verify_module
 from midend.workbench.views import view
 
 
@@ -43,3 +50,30 @@ def test_a_missed_dependence_is_caught(monkeypatch):
     while not record.failures:
         force_plans(next(seeds), 1, 3, record)
     assert "differs" in record.failures[0] or "undefined" in record.failures[0]
+
+
+def test_a_condition_outlives_the_load_that_it_was_asked_for():
+    module = parse_module("""
+        define void @f(ptr %to, ptr %from, i64 %n) {
+          br label %loop
+        loop:
+          %i = phi i64 [0, %0], [%next, %loop]
+          %source = getelementptr i32, ptr %from, i64 %i
+          %unused = load i32, ptr %source
+          %place = getelementptr i32, ptr %to, i64 %i
+          store i32 1, ptr %place
+          %next = add nuw i64 %i, 1
+          %done = icmp eq i64 %next, %n
+          br i1 %done, label %end, label %loop
+        end:
+          ret void
+        }""")
+    function = module.functions["f"]
+    establish(function, SIMPLIFIED | CLOSED)
+    start = plan.plan_for(Nest(loops(function).top_level, keeps_loads=True))
+    wide = plan.widen(start, {start.tree.nodes[0]: (4, 1)})
+    wide.tree.keeps_loads = False
+    wide.refresh()
+    commit_changes(function, [NestChange(wide)])
+    verify_module(module)
+    assert "ptrtoint ptr %from" in str(module)

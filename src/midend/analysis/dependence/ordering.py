@@ -11,7 +11,7 @@ from typing import Final
 from midend.analysis.dependence.conditions import Conditions
 from midend.analysis.dependence.pairs import Pair, Pairs
 from midend.analysis.dependence.polynomials import Symbol
-from midend.analysis.dependence.reasons import Declined, line_of, place_of
+from midend.analysis.dependence.reasons import Declined, loop_name, place_of
 from midend.analysis.dependence.subscripts import UNBOUNDED, Gaps
 from midend.analysis.dependence.tree import LOAD, STORE, Node, Step, Tree, path_to
 from midend.analysis.memory.pointers import underlying_objects
@@ -181,8 +181,4 @@ def describe(pair: Pair, gaps: Gaps, carrier: Node | None) -> str:
         else f" {distance} trips later"
     )
     is_alone = carrier.parent is None and not carrier.children()
-    return (
-        text
-        if is_alone
-        else f"{text} of the loop{line_of(carrier.location) or ' at ' + carrier.loop.header.label()}"
-    )
+    return text if is_alone else f"{text} of {loop_name(carrier)}"

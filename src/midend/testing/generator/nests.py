@@ -131,8 +131,8 @@ class _Writer:
             index = [*index, (self.random.choice([-1, 1]), [self.random.choice("nm")])]
         return [*index, (self.random.choice([0, 0, 0, 0, 1, -1, 2, 3, -4, 8]), [])]
 
-    def address(self, array: int) -> str:
-        index = self.index(array)
+    def address(self, array: int, index: _Index | None = None) -> str:
+        index = index or self.index(array)
         self.places.append(_Place(array, index, self.loops.copy(), self.below.copy()))
         return self.emit(
             f"getelementptr {self.arrays[array]}, ptr %a{array}, {self.word} {self.number(index)}"
@@ -219,12 +219,23 @@ class _Writer:
         array = self.random.choice([0, 0, 0, 0, 1])
         type = self.arrays[array]
         stored = self.value(type) if value is None else self.convert(value, source, type)
+        if self.loops and self.chance(0.15):
+            self.fill_record(array, stored)
+            return
         pointer = self.address(array)
         if self.chance(0.3):
             stored = self.operation(
                 "add" if type[0] == "i" else "fadd", type, self.load(type, pointer), stored
             )
         self.store(type, stored, pointer)
+
+    def fill_record(self, array: int, last: str) -> None:
+        """Stores to all fields of a record, which the lanes write as one. Other accesses then walk the records too."""
+        type, fields = self.arrays[array], self.random.choice([2, 2, 3, 4])
+        records = self.layouts[array] = [(fields, [self.loops[-1].counter])]
+        for number, place in enumerate(self.random.sample(range(fields), fields), 1):
+            value = last if number == fields else self.value(type, 0)
+            self.store(type, value, self.address(array, [*records, (place, [])]))
 
     def guarded(self) -> None:
         """What would trap, give poison or be out of bounds on the trips that skip it."""
@@ -273,7 +284,11 @@ class _Writer:
             )
             mixed = self.operation(names[0], type, mixed, new)
             new = mixed if kind == "serial" else new
-            self.assign(mixed, type)
+            if kind == "previous" and self.chance(0.5):
+                self.assign(old, type)
+                new = self.convert(self.load(self.arrays[0], self.address(0)), self.arrays[0], type)
+            else:
+                self.assign(mixed, type)
         self.store(type, new, slots[0])
         for each in [inner if kind == "best" else "", join]:
             if each:

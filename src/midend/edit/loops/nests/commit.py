@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import final
 
 from midend.analysis.dependence.conditions import Equals
-from midend.analysis.dependence.polynomials import PARAMETER, Polynomial, Symbol
+from midend.analysis.dependence.polynomials import PARAMETER, TRIP, Polynomial, Symbol
 from midend.analysis.dependence.reasons import Declined
 from midend.analysis.dependence.tree import COUNTER, Node, Step, flattened
 from midend.edit.loops.batches import Leftovers, LoopBody, LoopChange
 from midend.edit.loops.expander import Expander
 from midend.edit.loops.nests.code import Code
-from midend.edit.loops.nests.entry_tests import EntryTests, is_scanned, polynomials_of
+from midend.edit.loops.nests.entry_tests import EntryTests, anchors_of, is_scanned, polynomials_of
 from midend.edit.loops.nests.looping import Looper, finished_identity
 from midend.edit.loops.nests.plan import Plan, known_trips
 from midend.ir import predicates
@@ -28,9 +28,15 @@ from midend.ir.value import Value
 def _parameters(plan: Plan) -> list[Symbol]:
     steps = [item for item in flattened(plan.tree.body) if isinstance(item, Step)]
     steps += plan.nest.resumed.values()
+    # A condition may outlive the access, and the loop, that it was asked for.
+    anchors = [anchor for condition in plan.conditions.all() for anchor in anchors_of(condition)]
+    steps += anchors
     polynomials: list[Polynomial] = [step.form for step in steps]
+    polynomials += [
+        trip.last for each in anchors for trip in each.form.symbols(TRIP) if trip.last is not None
+    ]
     polynomials += [node.trip.last for node in plan.tree.nodes if node.trip.last is not None]
-    found = [operand.symbol for step in steps for operand in step.operands if operand.symbol is not None]
+    found = [each.symbol for step in steps for each in [step, *step.operands] if each.symbol is not None]
     for condition in plan.conditions.all():
         polynomials += polynomials_of(condition)
         found += [condition.symbol] if isinstance(condition, Equals) else []

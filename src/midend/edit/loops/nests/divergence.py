@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from midend.analysis.dependence.guards import selection
 from midend.analysis.dependence.polynomials import Polynomial, single
-from midend.analysis.dependence.reasons import Declined
+from midend.analysis.dependence.reasons import Declined, loop_name
 from midend.analysis.dependence.tree import CARRIED, COMPUTE, COUNTER, LOAD, OUTER, Node, Step, replace_uses
-from midend.edit.loops.nests.plan import Plan, loop_name
+from midend.edit.loops.nests.plan import Plan
 from midend.ir import predicates
 from midend.ir.constants import FALSE, TRUE, poison
 from midend.ir.instructions import Compare

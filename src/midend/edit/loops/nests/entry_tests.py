@@ -37,6 +37,12 @@ def polynomials_of(condition: Condition) -> list[Polynomial]:
     return []
 
 
+def anchors_of(condition: Condition) -> list[Step]:
+    if isinstance(condition, Outside):
+        return [condition.first, condition.second]
+    return [condition.first.anchor, condition.second.anchor] if isinstance(condition, Apart) else []
+
+
 def is_scanned(condition: Condition) -> bool:
     """Whether it takes a loop over a table of rows."""
     return isinstance(condition, Apart) and any(

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.dependence.tree import COMPUTE, COUNTER, Item, Step, flattened
+from midend.analysis.dependence.tree import CARRIED, COMPUTE, COUNTER, Item, Step, flattened
 from midend.analysis.facts.values import value_range
 from midend.edit.loops.nests.carried import Carried, constant_of, operation_of
+from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.instruction import Instruction
 from midend.ir.instructions import Compare
@@ -28,7 +29,9 @@ def _lanes_for(bits: int) -> int:
 
 def bits_to_hold(step: Step, signed: bool) -> int:
     value = step.value
-    if isinstance(value, Instruction) and value.parent is None:
+    # A phi that stands for a cell serves other loads than the one that it is named after.
+    is_cell = step.kind == CARRIED and value.opcode != op.PHI
+    if is_cell or (isinstance(value, Instruction) and value.parent is None):
         return step.type.width
     known = value_range(value)
     if known.is_empty:

@@ -10,7 +10,7 @@ from midend.analysis.dependence.conditions import Conditions
 from midend.analysis.dependence.ordering import check_order
 from midend.analysis.dependence.pairs import Pairs
 from midend.analysis.dependence.polynomials import PARAMETER, single
-from midend.analysis.dependence.reasons import Declined, line_of, place_of
+from midend.analysis.dependence.reasons import Declined, loop_name, place_of
 from midend.analysis.dependence.tree import (
     COMPUTE,
     LOAD,
@@ -117,9 +117,12 @@ class Plan:
         return self._packed[node]
 
     def totals(self) -> set[Step]:
-        """The steps of reductions that are split over lanes or copies."""
+        """The steps that get other operands than in the source, since each lane or copy has its own total or leader."""
         widened = [self.carried(node, node.lanes > 1) for node in self.tree.nodes if node.width > 1]
-        return {step for carried in widened for each in carried.reductions for step in each.chain}
+        found = {step for carried in widened for each in carried.reductions for step in each.chain}
+        return found | {
+            each.test for carried in widened for each in carried.selections if each.leader is not None
+        }
 
     def stages(self, node: Node, lanes: int, copies: int, trips: int) -> list[tuple[int, int]]:
         # Choosing among the lanes' candidates takes as long as many scalar trips.
@@ -166,10 +169,6 @@ def plan_for(nest: Nest) -> Plan:
             if step.may_trap or (step.kind == LOAD and not plan.can_reach(step)):
                 raise Declined(f"it may leave early, and {place_of(step.value)} could trap on a later trip")
     return plan
-
-
-def loop_name(node: Node) -> str:
-    return f"the loop{line_of(node.location) or ' at ' + node.loop.header.label()}"
 
 
 def _stages(lanes: int, copies: int, trips: int, spares_last: bool, least: int) -> list[tuple[int, int]]:
@@ -280,8 +279,6 @@ def _widen(plan: Plan, widths: dict[Node, tuple[int, int]], reorders: bool) -> P
         if node.copies > MOST_COPIES:
             raise Declined(f"a loop can have at most {MOST_COPIES} copies")
         check_shape(draft, node, node.lanes > 1)
-        for stores in _grouped_stores(draft, node) if node.lanes > 1 else []:
-            _bring_together(stores)
     for node in widened:
         carried = draft.carried(node, node.lanes > 1)
         node.body = _with_cycles(carried)
@@ -289,6 +286,10 @@ def _widen(plan: Plan, widths: dict[Node, tuple[int, int]], reorders: bool) -> P
             if not selection.is_any and trip_bits(selection.phis) == 32:
                 if not draft.conditions.not_negative(single(node.trip).scaled(-1).offset(_COUNTED_IN_A_WORD)):
                     raise Declined("it makes too many trips to number them")
+    # A group is written at its last member. This comes last, so that the order which is checked is the one built.
+    for node in widened:
+        for stores in _grouped_stores(draft, node) if node.lanes > 1 else []:
+            _bring_together(stores)
     draft.check("")
     for node in widened:
         for load, needs in (draft.packed(node) if node.lanes > 1 else {}).items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from midend.analysis.dependence.guards import selection
 from midend.analysis.dependence.polynomials import ZERO, Polynomial, single
-from midend.analysis.dependence.reasons import Declined, place_of
+from midend.analysis.dependence.reasons import Declined, loop_name, place_of
 from midend.analysis.dependence.tree import (
     CARRIED,
     COMPUTE,
@@ -20,7 +20,7 @@ from midend.analysis.dependence.tree import (
     replace_uses,
 )
 from midend.edit.loops.nests.carried import operation_of
-from midend.edit.loops.nests.plan import Plan, loop_name
+from midend.edit.loops.nests.plan import Plan
 from midend.ir import predicates
 from midend.ir.constants import FALSE, const_int, poison
 from midend.ir.instructions import Compare

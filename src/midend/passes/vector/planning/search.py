@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from midend.analysis.dependence.reasons import Declined
+from midend.analysis.dependence.reasons import Declined, loop_name
 from midend.analysis.dependence.tree import Node, Step, flattened, path_to
-from midend.edit.loops.nests.plan import Plan, check_shape, known_trips, loop_name, widen
+from midend.edit.loops.nests.plan import Plan, check_shape, known_trips, widen
 from midend.passes.vector.planning.pricing import Pricer, test_cycles
 from midend.passes.vector.planning.traffic import Widths
 from midend.support.budget import Budget
