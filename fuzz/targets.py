@@ -106,7 +106,7 @@ def rules(data):
         for function in subjects:
             for instruction in function.instructions:
                 pattern.bindings(instruction)
-            if pattern.apply_everywhere(function):
+            if [each for each in function.instructions if not each.erased and pattern.apply(each)]:
                 verify_function(function)
     return True
 

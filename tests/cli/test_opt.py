@@ -175,3 +175,14 @@ def test_features_reach_the_module():
     assert (
         parse_flags(["-mattr=+avx2", "-mattr", "-fma"]).load(GOOD.encode(), "in.ll").features == "+avx2,-fma"
     )
+
+
+def test_statistics_say_where_a_budget_ran_out(tmp_path, capfd):
+    steps = "".join(f"  %v{n + 1} = add i32 %v{n}, %v{n}\n" for n in range(1300))
+    source = tmp_path / "long.ll"
+    source.write_text(
+        'target triple = "x86_64-unknown-linux-gnu"\ndefine void @f(ptr %p) {\n  br label %loop\n'
+        f"loop:\n  %v0 = load i32, ptr %p\n{steps}  store i32 %v1300, ptr %p\n  br label %loop\n}}"
+    )
+    assert dispatch(["opt", "-passes=loop-vectorize", "-stats", "-disable-output", str(source)]) == 0
+    assert "out of budget: dependence: instructions of a nest (1200)" in capfd.readouterr().err

@@ -7,10 +7,10 @@ import pytest
 
 from midend.passes.scalar.instcombine.rule_files import RULES as COMBINING
 from midend.simplify.operations.rule_files import RULES as IDENTITIES
-from midend.simplify.rules.cost import can_decrease, price
+from midend.simplify.rules.cost import instruction_count, price
 from midend.simplify.rules.search import Pattern
 from midend.simplify.rules.syntax import parse_rule, read_rule_file, rule_lines
-from midend.simplify.rules.terms import OPERATION
+from midend.simplify.rules.terms import OPERATION, VARIABLE
 from midend.support.errors import MidendError
 from midend.testing.rule_proof import prove_rule
 from midend.text.printer import print_function
@@ -18,6 +18,16 @@ from midend.text.reader import parse_module
 
 RULES = IDENTITIES.lines + COMBINING.lines
 SHARDS = 16
+
+
+def can_decrease(rule):
+    """Whether the rule decreases the measure when all that it matches, and does not use again, dies."""
+    kept = [term.slot for term in rule.target.walk() if term.kind == VARIABLE]
+    dying = instruction_count(rule.source)
+    for term in rule.source.walk():
+        if term.kind == OPERATION and term.slot in kept:
+            dying -= instruction_count(term)
+    return dying >= price(rule)
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
@@ -125,9 +135,7 @@ def test_a_pattern_binds_names_in_either_order():
 
 def test_a_rule_rewrites_what_meets_its_condition():
     function = parsed()
-    assert (
-        Pattern("mul nsw? %x, C -> shl nsw? %x, log2(C) if is_power_of_two(C)").apply_everywhere(function)
-        == 1
-    )
+    rule = Pattern("mul nsw? %x, C -> shl nsw? %x, log2(C) if is_power_of_two(C)")
+    assert [rule.apply(each) is not None for each in function.instructions] == [True, False, False, False]
     assert "%a = shl nsw i8 %x, 3\n  %b = mul i8 %y, 3" in print_function(function)
-    assert Pattern("icmp ult %x, %y -> %x").apply_everywhere(function) == 0  # The types do not fit.
+    assert Pattern("icmp ult %x, %y -> %x").apply(function.instructions[2]) is None  # The types do not fit.

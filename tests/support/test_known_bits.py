@@ -60,7 +60,7 @@ def test_binary_operations_are_sound(method, flag, concrete, long_profile):
     pairs = list(itertools.product(ALL, ALL))
     for left, right in pairs if long_profile else random.Random(1).sample(pairs, 300):
         result = getattr(left, method)(right, **({flag: True} if flag else {}))
-        assert not result.has_conflict()
+        assert result.zeros & result.ones == 0
         for a, b in itertools.product(MEMBERS[left], MEMBERS[right]):
             value = concrete(a, b)
             assert value is None or result.contains(value & MASK), (left, right, a, b, result)

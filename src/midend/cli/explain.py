@@ -207,6 +207,9 @@ def _add_plans(functions: list[Report], module: Module) -> None:
     run_pipeline(
         module, "function(loop-rotate,simplifycfg,instcombine,loop-mssa(licm),indvars,loop-simplify)"
     )
+    for function in module.definitions():
+        for block in function.blocks:
+            block.name = ""  # Rotation has given the loops other headers than those that are listed.
     for report in functions:
         for root in loops(module.functions[report["name"]]).top_level:
             for loop, text in lines_for(root):

@@ -9,6 +9,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+_USAGE = """A linker for rustc, which first optimizes and compiles the crates' bitcode. Give cargo these RUSTFLAGS:
+-Cno-prepopulate-passes -Cpasses=name-anon-globals -Clinker-plugin-lto -Ccodegen-units=1 -Clinker=midend-link"""
 _COMPILE = [
     str(Path(sys.argv[0]).with_name("midend")),
     "cc",
@@ -45,16 +47,22 @@ def _compiled(word: str, folder: Path, level: str) -> str:
     return str(folder / path.name)
 
 
+def _expanded(words: list[str]) -> list[str]:
+    """rustc puts a long command line in a file."""
+    if len(words) != 1 or not words[0].startswith("@"):
+        return words
+    lines = Path(words[0][1:]).read_text().splitlines()
+    return [line.replace("\\ ", " ").replace("\\\\", "\\") for line in lines]
+
+
 def main() -> int:
-    words = sys.argv[1:]
-    if len(words) == 1 and words[0].startswith("@"):
-        words = [
-            line.replace("\\ ", " ").replace("\\\\", "\\")
-            for line in Path(words[0][1:]).read_text().splitlines()
-        ]
-    level = "-O3" if any("-plugin-opt=O3" in word for word in words) else "-O2"
-    words = [word for word in words if "-plugin-opt" not in word]
+    if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        print(f"usage: midend-link [CC'S FLAGS] FILE...\n\n{_USAGE}")
+        return 0
     try:
+        words = _expanded(sys.argv[1:])
+        level = "-O3" if any("-plugin-opt=O3" in word for word in words) else "-O2"
+        words = [word for word in words if "-plugin-opt" not in word]
         with (
             tempfile.TemporaryDirectory(prefix="midend-link-") as folder,
             ThreadPoolExecutor(os.cpu_count()) as pool,

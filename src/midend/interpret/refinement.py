@@ -103,7 +103,7 @@ def _compare(source: Behaviour, target: Behaviour) -> str:
             if found:
                 return f"in {expected.title} (event {index + 1}), {name} differs: {found}"
     if target.ending != source.ending and not (source.ending == ENDLESS and target.ending == CUT_SHORT):
-        reason = "" if target.error is None else f": {target.error}"
+        reason = "" if target.error is None else f": {target.error}".replace(": undefined behaviour", "", 1)
         return f"the source {source.ending}, but the target {target.ending}{reason}"
     if len(source.events) != len(target.events):
         return f"there were {len(source.events)} events, and now there are {len(target.events)}"

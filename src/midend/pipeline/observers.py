@@ -6,9 +6,11 @@ import sys
 import time
 from collections.abc import Iterable
 
+from midend.ir import reporting
 from midend.ir.reporting import REPORTS
 from midend.pipeline.manager import Observer, Run
 from midend.pipeline.table import MODULE, PRINTER
+from midend.support.budget import on_exhaustion
 from midend.support.errors import MidendError, PassFault
 from midend.text.printer import print_function, print_module
 from midend.verify.verifier import verify_function, verify_module
@@ -167,6 +169,7 @@ class Statistics(Observer):
     def __init__(self) -> None:
         self.counts: dict[tuple[str, str], int] = {}
         REPORTS.statistics = self.counts
+        on_exhaustion(reporting.count)
 
     def hold_reports(self) -> None:
         REPORTS.statistics = {}

@@ -193,7 +193,11 @@ class _Planner:
         # The brackets after `print` name what is printed, and are no options.
         name = whole if element.name == "print" else element.name
         if not is_llvm_pass(name):
-            hint = suggestion(whole, [*PASSES, "verify", "default<O2>", *llvm_passes()])
+            level = whole.removeprefix("-")
+            hint = suggestion(
+                f"default<{level}>" if level in LEVELS else whole,
+                [*PASSES, "verify", *[f"default<{each}>" for each in LEVELS], *llvm_passes()],
+            )
             raise pipeline_error(text, element.column, f"unknown pass name '{whole}'{hint}")
         self.lacking[name] = None
 

@@ -49,4 +49,5 @@ class Budget:
 
 
 def on_exhaustion(listener: Callable[[str], None]) -> None:
-    _LISTENERS.append(listener)
+    if listener not in _LISTENERS:
+        _LISTENERS.append(listener)

@@ -73,10 +73,6 @@ class KnownBits:
         """Whether every bit is known; the value is then `ones`."""
         return self.zeros ^ self.ones == self.mask()
 
-    def has_conflict(self) -> bool:
-        """Whether no value fits, which means that the value is poison or is never computed."""
-        return self.zeros & self.ones != 0
-
     def is_zero(self) -> bool:
         return self.zeros == self.mask()
 

@@ -114,7 +114,7 @@ def run(
     subject = verified(module)
     entry = running.find_function(subject, function) if isinstance(function, str) else defined(function)
     check_module_of(entry, subject)
-    if isinstance(arguments, str | bytes):
+    if isinstance(arguments, str | bytes | int | float):
         raise TypeError("give the arguments as a list")
     for name in externals or ():
         if name not in subject.functions or not subject.functions[name].is_declaration:

@@ -69,14 +69,3 @@ def price(rule: Rule) -> int:
     if rule.target is None or rule.target.kind != OPERATION:
         return 0
     return instruction_count(rule.target) + (0 if lightens(rule) else 1)
-
-
-def can_decrease(rule: Rule) -> bool:
-    """Whether the rule decreases the measure when all that it matches, and does not use again, dies."""
-    assert rule.target is not None
-    kept = [term.slot for term in rule.target.walk() if term.kind == VARIABLE]
-    dying = instruction_count(rule.source)
-    for term in rule.source.walk():
-        if term.kind == OPERATION and term.slot in kept:
-            dying -= instruction_count(term)
-    return dying >= price(rule)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from midend.analysis.facts.query import Query
 from midend.ir.builder import Builder
 from midend.ir.deletion import erase_if_dead
-from midend.ir.function import Function
 from midend.ir.instruction import Instruction
 from midend.ir.predicates import name_of
 from midend.ir.value import Value
@@ -68,11 +67,3 @@ class Pattern:
                         erase_if_dead(operand)
                 return replacement
         return None
-
-    def apply_everywhere(self, function: Function) -> int:
-        """Apply the rule once to each instruction that is there now; gives the number of replacements."""
-        count = 0
-        for instruction in function.instructions:
-            if not instruction.erased and self.apply(instruction) is not None:
-                count += 1
-        return count
