@@ -6,6 +6,7 @@ import pytest
 
 import midend
 from midend.analysis.dependence.building import Nest
+from midend.analysis.dependence.conditions import Apart
 from midend.cfg.loops import loops
 from midend.edit.loops.batches import commit_changes
 from midend.edit.loops.form import CLOSED, SIMPLIFIED, establish
@@ -72,8 +73,8 @@ def test_a_condition_outlives_the_load_that_it_was_asked_for():
     establish(function, SIMPLIFIED | CLOSED)
     start = plan.plan_for(Nest(loops(function).top_level, keeps_loads=True))
     wide = plan.widen(start, {start.tree.nodes[0]: (4, 1)})
-    wide.tree.keeps_loads = False
-    wide.refresh()
+    wide.conditions.add(Apart(*[wide.conditions.extent(each) for each in start.tree.accesses]))
+    assert len(wide.tree.accesses) == 1
     commit_changes(function, [NestChange(wide)])
     verify_module(module)
     assert "ptrtoint ptr %from" in str(module)

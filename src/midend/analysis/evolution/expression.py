@@ -158,6 +158,14 @@ class Expression:
             parts.extend(part.operands[:1] if part.kind == SEQUENTIAL_UMIN else part.operands)
         return parts
 
+    def poisoning_values(self) -> list[Value]:
+        """The unknowns whose poison it has on every trip: those in no stride, and behind no sequential minimum."""
+        parts = [self]
+        for part in parts:
+            is_guarded = part.kind == SEQUENTIAL_UMIN or part.loop is not None
+            parts.extend(part.operands[:1] if is_guarded else part.operands)
+        return [part.value for part in parts if part.value is not None]
+
     def _is_made_of(self, pieces: list[Expression]) -> bool:
         if self in pieces:
             return True

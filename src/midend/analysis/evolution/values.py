@@ -27,7 +27,7 @@ from midend.analysis.evolution.iteration import at_entry, is_computable, previou
 from midend.analysis.evolution.points import as_junction
 from midend.analysis.evolution.promises import address_terms, checked_call
 from midend.analysis.evolution.scope import Prover
-from midend.analysis.facts.values import is_never_undef_or_poison, known_bits
+from midend.analysis.facts.values import is_never_poison, is_never_undef_or_poison, known_bits
 from midend.cfg.loops import Loop
 from midend.ir import opcodes as op
 from midend.ir import predicates
@@ -374,7 +374,12 @@ class Translator:
             if not is_computable(following, loop):
                 return None
             trailing = previous_iteration(algebra, following, loop)
-            return trailing if at_entry(algebra, trailing, loop) is start else None
+            if at_entry(algebra, trailing, loop) is not start:
+                return None
+            # `umin(0, n)` is 0, but on the first trip the phi has none of the poison of `n`.
+            own = start.poisoning_values()
+            is_as_safe = all(each in own or is_never_poison(each) for each in trailing.poisoning_values())
+            return trailing if is_as_safe else None
         if current.type.is_pointer and algebra.pointer_base(following) is not current:
             return None
         step = algebra.subtract(following, current)

@@ -96,7 +96,9 @@ def _defined_bits(value: Value, width: int, query: Query, depth: int) -> KnownBi
         right = bits_of(operands[1], query, depth)
         if right.is_unknown() and (opcode == op.XOR or (opcode in (op.ADD, op.SUB) and not flags & NUW)):
             return right
-        return binary_bits(opcode, bits_of(operands[0], query, depth), right, flags)
+        left = bits_of(operands[0], query, depth)
+        known = binary_bits(opcode, left, right, flags)
+        return known.either(left.add(right)) if query.may_be_a_sum(value) else known
     if op.is_cast(opcode):
         return _cast_bits(value, width, query, depth)
     if opcode == op.SELECT:
@@ -194,7 +196,7 @@ def _recurrence_bits(phi: Phi, index: int, query: Query, depth: int) -> KnownBit
     if start.is_unknown():
         return start
     amount = bits_of(step.operands[1 if step.operands[0] is phi else 0], query, max(depth, MAX_DEPTH - 1))
-    opcode = step.opcode
+    opcode = op.ADD if query.may_be_a_sum(step) else step.opcode
     width = start.width
     if opcode == op.ADD or opcode == op.SUB:
         low = (1 << amount.trailing_zeros()) - 1
@@ -256,11 +258,11 @@ def _intrinsic_bits(call: Call, width: int, query: Query, depth: int) -> KnownBi
             return KnownBits.between(width, known.ones.bit_count(), known.unsigned_max().bit_count())
         least = known.leading_zeros() if name == "ctlz" else known.trailing_zeros()
         most = known.max_leading_zeros() if name == "ctlz" else known.max_trailing_zeros()
-        if most == width and least < width and not is_zero(operands[1]):
+        if most == width and least < width and query.trust_flags and not is_zero(operands[1]):
             most -= 1
         return KnownBits.between(width, least, most)
     if name == "abs":
-        return bits_of(operands[0], query, depth).absolute(not is_zero(operands[1]))
+        return bits_of(operands[0], query, depth).absolute(query.trust_flags and not is_zero(operands[1]))
     if name == "bswap":
         return bits_of(operands[0], query, depth).swap_bytes()
     if name == "bitreverse":

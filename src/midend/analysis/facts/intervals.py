@@ -88,7 +88,8 @@ def _defined_interval(value: Value, query: Query, depth: int) -> Range:
         right = left if opcode == op.TRUNC else interval_of(operands[1], query, depth)
         if left is right and left is full_range(width):
             return left
-        return result_range(value, query.flags(value), left, right)
+        range = result_range(value, query.flags(value), left, right)
+        return range.union(left.add(right)) if query.may_be_a_sum(value) else range
     if opcode == op.SELECT:
         return _union(operands[1:], query, depth, width)
     if isinstance(value, Phi) and len(operands) <= WIDEST_PHI:
@@ -129,7 +130,7 @@ def _intrinsic_interval(call: Call, query: Query, depth: int) -> Range:
     if name in BINARY_INTRINSICS or name in UNARY_INTRINSICS:
         left = interval_of(operands[0], query, depth)
         right = interval_of(operands[1], query, depth) if name in BINARY_INTRINSICS else left
-        return result_range(call, 0, left, right)
+        return result_range(call, 0, left, right, query.trust_flags)
     if name == "scmp" or name == "ucmp":
         return Range.between(-1, 1, width)
     function = function_of(call)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from midend.ir import opcodes as op
+from midend.ir.flags import DISJOINT
 from midend.ir.function import Argument, Function
 from midend.ir.globals import Global
 from midend.ir.instruction import Instruction
@@ -56,6 +58,10 @@ class Query:
             return 0
         self.read(value)
         return value.flags
+
+    def may_be_a_sum(self, value: Value) -> bool:
+        """Whether it is an `or disjoint` whose flag is not trusted. Where that fails, others may take it for a sum."""
+        return not self.trust_flags and value.opcode == op.OR and value.flags & DISJOINT != 0
 
     def width(self, value: Value) -> int:
         """The number of bits in an integer or a pointer, or in a lane of them."""

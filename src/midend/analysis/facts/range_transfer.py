@@ -17,8 +17,13 @@ BINARY_INTRINSICS: Final = frozenset(
 UNARY_INTRINSICS: Final = ("abs", "ctlz", "cttz", "ctpop")
 
 
-def result_range(operation: Value, flags: int, left: Range, right: Range) -> Range:
-    """For a binary operation, a resize, or one of the intrinsics above. It holds wherever the result is no poison."""
+def result_range(
+    operation: Value, flags: int, left: Range, right: Range, may_be_strict: bool = True
+) -> Range:
+    """For a binary operation, a resize, or one of the intrinsics above. It holds wherever the result is no poison.
+
+    `may_be_strict` says whether to rely on the operand that makes `abs` and its kin give poison.
+    """
     opcode = operation.opcode
     width = operation.type.scalar.width
     if operation.row.is_integer_binary:
@@ -39,5 +44,5 @@ def result_range(operation: Value, flags: int, left: Range, right: Range) -> Ran
     name = operation.intrinsic
     if name in BINARY_INTRINSICS:
         return left.binary(name, right)
-    strict = name != "ctpop" and not is_zero(operation.operands[1])
+    strict = may_be_strict and name != "ctpop" and not is_zero(operation.operands[1])
     return left.absolute(strict) if name == "abs" else left.count_bits(name, strict)

@@ -97,17 +97,27 @@ def _adds_no_poison(
     evolution: ScalarEvolution, candidate: Instruction, expression: Expression, before: Instruction
 ) -> bool:
     leaves = [part.value for part in expression.parts() if part.value is not None]
-    sources: list[Value] = [candidate]
-    for source in sources:
-        if source in leaves:
+    poisoning = expression.poisoning_values()
+    # Each with whether its poison is known not to arrive, and whether it comes through a phi, as a stride does.
+    sources: list[tuple[Value, bool, bool]] = [(candidate, False, False)]
+    for source, is_excused, is_carried in sources:
+        if source in poisoning or (source in leaves and (is_excused or is_carried)):
+            continue
+        if source.opcode == op.FUNCTION or is_never_undef_or_poison(source):
             continue
         if not isinstance(source, Instruction):
-            if source.opcode != op.FUNCTION and not is_never_undef_or_poison(source):
-                return False
-        elif not evolution.is_not_poison(source, before):
-            if not _LONGEST_DERIVATION.allows(len(sources)) or can_create_poison(source):
-                return False
-            if not (source.row.is_pure or intrinsic_of(source)):
-                return False
-            sources.extend([operand for operand in source.operands if operand not in sources])
+            return False
+        # What is no poison may still be undef, by a value that has cancelled out.
+        is_excused = is_excused or evolution.is_not_poison(source, before)
+        if source in leaves:
+            if is_excused:
+                continue
+            return False
+        if not _LONGEST_DERIVATION.allows(len(sources)) or not (source.row.is_pure or intrinsic_of(source)):
+            return False
+        if not is_excused and can_create_poison(source):
+            return False
+        is_carried = is_carried or source.opcode == op.PHI
+        following = [(operand, is_excused, is_carried) for operand in source.operands]
+        sources.extend([each for each in following if each not in sources])
     return True

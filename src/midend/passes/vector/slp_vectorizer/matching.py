@@ -64,9 +64,9 @@ def match_operations(lanes: list[Value], context: Context) -> Match | None:
         if isinstance(lane, Instruction) and lane.parent is model.parent and works_by_lane(lane):
             if _add_alike(match, lane):
                 continue
-        # `x` is `x + 0`, whatever the flags. No such rule keeps the bits of a NaN.
+        # `x` is `x + 0`, whatever the flags. No such rule keeps the bits of a NaN, and in one bit 1 is -1.
         neutral = _NEUTRAL.get(model.opcode)
-        if neutral is None or lane.row.is_terminator:
+        if neutral is None or (neutral == 1 and lane.type.width == 1) or lane.row.is_terminator:
             return None
         match.add(0, [lane, const_int(lane.type, neutral)], -1, None)
     if len(match.members) < 2 or 2 * len(match.members) < len(lanes):

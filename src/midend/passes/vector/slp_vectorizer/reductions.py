@@ -68,6 +68,8 @@ def ends_reduction(instruction: Instruction) -> bool:
 def pack_reduction(root: Instruction, context: Context) -> None:
     name = _operation(root)
     steps = [root]
+    # Packing changes the uses of the steps, so it is noted now which operands are terms.
+    places: list[tuple[Value, int]] = []
     terms: list[Use] = []
     flags = FAST
     for step in steps:
@@ -76,7 +78,9 @@ def pack_reduction(root: Instruction, context: Context) -> None:
             operand, use = step.operands[index], step.link(index)
             if isinstance(operand, Instruction) and _continues(operand, step):
                 steps.append(operand)
-            elif use is not None:
+                continue
+            places.append((step, index))
+            if use is not None:
                 terms.append(use)
     if len(terms) < _FEWEST_TERMS or not context.fits_lanes(root.type):
         return
@@ -85,7 +89,7 @@ def pack_reduction(root: Instruction, context: Context) -> None:
     emission = Emission(context)
     builder = Builder(before=root)
     vectors: dict[Type, Value] = {}
-    packed: set[Use] = set()
+    packed: set[tuple[Value, int]] = set()
     for group in _groups(terms, context):
         while len(group) >= _FEWEST_TERMS:
             made = _pack(group, root, name, vectors, emission, context)
@@ -97,16 +101,13 @@ def pack_reduction(root: Instruction, context: Context) -> None:
                     vector if sofar is None else combine(builder, name, sofar, vector, flags)
                 )
             taken = element_count(made[0].type) * len(made)
-            packed.update(group[:taken])
+            packed.update([(use.user, use.index) for use in group[:taken]])
             group = group[taken:]
     if not vectors:
         return
     values = [reduce(builder, _OPERATIONS[name][0], vector, flags) for vector in vectors.values()]
     # The terms of the innermost step go last: that is where a loop's running value is.
-    for step in steps:
-        for index in range(2):
-            if step.link(index) not in packed and not _continues(step.operands[index], step):
-                values.append(step.operands[index])
+    values += [user.operands[index] for user, index in places if (user, index) not in packed]
     result = values[0]
     for value in values[1:]:
         result = combine(builder, name, result, value, flags)
