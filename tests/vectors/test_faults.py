@@ -25,10 +25,17 @@ def test_the_result_stays(name, pipeline, entry, expected):
     assert name != "poison-parameter" or "llvm.masked." in str(module)
 
 
-def test_offsets_that_wrap_and_arrays_that_lanes_share(tool):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("wrapping", {"count": 0, "stride": 32, "private_array": 96}),
+        ("guarded", {"uniform_division": 39, "wrapping_stride": 2}),
+    ],
+)
+def test_the_results_of_c_stay(tool, name, expected):
     flags = "-O2 -march=x86-64-v3 --target=x86_64-linux-gnu -fopenmp-simd"
     flags += " -Xclang -disable-llvm-passes -S -emit-llvm -o -"
-    source = Path(__file__).parent / "faults/wrapping.c"
+    source = Path(__file__).parent / "faults" / f"{name}.c"
     module = midend.parse(subprocess.check_output([tool("clang-22"), *flags.split(), source], text=True))
     midend.optimize(module, "default<O2>")
-    assert [midend.run(module, entry).value for entry in ("count", "stride", "private_array")] == [0, 32, 96]
+    assert {entry: midend.run(module, entry).value for entry in expected} == expected

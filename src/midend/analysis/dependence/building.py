@@ -134,11 +134,14 @@ def _may_wrap_round(access: Step) -> bool:
     item: Item | None = access
     while item is not None and item.guard is None:
         item = item.parent
-    longest = _LONGEST_STRIDE if item is None else _LONGEST_GUARDED_STRIDE
-    return any(
-        abs(factor) > longest and any(symbol.kind == TRIP for symbol in monomial)
-        for monomial, factor in access.form.terms.items()
-    )
+    for monomial, factor in access.form.terms.items():
+        if any(symbol.kind == TRIP for symbol in monomial):
+            stride = abs(factor)
+            for symbol in monomial if item is not None else ():
+                stride *= 1 if symbol.kind == TRIP else max(-symbol.low, symbol.high)
+            if stride > (_LONGEST_STRIDE if item is None else _LONGEST_GUARDED_STRIDE):
+                return True
+    return False
 
 
 @final
@@ -256,7 +259,8 @@ class _Builder:
             # These trips are all made in full. A later count may be poison where an earlier exit is taken at once.
             algebra = self.evolution.algebra
             least = algebra.extreme(SEQUENTIAL_UMIN, [algebra.resize(count, 64) for count in counts])
-            self.reader.last_trip(algebra.offset(least, -1), entry, node.trip, nest.conditions)
+            may_stop = len(counted) < len(exiting)
+            self.reader.last_trip(algebra.offset(least, -1), entry, node.trip, nest.conditions, may_stop)
             nest.finishes = False
         return counted
 

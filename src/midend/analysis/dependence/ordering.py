@@ -158,7 +158,10 @@ def _is_promised_parallel(pair: Pair, node: Node, first: Step, second: Step) -> 
         if objects is None or any(each.opcode == op.ALLOCA for each in objects):
             return False
         own: MetadataNode | None = access.model.get_metadata(md.ACCESS_GROUP)
-        if own is None or not any(group in parallel_groups(node.loop) for group in own.operands or [own]):
+        # Two loops that have been fused may share a group, which says nothing of one against the other.
+        if own is None or not node.loop.contains(access.model.block):
+            return False
+        if not any(group in parallel_groups(node.loop) for group in own.operands or [own]):
             return False
     return True
 

@@ -109,13 +109,17 @@ class Reader:
         signed = signed or expression.width == 64
         symbol = self._symbols.get((expression, signed))
         if symbol is None:
-            is_fixed = self.is_fixed(expression)
-            if not signed and is_fixed and self.symbol(expression).low >= 0:
+            if not signed and self.is_fixed(expression) and self.symbol(expression).low >= 0:
                 return self.symbol(expression)
-            symbol = self._symbols[expression, signed] = self._new_symbol(PARAMETER if is_fixed else INNER)
-            symbol.expression, symbol.value, symbol.signed = expression, expression.value, signed
-            if is_fixed and not expression.type.is_pointer:
-                symbol.low, symbol.high = self.evolution.bounds(expression, signed, self.entry)
+            symbol = self._symbols[expression, signed] = self._unshared_symbol(expression, signed)
+        return symbol
+
+    def _unshared_symbol(self, expression: Expression, signed: bool) -> Symbol:
+        is_fixed = self.is_fixed(expression)
+        symbol = self._new_symbol(PARAMETER if is_fixed else INNER)
+        symbol.expression, symbol.value, symbol.signed = expression, expression.value, signed
+        if is_fixed and not expression.type.is_pointer:
+            symbol.low, symbol.high = self.evolution.bounds(expression, signed, self.entry)
         return symbol
 
     def defined_symbol(self, definition: Polynomial) -> Symbol:
@@ -278,8 +282,13 @@ class Reader:
         gap = sides[1].minus(sides[0]) if predicates.is_less(predicate) else sides[0].minus(sides[1])
         return needs.not_negative(gap if predicates.holds_when_equal(predicate) else gap.offset(-1))
 
-    def last_trip(self, count: Expression, at: Instruction, trip: Symbol, needs: Conditions) -> None:
-        """Note the count of back edges of a trip's loop, which `at` leads into."""
+    def last_trip(
+        self, count: Expression, at: Instruction, trip: Symbol, needs: Conditions, may_stop: bool = False
+    ) -> None:
+        """Note the count of back edges of a trip's loop, which `at` leads into.
+
+        If an exit with no count `may_stop` it, the count will be cut down to `trip.high`, so it shares no symbol.
+        """
         trial = Conditions()
         found = self.exact(count, False, at, trial) if count.width <= 64 else None
         if found is not None and found.symbols(INNER):
@@ -291,7 +300,8 @@ class Reader:
             trip.limits.append(trip.last)
             trip.high = min(trip.high, count.constant)
         elif self.is_fixed(count) and count.width <= 64:
-            trip.last = single(self.symbol(count, False))
+            symbol = self.symbol(count, False)
+            trip.last = single(self._unshared_symbol(count, symbol.signed) if may_stop else symbol)
             trip.high = min(trip.high, self.evolution.bounds(count, False, self.entry)[1])
             if found is not None and not trial.by_key and not _may_have_wrapped(found, count):
                 trip.limits.append(found)

@@ -10,7 +10,7 @@ from midend.ir import opcodes as op
 from midend.ir import predicates
 from midend.ir.call import intrinsic_of
 from midend.ir.constants import as_int
-from midend.ir.flags import FAST, NSZ, REASSOC
+from midend.ir.flags import FAST, NINF, NNAN, NSZ, REASSOC
 from midend.ir.instructions import Compare
 from midend.ir.types import I1
 from midend.target.costs import lane_bits
@@ -57,9 +57,9 @@ class Reduction:
     def counted(self) -> Step | None:
         """The boolean whose true values it counts."""
         addend = self.addend
-        if addend is not None and operation_of(addend) == "zext" and addend.operands[0].type is I1:
-            return addend.operands[0]
-        return None
+        if addend is None or addend.parent is not self.phi.parent or operation_of(addend) != "zext":
+            return None
+        return addend.operands[0] if addend.operands[0].type is I1 else None
 
 
 @final
@@ -149,6 +149,9 @@ class Carried:
                 name, flags = joins, flags & step.model.flags
         if not name or _NEEDED_FLAGS.get(name, 0) & ~flags:
             return None
+        if any(operation_of(step) == "select" for step in chain):
+            # The start may pass through untouched, and then nothing is promised of it.
+            flags &= ~(NNAN | NINF | NSZ)
         return Reduction(phi, name, flags if phi.type.is_float else 0, chain)
 
     def _is_free(self, step: Step) -> bool:

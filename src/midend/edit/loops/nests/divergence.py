@@ -8,7 +8,7 @@ from __future__ import annotations
 from midend.analysis.dependence.guards import selection
 from midend.analysis.dependence.polynomials import Polynomial, single
 from midend.analysis.dependence.reasons import Declined, loop_name
-from midend.analysis.dependence.tree import CARRIED, COMPUTE, COUNTER, LOAD, OUTER, Node, Step, replace_uses
+from midend.analysis.dependence.tree import CARRIED, COMPUTE, COUNTER, OUTER, STORE, Node, Step, replace_uses
 from midend.edit.loops.nests.plan import Plan
 from midend.ir import predicates
 from midend.ir.constants import FALSE, TRUE, poison
@@ -28,8 +28,8 @@ def diverge(plan: Plan, node: Node) -> Plan:
     body = node.steps()
     node.body = []
     for step in body:
-        # Some lane is active, so what all would load alike can be loaded.
-        if (step.is_access or step.may_trap) and (step.kind != LOAD or step.varies & node.control):
+        # Some lane is active, so what all would load or divide alike is safe. With a guard it would no longer be alike.
+        if step.kind == STORE or ((step.is_access or step.may_trap) and step.varies & node.control):
             if step.guard is not None:
                 node.body.append(selection(active, step.guard, no))
             step.guard = active if step.guard is None else node.steps()[-1]

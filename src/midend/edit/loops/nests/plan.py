@@ -120,9 +120,10 @@ class Plan:
         """The steps that get other operands than in the source, since each lane or copy has its own total or leader."""
         widened = [self.carried(node, node.lanes > 1) for node in self.tree.nodes if node.width > 1]
         found = {step for carried in widened for each in carried.reductions for step in each.chain}
-        return found | {
-            each.test for carried in widened for each in carried.selections if each.leader is not None
-        }
+        for selection in [each for carried in widened for each in carried.selections]:
+            if selection.leader is not None:
+                found.update([selection.test, selection.leader.operands[1]])
+        return found
 
     def stages(self, node: Node, lanes: int, copies: int, trips: int) -> list[tuple[int, int]]:
         # Choosing among the lanes' candidates takes as long as many scalar trips.

@@ -55,6 +55,11 @@ def _check_free(node: Node) -> None:
         )
 
 
+def _check_repeatable(item: Item) -> None:
+    if isinstance(item, Step) and operation_of(item) == "freeze":
+        raise Declined(f"two copies of {place_of(item.value)} might differ")
+
+
 def inner_of(outer: Node) -> Node:
     """The one loop inside, if nothing else in the body has an effect."""
     children = outer.children()
@@ -63,6 +68,7 @@ def inner_of(outer: Node) -> Node:
     for step in outer.steps():
         if step.kind == STORE:
             raise Declined(f"{place_of(step.value)} stands between the loops")
+        _check_repeatable(step)
     if children[0].guard is not None:
         if children[0].control & outer.trip.mask:
             raise Declined(f"the trips of {loop_name(children[0])} depend on {loop_name(outer)}")
@@ -124,8 +130,7 @@ def distribute(plan: Plan, node: Node, early: list[Step]) -> Plan:
     if not early or (len(early) == len(stores_in(node)) and not node.results):
         raise Declined("one of the two loops would be empty")
     for step in flattened([node]):
-        if isinstance(step, Step) and operation_of(step) == "freeze":
-            raise Declined(f"two copies of {place_of(step.value)} might differ")
+        _check_repeatable(step)
     draft, (second,) = _draft(plan, [node])
     twins: dict[Step, Step] = {}
     (first,) = copy_items([second], twins)

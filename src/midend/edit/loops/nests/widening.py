@@ -214,6 +214,8 @@ class Widener:
                     self.vector(operand, int_type(bits) if bits and operand.type.width > 1 else None)
                 )
         flags = model.flags & FAST if bits or step in self._totals else model.flags
+        if name == "select" and step in self._totals:
+            flags = 0  # A lane may hold on to its start for longer than the source does.
         if step.guard is not None:
             # A lane that does not divide gets a divisor that cannot trap.
             safe = const_int(operands[1].type, 1)
