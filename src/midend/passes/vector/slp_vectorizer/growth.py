@@ -246,6 +246,9 @@ class Growth:
         ignored: set[Instruction] = self._stores if passes_stores else set()
         if not context.is_no_later(position, at) or not can_join(context.aliases, members, True, ignored):
             position = anchor = first_of(members)
+            # A load from below the stores would go up as they come down, and neither is checked against the other.
+            if not passes_stores and last_store is not None and context.is_no_later(position, last_store):
+                return None
             if not context.is_no_later(position, at) or not can_join(context.aliases, members, False, set()):
                 return None
         node = Node(LOAD, lanes, position)
