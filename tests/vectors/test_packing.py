@@ -76,3 +76,22 @@ def test_the_result_is_the_same_to_the_bit(source, tool):
         for program, (c, a, b) in zip(programs, results):
             program.product(b if overlaps else c, a, b, rows, columns, depth)
         assert results[0].tobytes() == results[1].tobytes()
+
+
+def test_a_copy_of_an_outer_loop_does_not_pack_what_an_earlier_copy_writes(tool):
+    source = """
+        unsigned cells[160][8][64];
+        void fill(void) {
+          for (long t = 0; t < 4; t++)
+            for (long j = 0; j < 8; j++)
+              for (long i = 0; i < 20; i++)
+                for (long k = 0; k < 60; k++) cells[t + 1 + i * 8][j][k] = cells[t][j][k] * 3 + i + 1;
+        }
+        unsigned last(void) { fill(); return cells[4][0][0]; }"""
+    flags = "-O2 -Xclang -disable-llvm-passes -S -emit-llvm -xc - -o -".split()
+    module = midend.parse(subprocess.check_output([tool("clang-22"), *flags], input=source, text=True))
+    midend.optimize(module, "function(sroa,simplifycfg,loop-rotate,instcombine,simplifycfg,loop-simplify)")
+    outermost, second, *_ = midend.loops(module.functions["fill"])
+    midend.vectorize(second, 4)
+    midend.unroll_and_jam(outermost, 2)
+    assert midend.jit(module).last() == 40

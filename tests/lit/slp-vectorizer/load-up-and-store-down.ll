@@ -1,4 +1,4 @@
-; RUN: midend-opt -passes=slp-vectorizer -S %s | midend run --function main - | FileCheck %s
+; RUN: midend-opt -passes=slp-vectorizer -S %s | midend run --function t - | FileCheck %s
 ; %y reads what the first store writes. It may not go up to %x while that store goes down to the second.
 ; CHECK: {{^}}10{{$}}
 
@@ -24,7 +24,7 @@ l:
 o:
   ret void
 }
-define i32 @main() {
+define i32 @t() {
   call void @f(ptr @g, i64 2)
   %v = load i64, ptr getelementptr (i8, ptr @g, i64 16)
   %t = trunc i64 %v to i32

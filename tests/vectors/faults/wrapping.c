@@ -45,3 +45,27 @@ int private_array(void) {
   counting(B, A, 96);
   return A[0];
 }
+
+// `d & ~3` reads as four times a quotient that is never negative, but the product wraps round.
+__attribute__((noinline)) void shift_rows(int *a, long d, long n) {
+  for (long i = 0; i < n; i++) a[i] = a[i + (d & ~3L)] + 1;
+}
+
+int rounded_offset(void) {
+  static int a[104];
+  volatile long d = -4, n = 100;
+  shift_rows(a + 4, d, n);
+  return a[103];
+}
+
+__attribute__((noinline)) void add_strided(int *restrict a, const int *restrict b, long d, long n) {
+  for (long i = 0; i < n; i++) a[i * ((d & ~3L) + 4)] += b[i] * b[i] / 7 + b[i] / 13;
+}
+
+int rounded_stride(void) {
+  static int a[1], b[64];
+  volatile long d = -1, n = 64;
+  for (int i = 0; i < 64; i++) b[i] = 7;
+  add_strided(a, b, d, n);
+  return a[0];
+}

@@ -374,14 +374,16 @@ class _Builder:
         """A step that computes the value from trip numbers, if that takes no condition."""
         needs = Conditions()
         operands: list[Step] = []
+        # The original loop may resume with a phi's value for one trip more than a condition covers.
+        may_ask = bool(self.reader.fixed) and (self.nest.finishes or instruction.opcode != op.PHI)
         if instruction.type is PTR:
             found = self.reader.split_pointer(instruction, instruction, needs)
-            if found is None or found[0].value is instruction or (needs.by_key and not self.reader.fixed):
+            if found is None or found[0].value is instruction or (needs.by_key and not may_ask):
                 return None
             operands, form = [self._base(found[0])], found[1]
         elif instruction.type.is_int:
             read = self.reader.of_value(instruction, instruction, needs)
-            if read is None or (needs.by_key and not self.reader.fixed):
+            if read is None or (needs.by_key and not may_ask):
                 return None
             form = read
         else:

@@ -21,6 +21,7 @@ UNBOUNDED: Final = 1 << 64
 # A constant stride opens a dimension only if it is so many times the one below.
 _LEAST_ROW: Final = 8
 _SMALL: Final = 1 << 32
+_FAR: Final = 1 << 58
 
 
 @final
@@ -120,7 +121,17 @@ def equations_for(first: Step, second: Step, splits_constants: bool) -> Equation
         for monomial, each in forms[side].terms.items():
             _place(dimensions, side, monomial, each)
     equations = Equations(first, second)
-    return equations if equations.state(dimensions) else None
+    return equations if equations.state(dimensions) and _cannot_wrap(forms, equations.conditions) else None
+
+
+def _cannot_wrap(forms: list[Polynomial], conditions: Conditions) -> bool:
+    """Ask that each offset and stride be small. A form is right only modulo 2**64, where `16 * q` may be -16."""
+    for form in forms:
+        for monomial, each in form.terms.items():
+            fixed = tuple([symbol for symbol in monomial if symbol.kind != TRIP])
+            if fixed and not conditions.within(Polynomial({fixed: each}), -_FAR, _FAR):
+                return False
+    return True
 
 
 def _dimensions(forms: list[Polynomial], splits_constants: bool) -> list[_Dimension]:

@@ -32,7 +32,9 @@ def packable(pairs: Pairs, node: Node, shapes: dict[Step, Shape]) -> dict[Step, 
     if not loads or len(loads) > _MOST_LOADS or _may_recurse(pairs.nest.function):
         return found
     stores = [each for each in flattened(node.body) if isinstance(each, Step) and each.kind == STORE]
-    gaps: Gaps = {(outer.trip, outer.trip): (0, 0) for outer in path_to(node) if not outer.tile}
+    # The copies of an outer loop fill their buffers together.
+    around = [outer for outer in path_to(node) if not outer.tile]
+    gaps: Gaps = {(outer.trip, outer.trip): (1 - outer.width, outer.width - 1) for outer in around}
     for load in loads:
         needs = Conditions()
         for store in [each for each in stores if not pairs.of(each, load).is_independent]:
