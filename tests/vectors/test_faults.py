@@ -29,7 +29,7 @@ def test_the_result_stays(name, pipeline, entry, expected):
     ("name", "expected"),
     [
         ("wrapping", {"count": 0, "stride": 32, "private_array": 96}),
-        ("wrapping", {"rounded_offset": 25, "rounded_stride": 448}),
+        ("wrapping", {"rounded_offset": 25, "rounded_stride": 448, "rounded_count": 33}),
         ("guarded", {"uniform_division": 39, "wrapping_stride": 2}),
     ],
 )

@@ -69,3 +69,17 @@ int rounded_stride(void) {
   add_strided(a, b, d, n);
   return a[0];
 }
+
+// The inner loop would be split where j meets i, but it ends four trips before.
+__attribute__((noinline)) void triangle(float *restrict a, const float *restrict b, long n, long d) {
+  for (long i = 8; i < n; i++)
+    for (long j = 0; j <= i + (d & ~3L); j++) a[j] += a[i] * b[j];
+}
+
+int rounded_count(void) {
+  static float a[40], b[40];
+  volatile long d = -4, n = 40;
+  for (int i = 0; i < 40; i++) a[i] = b[i] = 1;
+  triangle(a, b, n, d);
+  return a[0];
+}

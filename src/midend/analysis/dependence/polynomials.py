@@ -37,6 +37,7 @@ class Symbol:
         # Of a trip: its place in masks; the number of the last one, if known; and numbers that it never exceeds.
         self.shift = 0
         self.mask = 0
+        # As a whole number it is an upper bound, and it is exact only modulo 2**64.
         self.last: Polynomial | None = None
         self.limits: list[Polynomial] = []
 

@@ -303,11 +303,9 @@ class Reader:
             symbol = self.symbol(count, False)
             trip.last = single(self._unshared_symbol(count, symbol.signed) if may_stop else symbol)
             trip.high = min(trip.high, self.evolution.bounds(count, False, self.entry)[1])
-            if found is not None and not trial.by_key and not _may_have_wrapped(found, count):
+            if found is not None and not trial.by_key and not _may_have_wrapped(found):
                 trip.limits.append(found)
-        elif found is not None and (
-            not _may_have_wrapped(found, count) or trial.not_negative(found.offset(_FAR))
-        ):
+        elif found is not None and (not _may_have_wrapped(found) or trial.not_negative(found.offset(_FAR))):
             needs.take(trial)
             trip.last = found
             trip.limits.append(found)
@@ -335,6 +333,6 @@ def _is_pointer(symbol: Symbol) -> bool:
     return symbol.expression is not None and symbol.expression.type.is_pointer
 
 
-def _may_have_wrapped(polynomial: Polynomial, count: Expression) -> bool:
+def _may_have_wrapped(polynomial: Polynomial) -> bool:
     """Whether it may lie 2**64 below the count that it stands for. No loop makes 2**62 trips."""
-    return count.width == 64 and polynomial.bounds()[0] < -(3 << 62)
+    return polynomial.bounds()[0] < -(3 << 62)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from midend.analysis.dependence.guards import selection
 from midend.analysis.dependence.polynomials import ZERO, Polynomial, single
 from midend.analysis.dependence.reasons import Declined, loop_name, place_of
@@ -25,6 +27,8 @@ from midend.ir import predicates
 from midend.ir.constants import FALSE, const_int, poison
 from midend.ir.instructions import Compare
 from midend.ir.types import I64
+
+_FAR: Final = 1 << 59
 
 
 def _draft(plan: Plan, nodes: list[Node]) -> tuple[Plan, list[Node]]:
@@ -188,7 +192,8 @@ def split(plan: Plan, node: Node, last: Polynomial) -> Plan:
         raise Declined(f"the trips of an inner loop depend on {loop_name(node)}")
     draft, (second,) = _draft(plan, [node])
     left = whole.minus(last)
-    if not draft.conditions.not_negative(last) or not draft.conditions.not_negative(left):
+    # A last trip is right only modulo 2**64, so a huge number could stand for a negative one.
+    if not draft.conditions.within(last, 0, _FAR) or not draft.conditions.within(left, 0, _FAR):
         raise Declined(f"{loop_name(node)} may not make so many trips")
     twins: dict[Step, Step] = {}
     (first,) = copy_items([second], twins)

@@ -235,7 +235,7 @@ class Growth:
         vector = context.made.get(tuple(lanes))
         if vector is not None and not vector.erased and context.is_available(vector, at):
             return self._existing(vector)
-        if not all(is_plain(load) and not load.erased for load in run):
+        if not all(not load.erased and is_plain(load) for load in run):
             return None
         members: list[Instruction] = list(run)
         position = last_of(members).next
