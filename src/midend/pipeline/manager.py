@@ -17,6 +17,7 @@ from midend.ir.function import Function
 from midend.ir.history import forget_history, order_global_uses
 from midend.ir.module import Module
 from midend.ir.reporting import REPORTS
+from midend.pipeline.garbage import Collector
 from midend.pipeline.plan import Check, Group, Step, plan_pipeline
 from midend.pipeline.sealing import Sealer, last_to_see_bodies
 from midend.pipeline.stages import FunctionStages, Stage, describe_unit
@@ -102,7 +103,7 @@ class Manager:
         self._has_users_passes = False
         self._watched = False
         self._forks = False
-        self._collects = False
+        self._collector = Collector(False)
 
     def run(self, plan: Group) -> None:
         try:
@@ -127,7 +128,7 @@ class Manager:
             and all(observer.allows_workers for observer in self.observers)
         )
         sealed = last_to_see_bodies(plan) if self.is_last_user and not self._watched else None
-        self._collects = self.is_last_user and not gc.isenabled()
+        self._collector = Collector(self.is_last_user and not gc.isenabled())
         uses_are_ordered = False
         for item in plan.items:
             self._forget_history()
@@ -142,8 +143,7 @@ class Manager:
                     function.release_analyses()
             else:
                 uses_are_ordered = False
-                if self._collects:
-                    gc.freeze()  # Nearly all that there is so far is live, so no collection need look at it.
+                self._collector.skip_survivors()
                 if item.kind == FUNCTION:
                     sealer = Sealer(self.module) if item is sealed else None
                     self._run_on_functions(item, self.module.definitions(), sealer)
@@ -211,7 +211,6 @@ class Manager:
             self.skipped_optnone |= skipped > 0
             self.optimized_any |= skipped < len(functions)
         stages = FunctionStages(group, self._apply if self._watched else None)
-        stages.collects = self._collects
         # A user's pass may edit any function, so then nothing is taken for settled.
         if not self._has_users_passes:
             self.module.hidden_variables = hidden_variables(self.module, functions)
@@ -226,13 +225,14 @@ class Manager:
         if forks:
             from midend.pipeline.parallel import SharedGroup
 
-            shared = SharedGroup(self.module, stages, functions, self.observers, sealer)
+            shared = SharedGroup(self.module, stages, functions, self.observers, sealer, self._collector)
             worker_count = min(self.jobs - 1, shared.useful_workers(self.least_share))
             if worker_count > 0:
                 shared.run(worker_count + 1)
                 self.sent_back += shared.sent_back
                 return
         for function in functions:
+            self._collector.tidy()
             stages.run_and_forget(function)
             if sealer is not None:
                 sealer.seal(function)

@@ -17,6 +17,7 @@ from midend.ir.globals import Global
 from midend.ir.instruction import Instruction
 from midend.ir.module import Module
 from midend.ir.value import Value
+from midend.pipeline.garbage import Collector
 from midend.pipeline.sealing import Sealer
 from midend.pipeline.stages import FunctionStages
 from midend.pipeline.workers import share_out
@@ -51,8 +52,10 @@ class SharedGroup:
         functions: list[Function],
         observers: list[Observer],
         sealer: Sealer | None,
+        collector: Collector,
     ) -> None:
         self._sealer = sealer
+        self._collector = collector
         self._module = module
         self._stages = stages
         self._functions = functions
@@ -132,6 +135,7 @@ class SharedGroup:
     def _run_stages(self, function: Function, outcome: _Outcome) -> None:
         for observer in self._observers:
             observer.hold_reports()
+        self._collector.tidy()
         try:
             self._stages.run_and_forget(function)
         except Exception as error:

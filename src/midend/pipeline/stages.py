@@ -6,10 +6,9 @@ declared form. What a pass changed is read from the epochs; passes report nothin
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable
-from typing import Final, final
+from typing import final
 
 from midend.ir.function import Function
 from midend.ir.history import forget_history
@@ -21,9 +20,6 @@ from midend.pipeline.table import CGSCC, LOOP, MODULE, PRINTER
 from midend.support.errors import MidendError, PassFault
 from midend.support.importing import import_module
 from midend.verify.verifier import verify_function
-
-# About 40 MB of objects. Collecting them takes a few hundredths of the time, so only a large module is worth it.
-_MOST_UNCOLLECTED: Final = 400_000
 
 
 def describe_unit(kind: str, functions: list[Function]) -> str:
@@ -121,12 +117,8 @@ class FunctionStages:
         for item in group.items:
             self.stages.append(Stage(item) if isinstance(item, Step) else None)
         self._watch = watch
-        # For when the collector is off: analyses leave cycles behind, which would add up.
-        self.collects = False
 
     def run_and_forget(self, function: Function) -> None:
-        if self.collects and gc.get_count()[0] > _MOST_UNCOLLECTED:
-            gc.collect(0)
         self.run(function)
         forget_history(function)
 
