@@ -6,7 +6,7 @@ from typing import Final
 
 from midend.ir.function import Function, PrintedBody
 from midend.ir.module import Module
-from midend.pipeline.plan import Check, Group, Step
+from midend.pipeline.plan import Group, Step
 from midend.pipeline.table import FUNCTION
 from midend.support.errors import MidendError
 from midend.text.holes import print_with_holes
@@ -21,7 +21,7 @@ def last_to_see_bodies(plan: Group) -> Group | None:
     for item in reversed(plan.items):
         if isinstance(item, Group):
             return item if item.kind == FUNCTION else None
-        if not isinstance(item, Check) and not (isinstance(item, Step) and item.info.name in _BLIND_PASSES):
+        if isinstance(item, Step) and item.info.name not in _BLIND_PASSES:
             break
     return None
 
